@@ -1,0 +1,1 @@
+//! Builds a Rust kernel crate into AMD GPU code objects.

@@ -1,0 +1,1 @@
+//! Tuned GPU kernels in safe Rust.

@@ -1,0 +1,1 @@
+//! Write GPU kernels in safe no_std Rust.

@@ -1,0 +1,1 @@
+//! Run Rust kernels on AMD GPUs through HIP.

@@ -1,0 +1,1 @@
+//! Read, validate, select and write AMD GPU code objects and offload bundles.

@@ -1,0 +1,1 @@
+//! A small safe wrapper over the Rust toolchain's own LLVM.

@@ -1,0 +1,1 @@
+//! A drop-in HIP library that runs AMD GPU code on the CPU.

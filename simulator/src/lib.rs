@@ -1,0 +1,1 @@
+//! HIP's functions over simulated AMD GPUs.

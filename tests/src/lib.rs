@@ -1,0 +1,1 @@
+//! Scenarios and conformance suites, one body for every platform.

@@ -1,0 +1,3 @@
+//! This repository's commands.
+
+fn main() {}
