@@ -1,1 +1,18 @@
 //! HIP's functions over simulated AMD GPUs.
+
+mod hip;
+mod memory;
+
+use std::ffi::c_void;
+
+/// Finds one of the simulator's C functions by name, as `dlsym` would in a HIP library.
+///
+/// The function has HIP's own signature and lives as long as the process.
+///
+/// ```
+/// assert!(redwave_sim_core::symbol("hipMalloc").is_some());
+/// assert!(redwave_sim_core::symbol("cuMemAlloc").is_none());
+/// ```
+pub fn symbol(name: &str) -> Option<*const c_void> {
+    hip::symbol(name)
+}

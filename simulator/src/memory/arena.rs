@@ -1,0 +1,105 @@
+//! Host pages for allocations, kept far apart and not soon reused.
+
+use std::collections::VecDeque;
+use std::ptr;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// The unit of placement: a multiple of every page size that Linux uses on 64-bit hosts.
+const GRANULE: usize = 64 << 10;
+/// The least distance between two allocations.
+const MIN_GAP: usize = 1 << 20;
+/// Small allocations share chunks, since a process may have only about 65,000 mappings.
+const SHARED_CHUNK: usize = 128 << 20;
+const LARGEST_SHARED: usize = 2 << 20;
+/// How much address space stays reserved after its allocations are gone.
+const QUARANTINE: usize = 32 << 30;
+
+/// Address ranges of dropped chunks, oldest first.
+static RETIRED: Mutex<VecDeque<(usize, usize)>> = Mutex::new(VecDeque::new());
+
+/// Hands out zeroed pages.
+#[derive(Default)]
+pub(super) struct Arena {
+    /// The chunk that small allocations come from, and how much of it is spent.
+    open: Option<(Arc<Chunk>, usize)>,
+}
+
+impl Arena {
+    /// Pages for `len` bytes, or `None` if the host has no room.
+    pub(super) fn take(&mut self, len: usize) -> Option<Pages> {
+        let len = len.max(1).checked_next_multiple_of(GRANULE)?;
+        let span = len.checked_add(MIN_GAP + len.min(1 << 30))?;
+        if len > LARGEST_SHARED {
+            let chunk = Chunk::map(span.checked_add(MIN_GAP)?, libc::MADV_HUGEPAGE)?;
+            return Some(Pages {
+                base: chunk.base + MIN_GAP,
+                len,
+                _chunk: chunk,
+            });
+        }
+        let (chunk, spent) = match self.open.take() {
+            Some((chunk, spent)) if spent + span <= chunk.len => (chunk, spent),
+            _ => (Chunk::map(SHARED_CHUNK, libc::MADV_NOHUGEPAGE)?, MIN_GAP),
+        };
+        self.open = Some((chunk.clone(), spent + span));
+        Some(Pages {
+            base: chunk.base + spent,
+            len,
+            _chunk: chunk,
+        })
+    }
+}
+
+/// Readable and writable pages, returned to the host on drop.
+pub(super) struct Pages {
+    pub(super) base: usize,
+    len: usize,
+    _chunk: Arc<Chunk>,
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        // SAFETY: the range is this value's own part of a chunk that it keeps mapped.
+        unsafe { libc::madvise(self.base as *mut _, self.len, libc::MADV_DONTNEED) };
+    }
+}
+
+struct Chunk {
+    base: usize,
+    len: usize,
+}
+
+impl Chunk {
+    const FLAGS: i32 = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+
+    fn map(len: usize, advice: i32) -> Option<Arc<Self>> {
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        // SAFETY: a new anonymous mapping at an address of the kernel's choice aliases nothing.
+        let base = unsafe { libc::mmap(ptr::null_mut(), len, access, Self::FLAGS, -1, 0) };
+        if base == libc::MAP_FAILED {
+            return None;
+        }
+        // SAFETY: the range was just mapped, and the advice only chooses its page size.
+        unsafe { libc::madvise(base, len, advice) };
+        Some(Arc::new(Self {
+            base: base as usize,
+            len,
+        }))
+    }
+}
+
+impl Drop for Chunk {
+    fn drop(&mut self) {
+        let flags = Self::FLAGS | libc::MAP_FIXED;
+        // SAFETY: this replaces the chunk's own mapping, of which no pages are in use any more.
+        unsafe { libc::mmap(self.base as *mut _, self.len, libc::PROT_NONE, flags, -1, 0) };
+        let mut retired = RETIRED.lock().unwrap_or_else(PoisonError::into_inner);
+        retired.push_back((self.base, self.len));
+        while retired.iter().map(|(_, len)| len).sum::<usize>() > QUARANTINE
+            && let Some((base, len)) = retired.pop_front()
+        {
+            // SAFETY: the range is a reservation made above, which nothing refers to.
+            unsafe { libc::munmap(base as *mut _, len) };
+        }
+    }
+}
