@@ -1,1 +1,28 @@
 //! A small safe wrapper over the Rust toolchain's own LLVM.
+//!
+//! This is a part of Redwave's builder and simulator, with no stable interface of its own.
+//!
+//! Handles to the IR borrow their [`Module`], and whatever frees IR needs the module exclusively,
+//! so no handle dangles. The module is verified before LLVM optimises or compiles it.
+
+mod constant;
+mod disassembler;
+mod error;
+mod fatal;
+mod ffi;
+mod function;
+mod instruction;
+mod library;
+mod module;
+mod target;
+mod value;
+
+pub use disassembler::{Disassembler, MachineInstruction};
+pub use error::Error;
+pub use fatal::catch_fatal;
+pub use function::{Block, Function};
+pub use instruction::{Call, Instruction, Opcode};
+pub use library::Llvm;
+pub use module::Module;
+pub use target::{Emit, TargetMachine};
+pub use value::{Attribute, Global, Value};

@@ -1,0 +1,113 @@
+//! Reading and making constants.
+
+use std::ffi::c_int;
+
+use crate::{Module, Value, ffi::bytes};
+
+const GET_ELEMENT_POINTER: c_int = 29;
+const ADDRESS_SPACE_CAST: c_int = 60;
+
+impl Module {
+    /// An `i32` constant.
+    pub fn int32(&self, value: u32) -> Value<'_> {
+        self.integer(32, value.into())
+    }
+
+    /// An `i64` constant.
+    pub fn int64(&self, value: u64) -> Value<'_> {
+        self.integer(64, value)
+    }
+
+    /// An `i1` constant.
+    pub fn boolean(&self, value: bool) -> Value<'_> {
+        self.integer(1, value.into())
+    }
+
+    fn integer(&self, bits: u32, value: u64) -> Value<'_> {
+        // SAFETY: the context is live, and the callers' values fit their widths.
+        self.value(unsafe {
+            (self.api.LLVMConstInt)(
+                (self.api.LLVMIntTypeInContext)(self.context, bits),
+                value,
+                0,
+            )
+        })
+    }
+}
+
+impl Value<'_> {
+    /// The value of an integer constant of up to 64 bits.
+    pub fn as_integer(self) -> Option<u64> {
+        let api = self.api();
+        // SAFETY: each call follows the test that it needs.
+        unsafe {
+            (self.is(api.LLVMIsAConstantInt) && (api.LLVMGetIntTypeWidth)(self.type_of()) <= 64)
+                .then(|| (api.LLVMConstIntGetZExtValue)(self.raw))
+        }
+    }
+
+    /// For a constant pointer into plain constant data, the bytes from there to the data's end.
+    pub fn pointee_bytes(self) -> Option<Vec<u8>> {
+        let api = self.api();
+        if self.is(api.LLVMIsAGlobalVariable) {
+            // SAFETY: it is a global variable.
+            let (constant, data) = unsafe {
+                (
+                    (api.LLVMIsGlobalConstant)(self.raw),
+                    (api.LLVMGetInitializer)(self.raw),
+                )
+            };
+            return (constant != 0 && !data.is_null()).then(|| self.module.value(data).data())?;
+        }
+        if !self.is(api.LLVMIsAConstantExpr) {
+            return None;
+        }
+        // SAFETY: it is a constant expression.
+        let (opcode, operands) = unsafe { ((api.LLVMGetConstOpcode)(self.raw), self.operands()) };
+        match (opcode, operands.as_slice()) {
+            (ADDRESS_SPACE_CAST, [pointer]) => pointer.pointee_bytes(),
+            (GET_ELEMENT_POINTER, [pointer, index]) => {
+                // SAFETY: it is a `getelementptr`.
+                let stride = self.size_of(unsafe { (api.LLVMGetGEPSourceElementType)(self.raw) });
+                let offset = usize::try_from(index.as_integer()?)
+                    .ok()?
+                    .checked_mul(stride)?;
+                Some(pointer.pointee_bytes()?.get(offset..)?.to_vec())
+            }
+            _ => None,
+        }
+    }
+
+    /// The bytes of an initialiser in the forms that rustc writes, whose structs are packed.
+    fn data(self) -> Option<Vec<u8>> {
+        let api = self.api();
+        if self.is(api.LLVMIsAConstantDataArray) {
+            let mut len = 0;
+            // SAFETY: it is a data array, and its bytes are copied at once.
+            Some(unsafe { bytes((api.LLVMGetRawDataValues)(self.raw, &mut len), len) }.to_vec())
+        } else if self.is(api.LLVMIsAConstantAggregateZero) {
+            Some(vec![0; self.size_of(self.type_of())])
+        } else if self.is(api.LLVMIsAConstantStruct) {
+            // SAFETY: it is a constant.
+            let fields = unsafe { self.operands() };
+            Some(
+                fields
+                    .into_iter()
+                    .map(Self::data)
+                    .collect::<Option<Vec<_>>>()?
+                    .concat(),
+            )
+        } else {
+            None
+        }
+    }
+
+    fn size_of(self, sized_type: crate::ffi::Ref) -> usize {
+        let api = self.api();
+        // SAFETY: initialisers and the elements that a `getelementptr` steps over have a size.
+        unsafe {
+            (api.LLVMABISizeOfType)((api.LLVMGetModuleDataLayout)(self.module.raw), sized_type)
+                as usize
+        }
+    }
+}

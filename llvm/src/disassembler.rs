@@ -1,0 +1,96 @@
+//! Decoding AMD machine code.
+
+use std::{ffi::CStr, ptr};
+
+use crate::{
+    Error, Llvm, catch_fatal,
+    ffi::{Ref, c_string},
+};
+
+/// A decoder for one AMD processor and wave size.
+#[derive(Debug)]
+pub struct Disassembler {
+    llvm: &'static Llvm,
+    context: Ref,
+}
+
+/// One decoded instruction.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MachineInstruction {
+    /// The instruction as `llvm-objdump` prints it.
+    pub text: String,
+    /// Its size in bytes.
+    pub len: usize,
+}
+
+// SAFETY: a disassembler context shares nothing with others and is not tied to a thread.
+unsafe impl Send for Disassembler {}
+
+impl Llvm {
+    /// A decoder for `processor` (such as `gfx1100`) with waves of 32 or 64 lanes.
+    pub fn disassembler(
+        &'static self,
+        processor: &str,
+        wave_size: u32,
+    ) -> Result<Disassembler, Error> {
+        let (name, features) = (
+            c_string(processor),
+            c_string(&format!("+wavefrontsize{wave_size}")),
+        );
+        // LLVM treats a processor that it cannot decode as a fatal error.
+        let created = catch_fatal(move || {
+            let (triple, none) = (c"amdgcn-amd-amdhsa", ptr::null_mut());
+            // SAFETY: the strings outlive the call, and the callbacks are optional.
+            let context = unsafe {
+                (self.api.LLVMCreateDisasmCPUFeatures)(
+                    triple.as_ptr(),
+                    name.as_ptr(),
+                    features.as_ptr(),
+                    none,
+                    0,
+                    none,
+                    none,
+                )
+            };
+            (!context.is_null()).then(|| Disassembler {
+                llvm: self,
+                context,
+            })
+        });
+        created
+            .ok()
+            .flatten()
+            .ok_or_else(|| Error::UnknownTarget(processor.to_owned()))
+    }
+}
+
+impl Disassembler {
+    /// Decodes the instruction that starts `bytes`, which lie at `address`.
+    pub fn decode(&self, bytes: &[u8], address: u64) -> Option<MachineInstruction> {
+        let mut text = [0_u8; 512];
+        // SAFETY: both lengths are those of their buffers, and `Self` is not `Sync`.
+        let len = unsafe {
+            (self.llvm.api.LLVMDisasmInstruction)(
+                self.context,
+                bytes.as_ptr(),
+                bytes.len() as u64,
+                address,
+                text.as_mut_ptr().cast(),
+                text.len(),
+            )
+        };
+        let text = CStr::from_bytes_until_nul(&text).ok()?.to_string_lossy();
+        (len != 0).then(|| MachineInstruction {
+            text: text.trim().to_owned(),
+            len,
+        })
+    }
+}
+
+impl Drop for Disassembler {
+    fn drop(&mut self) {
+        // SAFETY: the context is live and ours.
+        unsafe { (self.llvm.api.LLVMDisasmDispose)(self.context) }
+    }
+}

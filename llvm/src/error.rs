@@ -1,0 +1,22 @@
+use std::path::PathBuf;
+
+/// What can go wrong inside LLVM, or in finding it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The toolchain has no shared LLVM library.
+    #[error("no libLLVM in {}: install Rust with rustup, or set REDWAVE_LLVM_LIBRARY to a toolchain's lib/libLLVM.so.*", .0.display())]
+    NotFound(PathBuf),
+    /// The library, or one of its functions, did not load.
+    #[error("cannot load LLVM: {0}")]
+    Load(#[from] libloading::Error),
+    /// LLVM has no such target or processor.
+    #[error("LLVM does not know `{0}`")]
+    UnknownTarget(String),
+    /// LLVM reported an error and carried on.
+    #[error("{0}")]
+    Diagnostic(String),
+    /// LLVM reported an error that it cannot carry on from.
+    #[error("{0}")]
+    Fatal(String),
+}

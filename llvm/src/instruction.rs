@@ -1,0 +1,253 @@
+//! Instructions and calls.
+
+use std::ffi::c_uint;
+
+use crate::{
+    Attribute, Block, Function, Value,
+    ffi::{Ref, bytes},
+    value::FUNCTION_INDEX,
+};
+
+/// An instruction.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Instruction<'m>(pub(crate) Value<'m>);
+
+/// A call instruction.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Call<'m>(Instruction<'m>);
+
+/// The kinds of instruction that Redwave tells apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Opcode {
+    /// `ret`.
+    Return,
+    /// `br`.
+    Branch,
+    /// `unreachable`.
+    Unreachable,
+    /// `phi`.
+    Phi,
+    /// `call`.
+    Call,
+    /// `load`.
+    Load,
+    /// `frem`.
+    FloatRemainder,
+    /// Arithmetic, a cast or a comparison: its result depends on its operands alone.
+    Pure,
+    /// Anything else.
+    Other,
+}
+
+impl<'m> Instruction<'m> {
+    /// Its result.
+    pub fn value(self) -> Value<'m> {
+        self.0
+    }
+
+    /// Its kind.
+    pub fn opcode(self) -> Opcode {
+        // SAFETY: it is an instruction.
+        match unsafe { (self.0.api().LLVMGetInstructionOpcode)(self.0.raw) } {
+            1 => Opcode::Return,
+            2 => Opcode::Branch,
+            7 => Opcode::Unreachable,
+            19 => Opcode::FloatRemainder,
+            27 => Opcode::Load,
+            44 => Opcode::Phi,
+            45 => Opcode::Call,
+            8..=25 | 29..=43 | 46 | 50..=54 | 60 | 66 | 68 => Opcode::Pure,
+            _ => Opcode::Other,
+        }
+    }
+
+    /// This instruction, if it is a call.
+    pub fn as_call(self) -> Option<Call<'m>> {
+        (self.opcode() == Opcode::Call).then_some(Call(self))
+    }
+
+    /// The block that it is in.
+    pub fn block(self) -> Block<'m> {
+        // SAFETY: it is an instruction, and this crate leaves none outside a block.
+        Block::new(self.0, unsafe {
+            (self.0.api().LLVMGetInstructionParent)(self.0.raw)
+        })
+    }
+
+    /// Its operands. A conditional branch has its condition first, and a call its callee last.
+    pub fn operands(self) -> Vec<Value<'m>> {
+        // SAFETY: it is an instruction.
+        unsafe { self.0.operands() }
+    }
+
+    /// Replaces each operand for which `map` gives a value of the same type.
+    pub fn map_operands(self, map: impl Fn(Value<'m>) -> Option<Value<'m>>) {
+        for (index, operand) in (0..).zip(self.operands()) {
+            if let Some(new) = map(operand) {
+                assert_eq!(
+                    new.type_of(),
+                    operand.type_of(),
+                    "an operand of another type"
+                );
+                // SAFETY: the index is in range, and the value is of this module and the same type.
+                unsafe {
+                    (self.0.api().LLVMSetOperand)(self.0.raw, index, new.raw_in(self.0.module))
+                }
+            }
+        }
+    }
+
+    /// The value that a phi takes from each predecessor. Empty for other instructions.
+    pub fn incoming(self) -> Vec<(Value<'m>, Block<'m>)> {
+        let Value { module, raw } = self.0;
+        if self.opcode() != Opcode::Phi {
+            return Vec::new();
+        }
+        // SAFETY: it is a phi, and the indices are in range.
+        unsafe {
+            (0..(module.api.LLVMCountIncoming)(raw))
+                .map(|index| {
+                    (
+                        module.value((module.api.LLVMGetIncomingValue)(raw, index)),
+                        Block::new(self.0, (module.api.LLVMGetIncomingBlock)(raw, index)),
+                    )
+                })
+                .collect()
+        }
+    }
+
+    /// Gives a phi its value for one more predecessor.
+    pub fn add_incoming(self, value: Value<'m>, from: Block<'m>) {
+        let Value { module, raw } = self.0;
+        assert_eq!(self.opcode(), Opcode::Phi);
+        // SAFETY: it is a phi, and each array has one element, of this module.
+        unsafe {
+            (module.api.LLVMAddIncoming)(raw, &value.raw_in(module), &from.0.raw_in(module), 1)
+        }
+    }
+
+    /// Inserts a call just before this instruction, at the same place in the source.
+    pub fn insert_call_before(self, callee: Function<'m>, arguments: &[Value<'m>]) -> Call<'m> {
+        let Value { module, raw } = self.0;
+        let api = module.api;
+        let arguments: Vec<Ref> = arguments
+            .iter()
+            .map(|argument| argument.raw_in(module))
+            .collect();
+        // SAFETY: all are of this module. The verifier checks the arguments against the callee.
+        unsafe {
+            (api.LLVMPositionBuilderBefore)(module.builder, raw);
+            let call = (api.LLVMBuildCall2)(
+                module.builder,
+                callee.function_type(),
+                callee.0.raw_in(module),
+                arguments.as_ptr(),
+                arguments.len() as c_uint,
+                c"".as_ptr(),
+            );
+            (api.LLVMInstructionSetDebugLoc)(call, (api.LLVMInstructionGetDebugLoc)(raw));
+            Call(Instruction(module.value(call)))
+        }
+    }
+
+    /// Gives its users `value` instead, and discards it.
+    pub fn replace_with(self, value: Value<'m>) {
+        assert!(
+            value != self.0 && value.type_of() == self.0.type_of(),
+            "not a replacement"
+        );
+        // SAFETY: the value is another one, of this module and the same type.
+        unsafe { (self.0.api().LLVMReplaceAllUsesWith)(self.0.raw, value.raw_in(self.0.module)) }
+        self.discard();
+    }
+
+    /// Marks it to be erased the next time that the module is borrowed exclusively.
+    pub fn discard(self) {
+        self.0.module.discarded.borrow_mut().insert(self.0.raw);
+    }
+}
+
+impl<'m> Call<'m> {
+    /// The call as an instruction.
+    pub fn instruction(self) -> Instruction<'m> {
+        self.0
+    }
+
+    /// The function that it calls, unless it calls a pointer or inline assembly.
+    pub fn callee(self) -> Option<Function<'m>> {
+        self.called().as_function()
+    }
+
+    /// Whether it calls the function with this symbol.
+    pub fn is_to(self, name: &str) -> bool {
+        self.callee().is_some_and(|callee| callee.name() == name)
+    }
+
+    /// Whether it is inline assembly.
+    pub fn is_assembly(self) -> bool {
+        self.called().is(self.0.0.api().LLVMIsAInlineAsm)
+    }
+
+    /// Its arguments.
+    pub fn arguments(self) -> Vec<Value<'m>> {
+        let mut operands = self.0.operands();
+        // SAFETY: it is a call.
+        operands.truncate(unsafe { (self.0.0.api().LLVMGetNumArgOperands)(self.0.0.raw) } as usize);
+        operands
+    }
+
+    /// Makes it call `callee` instead.
+    pub fn set_callee(self, callee: Function<'m>) {
+        let old = self.called();
+        self.0
+            .map_operands(|operand| (operand == old).then_some(callee.0));
+    }
+
+    /// Adds an attribute, which copies of the call keep.
+    pub fn add(self, attribute: Attribute<'_>) {
+        let Value { module, raw } = self.0.0;
+        // SAFETY: it is a call, and the attribute is of its context.
+        unsafe {
+            (module.api.LLVMAddCallSiteAttribute)(raw, FUNCTION_INDEX, attribute.create(module))
+        }
+    }
+
+    /// Removes a keyword attribute, if it is there.
+    pub fn remove(self, attribute: Attribute<'_>) {
+        let Value { module, raw } = self.0.0;
+        // SAFETY: it is a call.
+        unsafe {
+            (module.api.LLVMRemoveCallSiteEnumAttribute)(
+                raw,
+                FUNCTION_INDEX,
+                attribute.kind(module.api),
+            )
+        }
+    }
+
+    /// The value of a textual attribute.
+    pub fn text(self, key: &str) -> Option<String> {
+        let Value { module, raw } = self.0.0;
+        let mut len = 0;
+        // SAFETY: it is a call, the attribute found is textual, and its value is copied at once.
+        unsafe {
+            let attribute = (module.api.LLVMGetCallSiteStringAttribute)(
+                raw,
+                FUNCTION_INDEX,
+                key.as_ptr(),
+                key.len() as c_uint,
+            );
+            (!attribute.is_null()).then(|| {
+                let start = (module.api.LLVMGetStringAttributeValue)(attribute, &mut len);
+                String::from_utf8_lossy(bytes(start, len as usize)).into_owned()
+            })
+        }
+    }
+
+    fn called(self) -> Value<'m> {
+        let Value { module, raw } = self.0.0;
+        // SAFETY: it is a call.
+        module.value(unsafe { (module.api.LLVMGetCalledValue)(raw) })
+    }
+}

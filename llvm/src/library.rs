@@ -1,0 +1,88 @@
+//! Finding and opening the library.
+
+use std::{
+    env, fmt, fs,
+    path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
+};
+
+use libloading::Library;
+
+use crate::{Error, fatal, ffi::Api};
+
+/// The process's one copy of LLVM, which stays loaded.
+pub struct Llvm {
+    pub(crate) api: Api,
+    _library: Library,
+}
+
+impl Llvm {
+    /// The LLVM of the toolchain that compiled this program, or the file `REDWAVE_LLVM_LIBRARY`.
+    pub fn get() -> Result<&'static Self, Error> {
+        Self::of_sysroot(Path::new(env!("REDWAVE_SYSROOT")))
+    }
+
+    /// The LLVM of the toolchain at `sysroot`, unless the process has already loaded one.
+    pub fn of_sysroot(sysroot: &Path) -> Result<&'static Self, Error> {
+        static LOADED: Mutex<Option<&'static Llvm>> = Mutex::new(None);
+        let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(llvm) = *loaded {
+            return Ok(llvm);
+        }
+        let path = match env::var_os("REDWAVE_LLVM_LIBRARY") {
+            Some(path) => path.into(),
+            None => find_in(sysroot.join("lib"))?,
+        };
+        Ok(loaded.insert(Box::leak(Box::new(Self::open(&path)?))))
+    }
+
+    fn open(path: &Path) -> Result<Self, Error> {
+        // SAFETY: the file is a toolchain's LLVM, which the result keeps loaded. The caller's
+        // lock keeps the registration of targets, which is not thread-safe, to one thread.
+        unsafe {
+            let library = Library::new(path)?;
+            let api = Api::load(&library)?;
+            for initialise in [
+                api.LLVMInitializeAMDGPUTargetInfo,
+                api.LLVMInitializeAMDGPUTarget,
+                api.LLVMInitializeAMDGPUTargetMC,
+                api.LLVMInitializeAMDGPUAsmPrinter,
+                api.LLVMInitializeAMDGPUAsmParser,
+                api.LLVMInitializeAMDGPUDisassembler,
+                api.LLVMInitializeNVPTXTargetInfo,
+                api.LLVMInitializeNVPTXTarget,
+                api.LLVMInitializeNVPTXTargetMC,
+                api.LLVMInitializeNVPTXAsmPrinter,
+            ] {
+                initialise();
+            }
+            (api.LLVMInstallFatalErrorHandler)(fatal::handler);
+            Ok(Self {
+                api,
+                _library: library,
+            })
+        }
+    }
+}
+
+impl fmt::Debug for Llvm {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Llvm").finish_non_exhaustive()
+    }
+}
+
+/// The `libLLVM-….so` beside the real library is a linker script, which cannot be opened.
+fn find_in(directory: PathBuf) -> Result<PathBuf, Error> {
+    fs::read_dir(&directory)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .find(|entry| {
+            entry
+                .file_name()
+                .to_string_lossy()
+                .starts_with("libLLVM.so.")
+        })
+        .map(|entry| entry.path())
+        .ok_or(Error::NotFound(directory))
+}

@@ -1,0 +1,255 @@
+//! A module of IR, with a context of its own.
+
+use std::{
+    cell::RefCell,
+    collections::HashSet,
+    ffi::{CStr, c_int, c_void},
+    fmt, ptr,
+    rc::Rc,
+};
+
+use crate::{
+    Emit, Error, Function, Global, Llvm, TargetMachine, Value,
+    ffi::{Api, Ref, c_string, list},
+};
+
+const SEVERITY_ERROR: c_int = 0;
+const VERIFIER_RETURNS_STATUS: c_int = 2;
+
+/// A module of IR. Any diagnostic of error rank fails the operation that caused it.
+pub struct Module {
+    pub(crate) api: &'static Api,
+    pub(crate) context: Ref,
+    pub(crate) raw: Ref,
+    pub(crate) builder: Ref,
+    /// Instructions to erase as soon as no handle can refer to them.
+    pub(crate) discarded: RefCell<HashSet<Ref>>,
+    diagnostics: Rc<Diagnostics>,
+}
+
+struct Diagnostics {
+    api: &'static Api,
+    errors: RefCell<Vec<String>>,
+}
+
+extern "C" fn collect_diagnostic(info: Ref, diagnostics: *mut c_void) {
+    // SAFETY: the module that registered this pointer keeps it alive as long as its context.
+    unsafe {
+        let Diagnostics { api, errors } = &*diagnostics.cast::<Diagnostics>();
+        if (api.LLVMGetDiagInfoSeverity)(info) == SEVERITY_ERROR {
+            errors
+                .borrow_mut()
+                .push(api.take_message((api.LLVMGetDiagInfoDescription)(info)));
+        }
+    }
+}
+
+impl Module {
+    /// An empty module. It takes its target from the first one linked into it.
+    pub fn new(llvm: &'static Llvm, name: &str) -> Self {
+        let api = &llvm.api;
+        let diagnostics = Rc::new(Diagnostics {
+            api,
+            errors: RefCell::default(),
+        });
+        // SAFETY: the context is new, and is dropped before `diagnostics`.
+        unsafe {
+            let context = (api.LLVMContextCreate)();
+            (api.LLVMContextSetDiagnosticHandler)(
+                context,
+                collect_diagnostic,
+                Rc::as_ptr(&diagnostics).cast_mut().cast(),
+            );
+            let raw = (api.LLVMModuleCreateWithNameInContext)(c_string(name).as_ptr(), context);
+            let builder = (api.LLVMCreateBuilderInContext)(context);
+            Self {
+                api,
+                context,
+                raw,
+                builder,
+                discarded: RefCell::default(),
+                diagnostics,
+            }
+        }
+    }
+
+    /// Links in bitcode or textual IR. Text without a data layout gets this module's.
+    pub fn link(&mut self, source: &[u8]) -> Result<(), Error> {
+        self.erase_discarded();
+        let api = self.api;
+        let (mut other, mut message) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: parsing consumes the buffer and linking consumes `other`, which is in our context.
+        let failed = unsafe {
+            let buffer = (api.LLVMCreateMemoryBufferWithMemoryRangeCopy)(
+                source.as_ptr(),
+                source.len(),
+                c"".as_ptr(),
+            );
+            if (api.LLVMParseIRInContext)(self.context, buffer, &mut other, &mut message) != 0 {
+                return Err(Error::Diagnostic(api.take_message(message)));
+            }
+            if CStr::from_ptr((api.LLVMGetDataLayoutStr)(other)).is_empty() {
+                (api.LLVMSetDataLayout)(other, (api.LLVMGetDataLayoutStr)(self.raw));
+            }
+            (api.LLVMLinkModules2)(self.raw, other) != 0
+        };
+        self.outcome(failed.then(|| "linking failed".to_owned()))
+    }
+
+    /// Runs a pipeline in `opt`'s syntax. Without a machine, it assumes nothing of the processor.
+    pub fn run_passes(
+        &mut self,
+        pipeline: &str,
+        machine: Option<&TargetMachine>,
+    ) -> Result<(), Error> {
+        self.verify()?;
+        let (api, machine) = (
+            self.api,
+            machine.map_or(ptr::null_mut(), |machine| machine.raw),
+        );
+        // SAFETY: the module is valid, and `&mut self` shows that no handle into it exists.
+        let failure = unsafe {
+            let options = (api.LLVMCreatePassBuilderOptions)();
+            // As clang has them at -O3.
+            (api.LLVMPassBuilderOptionsSetLoopVectorization)(options, 1);
+            (api.LLVMPassBuilderOptionsSetSLPVectorization)(options, 1);
+            let error =
+                (api.LLVMRunPasses)(self.raw, c_string(pipeline).as_ptr(), machine, options);
+            (api.LLVMDisposePassBuilderOptions)(options);
+            (!error.is_null()).then(|| {
+                let message = (api.LLVMGetErrorMessage)(error);
+                let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+                (api.LLVMDisposeErrorMessage)(message);
+                text
+            })
+        };
+        self.outcome(failure)
+    }
+
+    /// Compiles the module.
+    pub fn emit(mut self, machine: &TargetMachine, kind: Emit) -> Result<Vec<u8>, Error> {
+        self.verify()?;
+        let (mut buffer, mut message) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the module is valid, and LLVM sets `buffer` whether or not it fails.
+        let (failure, bytes) = unsafe {
+            let failed = (self.api.LLVMTargetMachineEmitToMemoryBuffer)(
+                machine.raw,
+                self.raw,
+                kind as c_int,
+                &mut message,
+                &mut buffer,
+            );
+            (
+                (failed != 0).then(|| self.api.take_message(message)),
+                self.api.take_buffer(buffer),
+            )
+        };
+        self.outcome(failure).map(|()| bytes)
+    }
+
+    /// The module as bitcode.
+    pub fn bitcode(&mut self) -> Result<Vec<u8>, Error> {
+        self.verify()?;
+        // SAFETY: the module is valid, and the buffer is new.
+        Ok(unsafe {
+            self.api
+                .take_buffer((self.api.LLVMWriteBitcodeToMemoryBuffer)(self.raw))
+        })
+    }
+
+    /// Adds text for the assembler, outside any function.
+    pub fn append_assembly(&self, text: &str) {
+        // SAFETY: the module is live, and LLVM copies the text.
+        unsafe { (self.api.LLVMAppendModuleInlineAsm)(self.raw, text.as_ptr(), text.len()) }
+    }
+
+    /// Every function, declarations included.
+    pub fn functions(&self) -> Vec<Function<'_>> {
+        // SAFETY: the module and its functions are live.
+        let raw = unsafe {
+            list((self.api.LLVMGetFirstFunction)(self.raw), |raw| {
+                (self.api.LLVMGetNextFunction)(raw)
+            })
+        };
+        raw.map(|raw| Function(self.value(raw))).collect()
+    }
+
+    /// The function with this symbol.
+    pub fn function(&self, name: &str) -> Option<Function<'_>> {
+        // SAFETY: the module is live, and the name outlives the call.
+        let raw = unsafe { (self.api.LLVMGetNamedFunction)(self.raw, c_string(name).as_ptr()) };
+        (!raw.is_null()).then(|| Function(self.value(raw)))
+    }
+
+    /// Every global variable.
+    pub fn globals(&self) -> Vec<Global<'_>> {
+        // SAFETY: the module and its globals are live.
+        let raw = unsafe {
+            list((self.api.LLVMGetFirstGlobal)(self.raw), |raw| {
+                (self.api.LLVMGetNextGlobal)(raw)
+            })
+        };
+        raw.map(|raw| Global(self.value(raw))).collect()
+    }
+
+    pub(crate) fn value(&self, raw: Ref) -> Value<'_> {
+        Value { module: self, raw }
+    }
+
+    fn erase_discarded(&mut self) {
+        let api = self.api;
+        for instruction in self.discarded.take() {
+            // SAFETY: each is erased once, with no use left and, by `&mut self`, no handle.
+            unsafe {
+                (api.LLVMReplaceAllUsesWith)(
+                    instruction,
+                    (api.LLVMGetPoison)((api.LLVMTypeOf)(instruction)),
+                );
+                (api.LLVMInstructionEraseFromParent)(instruction);
+            }
+        }
+    }
+
+    fn verify(&mut self) -> Result<(), Error> {
+        self.erase_discarded();
+        let mut message = ptr::null_mut();
+        // SAFETY: the module is live, and the message is ours.
+        let (failed, message) = unsafe {
+            let failed =
+                (self.api.LLVMVerifyModule)(self.raw, VERIFIER_RETURNS_STATUS, &mut message);
+            (failed != 0, self.api.take_message(message))
+        };
+        self.outcome(failed.then_some(message))
+    }
+
+    fn outcome(&self, failure: Option<String>) -> Result<(), Error> {
+        let mut errors = self.diagnostics.errors.take();
+        errors.extend(failure);
+        if errors.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::Diagnostic(errors.join("\n")))
+        }
+    }
+}
+
+/// Prints the module's IR.
+impl fmt::Debug for Module {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // SAFETY: the module is live, and the message is ours.
+        formatter.write_str(&unsafe {
+            self.api
+                .take_message((self.api.LLVMPrintModuleToString)(self.raw))
+        })
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // SAFETY: both are live and ours. The context takes its modules with it.
+        unsafe {
+            (self.api.LLVMDisposeBuilder)(self.builder);
+            (self.api.LLVMContextDispose)(self.context);
+        }
+    }
+}

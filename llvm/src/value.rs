@@ -1,0 +1,248 @@
+//! Values, globals and attributes.
+
+use std::{
+    ffi::{c_int, c_uint},
+    fmt,
+    hash::{Hash, Hasher},
+    ptr,
+};
+
+use crate::{
+    Function, Instruction, Module,
+    ffi::{Api, Ref, bytes},
+};
+
+/// The attribute index that means the function itself.
+pub(crate) const FUNCTION_INDEX: c_uint = c_uint::MAX;
+
+const FLOAT_TYPE: c_int = 2;
+const DOUBLE_TYPE: c_int = 3;
+const POINTER_TYPE: c_int = 12;
+const EXTERNAL_LINKAGE: c_int = 0;
+const INTERNAL_LINKAGE: c_int = 8;
+const DEFAULT_VISIBILITY: c_int = 0;
+const PROTECTED_VISIBILITY: c_int = 2;
+
+/// Any value of a module. It stays live for `'m`.
+#[derive(Clone, Copy)]
+pub struct Value<'m> {
+    pub(crate) module: &'m Module,
+    pub(crate) raw: Ref,
+}
+
+/// A global variable.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Global<'m>(pub(crate) Value<'m>);
+
+/// An attribute of a function or a call.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Attribute<'a> {
+    /// `alwaysinline`.
+    AlwaysInline,
+    /// `cold`.
+    Cold,
+    /// `convergent`.
+    Convergent,
+    /// `minsize`.
+    MinSize,
+    /// `noinline`.
+    NoInline,
+    /// `nomerge`.
+    NoMerge,
+    /// `noreturn`.
+    NoReturn,
+    /// `optnone`.
+    OptNone,
+    /// `optsize`.
+    OptSize,
+    /// `"key"="value"`. Removal goes by the key alone.
+    Text(&'a str, &'a str),
+}
+
+impl Attribute<'_> {
+    /// LLVM's number for a keyword attribute, and 0 for a textual one.
+    pub(crate) fn kind(self, api: &Api) -> c_uint {
+        let name = match self {
+            Self::AlwaysInline => "alwaysinline",
+            Self::Cold => "cold",
+            Self::Convergent => "convergent",
+            Self::MinSize => "minsize",
+            Self::NoInline => "noinline",
+            Self::NoMerge => "nomerge",
+            Self::NoReturn => "noreturn",
+            Self::OptNone => "optnone",
+            Self::OptSize => "optsize",
+            Self::Text(..) => return 0,
+        };
+        // SAFETY: the length is the name's.
+        unsafe { (api.LLVMGetEnumAttributeKindForName)(name.as_ptr(), name.len()) }
+    }
+
+    pub(crate) fn create(self, module: &Module) -> Ref {
+        let (api, context) = (module.api, module.context);
+        // SAFETY: the lengths do not exceed the strings', and no keyword above takes an argument.
+        unsafe {
+            match self {
+                Self::Text(key, value) => (api.LLVMCreateStringAttribute)(
+                    context,
+                    key.as_ptr(),
+                    key.len() as c_uint,
+                    value.as_ptr(),
+                    value.len() as c_uint,
+                ),
+                _ => (api.LLVMCreateEnumAttribute)(context, self.kind(api), 0),
+            }
+        }
+    }
+}
+
+impl<'m> Value<'m> {
+    /// Its name, which may be empty.
+    pub fn name(self) -> String {
+        let mut len = 0;
+        // SAFETY: the value is live, and its name is copied at once.
+        unsafe {
+            let start = (self.api().LLVMGetValueName2)(self.raw, &mut len);
+            String::from_utf8_lossy(bytes(start, len)).into_owned()
+        }
+    }
+
+    /// Whether it is a constant or a parameter of its function.
+    pub fn is_constant_or_parameter(self) -> bool {
+        self.is(self.api().LLVMIsAConstant) || self.is(self.api().LLVMIsAArgument)
+    }
+
+    /// The width of a `float` or a `double`.
+    pub fn float_bits(self) -> Option<u32> {
+        match self.type_kind() {
+            FLOAT_TYPE => Some(32),
+            DOUBLE_TYPE => Some(64),
+            _ => None,
+        }
+    }
+
+    /// The address space of a pointer.
+    pub fn address_space(self) -> Option<u32> {
+        // SAFETY: the type is a pointer type.
+        (self.type_kind() == POINTER_TYPE)
+            .then(|| unsafe { (self.api().LLVMGetPointerAddressSpace)(self.type_of()) })
+    }
+
+    /// This value, if it is an instruction.
+    pub fn as_instruction(self) -> Option<Instruction<'m>> {
+        self.is(self.api().LLVMIsAInstruction)
+            .then_some(Instruction(self))
+    }
+
+    /// This value, if it is a function.
+    pub fn as_function(self) -> Option<Function<'m>> {
+        self.is(self.api().LLVMIsAFunction)
+            .then_some(Function(self))
+    }
+
+    pub(crate) fn api(self) -> &'static Api {
+        self.module.api
+    }
+
+    /// Applies one of the `LLVMIsA…` tests.
+    pub(crate) fn is(self, test: unsafe extern "C" fn(Ref) -> Ref) -> bool {
+        // SAFETY: the tests accept any live value.
+        !unsafe { test(self.raw) }.is_null()
+    }
+
+    /// The handle, for use in `module`.
+    pub(crate) fn raw_in(self, module: &Module) -> Ref {
+        assert!(ptr::eq(self.module, module), "a value of another module");
+        self.raw
+    }
+
+    pub(crate) fn type_of(self) -> Ref {
+        // SAFETY: the value is live.
+        unsafe { (self.api().LLVMTypeOf)(self.raw) }
+    }
+
+    fn type_kind(self) -> c_int {
+        // SAFETY: types live as long as their context.
+        unsafe { (self.api().LLVMGetTypeKind)(self.type_of()) }
+    }
+
+    /// # Safety
+    /// The value must be an instruction or a constant.
+    pub(crate) unsafe fn operands(self) -> Vec<Self> {
+        let api = self.api();
+        // SAFETY: such values have operands, and the indices are in range.
+        unsafe {
+            let count = (api.LLVMGetNumOperands)(self.raw) as c_uint;
+            (0..count)
+                .map(|index| self.module.value((api.LLVMGetOperand)(self.raw, index)))
+                .collect()
+        }
+    }
+
+    /// # Safety
+    /// The value must be a function or a global variable.
+    pub(crate) unsafe fn is_declaration(self) -> bool {
+        // SAFETY: by the caller's promise.
+        unsafe { (self.api().LLVMIsDeclaration)(self.raw) != 0 }
+    }
+
+    /// # Safety
+    /// The value must be a function or a global variable.
+    pub(crate) unsafe fn set_exported(self, exported: bool) {
+        let api = self.api();
+        let (linkage, visibility) = if exported {
+            (EXTERNAL_LINKAGE, PROTECTED_VISIBILITY)
+        } else {
+            (INTERNAL_LINKAGE, DEFAULT_VISIBILITY)
+        };
+        // SAFETY: by the caller's promise.
+        unsafe {
+            (api.LLVMSetComdat)(self.raw, ptr::null_mut());
+            (api.LLVMSetLinkage)(self.raw, linkage);
+            (api.LLVMSetVisibility)(self.raw, visibility);
+        }
+    }
+}
+
+impl<'m> Global<'m> {
+    /// Its address.
+    pub fn value(self) -> Value<'m> {
+        self.0
+    }
+
+    /// Whether it is defined elsewhere.
+    pub fn is_declaration(self) -> bool {
+        // SAFETY: it is a global variable.
+        unsafe { self.0.is_declaration() }
+    }
+
+    /// Makes it visible outside the module, where it may also be written, or hides it.
+    pub fn set_exported(self, exported: bool) {
+        // SAFETY: it is a global variable.
+        unsafe {
+            self.0.set_exported(exported);
+            (self.0.api().LLVMSetExternallyInitialized)(self.0.raw, exported.into());
+        }
+    }
+}
+
+impl PartialEq for Value<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.raw == other.raw
+    }
+}
+
+impl Eq for Value<'_> {}
+
+impl Hash for Value<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.raw.hash(state);
+    }
+}
+
+impl fmt::Debug for Value<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Value").field(&self.name()).finish()
+    }
+}

@@ -1,0 +1,62 @@
+//! The wrapper against the toolchain's real LLVM.
+
+use redwave_llvm::{Emit, Error, Llvm, Module, catch_fatal};
+
+fn compile(body: &'static str, processor: &'static str) -> Result<Vec<u8>, Error> {
+    catch_fatal(move || {
+        let llvm = Llvm::get()?;
+        let machine = llvm.target_machine("amdgcn-amd-amdhsa", processor, "")?;
+        let mut module = Module::new(llvm, "test");
+        let kernel = format!(
+            "target triple = \"amdgcn-amd-amdhsa\"\ndefine amdgpu_kernel void @probe(ptr %p) {{\n{body}\nret void\n}}"
+        );
+        module.link(kernel.as_bytes())?;
+        module.emit(&machine, Emit::Object)
+    })?
+}
+
+#[test]
+fn decodes_per_processor() -> Result<(), Error> {
+    let end_of_program = 0xbfb0_0000_u32.to_le_bytes();
+    let decoded = Llvm::get()?
+        .disassembler("gfx1100", 32)?
+        .decode(&end_of_program, 0)
+        .unwrap();
+    assert_eq!((decoded.text.as_str(), decoded.len), ("s_endpgm", 4));
+    assert_eq!(
+        Llvm::get()?
+            .disassembler("gfx942", 64)?
+            .decode(&end_of_program, 0),
+        None
+    );
+    assert!(matches!(
+        Llvm::get()?.disassembler("gfx9999", 64),
+        Err(Error::UnknownTarget(_))
+    ));
+    Ok(())
+}
+
+#[test]
+fn a_fatal_error_is_returned_and_llvm_stays_usable() {
+    let body = "%x = load i32, ptr %p
+        %y = call i32 @llvm.amdgcn.permlanex16.i32(i32 %x, i32 %x, i32 0, i32 0, i1 false, i1 false)
+        store i32 %y, ptr %p";
+    let error = compile(body, "gfx942").unwrap_err();
+    assert!(
+        matches!(&error, Error::Fatal(reason) if reason.contains("Cannot select")),
+        "{error}"
+    );
+    assert!(compile(body, "gfx1100").unwrap().starts_with(b"\x7fELF"));
+}
+
+#[test]
+fn a_diagnostic_that_llvm_survives_is_still_an_error() {
+    let body = "%x = load double, ptr %p
+        %y = call double @llvm.exp.f64(double %x)
+        store double %y, ptr %p";
+    let error = compile(body, "gfx1100").unwrap_err();
+    assert!(
+        matches!(&error, Error::Diagnostic(reason) if reason.contains("exp")),
+        "{error}"
+    );
+}
