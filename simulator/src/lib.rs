@@ -1,7 +1,11 @@
 //! HIP's functions over simulated AMD GPUs.
 
-mod hip;
+// For the C library, which exports these functions under HIP's names.
+#[doc(hidden)]
+pub mod hip;
 mod memory;
+mod runtime;
+mod settings;
 
 use std::ffi::c_void;
 

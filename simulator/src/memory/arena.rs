@@ -1,8 +1,8 @@
 //! Host pages for allocations, kept far apart and not soon reused.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::ptr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// The unit of placement: a multiple of every page size that Linux uses on 64-bit hosts.
 const GRANULE: usize = 64 << 10;
@@ -14,8 +14,30 @@ const LARGEST_SHARED: usize = 2 << 20;
 /// How much address space stays reserved after its allocations are gone.
 const QUARANTINE: usize = 32 << 30;
 
-/// Address ranges of dropped chunks, oldest first.
-static RETIRED: Mutex<VecDeque<(usize, usize)>> = Mutex::new(VecDeque::new());
+struct Reserved {
+    /// The length of every chunk, live or retired, by its address.
+    chunks: BTreeMap<usize, usize>,
+    /// The addresses and lengths of dropped chunks, oldest first.
+    retired: VecDeque<(usize, usize)>,
+}
+
+fn reserved() -> MutexGuard<'static, Reserved> {
+    static RESERVED: Mutex<Reserved> = Mutex::new(Reserved {
+        chunks: BTreeMap::new(),
+        retired: VecDeque::new(),
+    });
+    RESERVED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether `address` is in, between or left over from allocations, and so is not pageable memory.
+pub(crate) fn is_reserved(address: u64) -> bool {
+    let address = address as usize;
+    reserved()
+        .chunks
+        .range(..=address)
+        .next_back()
+        .is_some_and(|(base, len)| address - base < *len)
+}
 
 /// Hands out zeroed pages.
 #[derive(Default)]
@@ -81,6 +103,7 @@ impl Chunk {
         }
         // SAFETY: the range was just mapped, and the advice only chooses its page size.
         unsafe { libc::madvise(base, len, advice) };
+        reserved().chunks.insert(base as usize, len);
         Some(Arc::new(Self {
             base: base as usize,
             len,
@@ -93,11 +116,12 @@ impl Drop for Chunk {
         let flags = Self::FLAGS | libc::MAP_FIXED;
         // SAFETY: this replaces the chunk's own mapping, of which no pages are in use any more.
         unsafe { libc::mmap(self.base as *mut _, self.len, libc::PROT_NONE, flags, -1, 0) };
-        let mut retired = RETIRED.lock().unwrap_or_else(PoisonError::into_inner);
+        let Reserved { chunks, retired } = &mut *reserved();
         retired.push_back((self.base, self.len));
         while retired.iter().map(|(_, len)| len).sum::<usize>() > QUARANTINE
             && let Some((base, len)) = retired.pop_front()
         {
+            chunks.remove(&base);
             // SAFETY: the range is a reservation made above, which nothing refers to.
             unsafe { libc::munmap(base as *mut _, len) };
         }

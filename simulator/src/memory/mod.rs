@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub(crate) use allocation::{Allocation, Kind, Label};
+pub(crate) use arena::is_reserved;
 use arena::{Arena, Pages};
 pub(crate) use space::{AccessError, AddressSpace};
 

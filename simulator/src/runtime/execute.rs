@@ -1,0 +1,147 @@
+//! Carrying out one job.
+
+use std::io::Write;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::queues::Job;
+use super::{Code, Error, Launch, Locked, Region, Result, Work, contain_panic};
+use crate::memory::Allocation;
+use crate::runtime::seam::{self as engine, Check, Dispatch, Fault, Finding, Options};
+use crate::settings::Sabotage;
+
+impl Locked {
+    pub(super) fn execute(&mut self, job: &Job) {
+        let outcome = contain_panic(|| self.perform(job));
+        self.finish(job, outcome);
+    }
+
+    fn perform(&mut self, job: &Job) -> Result {
+        let device = self.stream(job.point.stream).device;
+        let present = self.check_present(device);
+        let ordered = self.check_order(job, &job.work.regions());
+        match &job.work {
+            Work::Nothing | Work::Allocate(_) => {}
+            Work::Mark(time) => _ = time.set(Instant::now()),
+            Work::Free(allocation) => self.release(allocation.base),
+            Work::Host(function) => {
+                let status = present.map_or_else(|lost| lost.code, |()| self.status(job));
+                // The function may tell any host thread that the stream has got this far.
+                self.observe(&job.clock);
+                self.unlocked(|| function(status));
+            }
+            // Every call that waits for a lost device says so itself.
+            _ if present.is_err() => {}
+            Work::Copy { to, from } => self.copy(job, to, from)?,
+            Work::Fill { to, pattern } => {
+                let _kept = self.keep(job, to)?;
+                // SAFETY: the region lies in the allocation that `_kept` keeps mapped.
+                self.unlocked(|| unsafe { to.fill(*pattern) });
+            }
+            Work::Launch(launch) => self.launch(launch, device)?,
+        }
+        ordered
+    }
+
+    /// Checks that a region is still there, and keeps it mapped if it is not pageable.
+    fn keep(&self, job: &Job, region: &Region) -> Result<Option<Arc<Allocation>>> {
+        let Some(owner) = region.owner else {
+            return Ok(None);
+        };
+        let checked = if self.heap.is_live(&owner) {
+            region.check_bounds(Code::IllegalAddress)
+        } else {
+            Err(Code::IllegalAddress.because(format!("a use after free of {owner}")))
+        };
+        checked.map_err(|error| {
+            error.about(format_args!(
+                "{} on {}",
+                job.work,
+                self.stream_name(job.point.stream)
+            ))
+        })?;
+        Ok(self.heap.memory.find(owner.base).cloned())
+    }
+
+    fn copy(&mut self, job: &Job, to: &Region, from: &Region) -> Result {
+        let _kept = (self.keep(job, to)?, self.keep(job, from)?);
+        let between_devices = to
+            .device()
+            .zip(from.device())
+            .is_some_and(|(to, from)| to != from);
+        if !(between_devices && self.settings.sabotage == Some(Sabotage::DropPeerCopy)) {
+            // SAFETY: each region lies in an allocation that `_kept` keeps mapped, or in pageable
+            // memory, which HIP requires the program to keep until the copy is done.
+            self.unlocked(|| unsafe { to.copy_from(from) });
+        }
+        Ok(())
+    }
+
+    fn launch(&mut self, launch: &Launch, device: usize) -> Result {
+        let Launch {
+            function,
+            grid,
+            block,
+            dynamic_shared_bytes,
+            arguments,
+        } = launch;
+        let name = &function.kernel.metadata.name;
+        if !self.heap.is_live(&function.image) {
+            return Err(Code::IllegalAddress.because(format!(
+                "the module of kernel `{name}` was unloaded before it ran"
+            )));
+        }
+        let options = Options {
+            check: if self.settings.check_all {
+                Check::All
+            } else {
+                Check::Memory
+            },
+            seed: self.settings.seed,
+            work_bound: self
+                .settings
+                .work_limit
+                .unwrap_or(Options::default().work_bound),
+            counters: self.counting,
+            stack_bytes: self.devices[device].stack_bytes,
+        };
+        let dispatch = Dispatch {
+            kernel: &function.kernel,
+            grid: *grid,
+            block: *block,
+            dynamic_shared_bytes: *dynamic_shared_bytes,
+            arguments,
+            memory: &self
+                .heap
+                .memory
+                .address_space(device, self.devices[device].peers),
+            options,
+        };
+        let counters = self.unlocked(|| engine::run(&dispatch))?;
+        if options.counters {
+            let json = serde_json::json!({
+                "version": 1, "kernel": name, "device": device, "grid": grid, "block": block, "counts": counters,
+            });
+            if self.settings.print_counters {
+                // A closed standard error is no reason to fail the launch.
+                let _ = writeln!(std::io::stderr(), "redwave-sim: counters: {json}");
+            }
+            self.counters = Some(json.to_string());
+        }
+        Ok(())
+    }
+}
+
+impl From<Finding> for Error {
+    fn from(finding: Finding) -> Self {
+        match *finding.fault {
+            Fault::Global { .. }
+            | Fault::OutOfBounds { .. }
+            | Fault::MisalignedAtomic { .. }
+            | Fault::WildJump(_) => Code::IllegalAddress.because(finding),
+            Fault::WorkBound(_) => Code::LaunchTimeOut
+                .because(format!("{finding}; REDWAVE_SIM_WORK_LIMIT sets the bound")),
+            _ => Code::LaunchFailure.because(finding),
+        }
+    }
+}

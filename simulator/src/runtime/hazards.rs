@@ -1,0 +1,161 @@
+//! Finds two streams that use the same bytes in no defined order.
+//!
+//! Each job gets a vector clock when it is queued, so the verdict rests on what the program asked
+//! for and not on the order in which the jobs happened to run. All host threads share one clock,
+//! because they can order themselves by means that the simulator does not see.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+
+use super::queues::Job;
+use super::stream::StreamName;
+use super::{Code, Region, Result, Runtime, Stream};
+use crate::memory::Allocation;
+
+/// How many uses of one allocation are remembered while something could still race with them.
+const HISTORY: usize = 1024;
+
+/// For each lane, the serial of the last job there that is known to come first.
+#[derive(Clone, Default)]
+pub(super) struct Clock(Vec<u64>);
+
+impl Clock {
+    fn at(&self, lane: usize) -> u64 {
+        self.0.get(lane).copied().unwrap_or(0)
+    }
+
+    pub(super) fn advance(&mut self, lane: usize, serial: u64) {
+        self.0.resize(self.0.len().max(lane + 1), 0);
+        self.0[lane] = self.0[lane].max(serial);
+    }
+
+    pub(super) fn join(&mut self, other: &Self) {
+        other
+            .0
+            .iter()
+            .enumerate()
+            .for_each(|(lane, serial)| self.advance(lane, *serial));
+    }
+
+    fn is_after(&self, earlier: &Use) -> bool {
+        self.at(earlier.lane) >= earlier.serial
+    }
+}
+
+struct Use {
+    region: Region,
+    writes: bool,
+    lane: usize,
+    serial: u64,
+    work: Arc<str>,
+    stream: StreamName,
+}
+
+impl Use {
+    fn describe(&self) -> String {
+        let verb = if self.writes { "writes" } else { "reads" };
+        format!("{} on {} {verb}", self.work, self.stream)
+    }
+
+    fn check_against(&self, other: &Self) -> Result {
+        let overlap =
+            (self.writes || other.writes).then(|| self.region.first_overlap(&other.region));
+        let (Some(Some(address)), Some(owner)) = (overlap, self.region.owner) else {
+            return Ok(());
+        };
+        let (first, second) = if self.serial < other.serial {
+            (self, other)
+        } else {
+            (other, self)
+        };
+        Err(Code::LaunchFailure.because(format!(
+            "unordered use of a buffer by two streams: {} offset {} of {owner}, and {} it with no \
+             event or synchronisation between them",
+            first.describe(),
+            address - owner.base,
+            second.describe(),
+        )))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Hazards {
+    /// The work that the host has seen finish.
+    pub(super) host: Clock,
+    /// By allocation serial.
+    uses: HashMap<u64, VecDeque<Use>>,
+    lanes: usize,
+    spare_lanes: Vec<usize>,
+}
+
+impl Hazards {
+    pub(super) fn take_lane(&mut self) -> usize {
+        self.spare_lanes.pop().unwrap_or_else(|| {
+            self.lanes += 1;
+            self.lanes - 1
+        })
+    }
+
+    /// Takes a destroyed stream's lane back, if all later work is sure to follow that stream's.
+    pub(super) fn return_lane(&mut self, stream: &Stream) -> bool {
+        let seen = self.host.at(stream.lane) >= stream.clock.at(stream.lane);
+        self.spare_lanes.extend(seen.then_some(stream.lane));
+        seen
+    }
+
+    pub(super) fn forget(&mut self, allocation: &Allocation) {
+        self.uses.remove(&allocation.serial);
+    }
+}
+
+impl Runtime {
+    /// Notes that the host has seen the work up to `clock` finish.
+    pub(super) fn observe(&mut self, clock: &Clock) {
+        if let Some(hazards) = &mut self.hazards {
+            hazards.host.join(clock);
+        }
+    }
+
+    /// Remembers the regions that `job` used, each with whether it wrote, and reports the first
+    /// conflict with a job that is not ordered before it.
+    pub(super) fn check_order(&mut self, job: &Job, regions: &[(Region, bool)]) -> Result {
+        let (stream, lane) = (
+            self.stream_name(job.point.stream),
+            self.stream(job.point.stream).lane,
+        );
+        let Some(hazards) = &mut self.hazards else {
+            return Ok(());
+        };
+        let work: Arc<str> = job.work.to_string().into();
+        let mut verdict = Ok(());
+        for &(region, writes) in regions {
+            let Some(owner) = region.owner.filter(|owner| self.heap.is_live(owner)) else {
+                continue;
+            };
+            let new = Use {
+                region,
+                writes,
+                lane,
+                serial: job.point.serial,
+                work: work.clone(),
+                stream,
+            };
+            let uses = hazards.uses.entry(owner.serial).or_default();
+            uses.retain(|old| {
+                if !job.clock.is_after(old) {
+                    verdict = verdict.clone().and_then(|()| new.check_against(old));
+                    return true;
+                }
+                let superseded = (writes || !old.writes) && region.covers(&old.region);
+                let settled = hazards.host.is_after(old)
+                    && self.queues.fronts().all(|next| next.clock.is_after(old));
+                !superseded && !settled
+            });
+            if uses.len() == HISTORY {
+                uses.pop_front();
+            }
+            uses.push_back(new);
+        }
+        verdict
+    }
+}
