@@ -162,7 +162,7 @@ fn copy_arguments(kernel: &Kernel, parameters: In<In<u8>>, extra: In<usize>) -> 
     Ok(bytes)
 }
 
-/// The address of the buffer in `extra`, which must hold `len` bytes.
+/// The address of the buffer in `extra`, for a kernel with `len` bytes of arguments.
 fn argument_buffer(extra: In<usize>, len: usize) -> Result<usize> {
     // SAFETY: each word is read only when the marker before it says that the list goes on.
     let word = |index| unsafe { extra.at(index) };
@@ -174,10 +174,10 @@ fn argument_buffer(extra: In<usize>, len: usize) -> Result<usize> {
     // SAFETY: the fourth word points to a `size_t`.
     let size = unsafe { (word(3)? as *const usize).read_unaligned() };
     Code::LaunchOutOfResources.when(len == 0 && size > 0)?;
-    // Only ROCm 7 looks at the size, but every release would read past a buffer that is too short.
-    if size < len || (len > 0 && word(1)? == 0) {
+    // No release compares the size with the kernel's, and only ROCm 7 looks at it at all.
+    if len > 0 && (size == 0 || word(1)? == 0) {
         return Err(Code::InvalidValue.because(format!(
-            "its arguments take {len} bytes, but `extra` has {size}"
+            "its arguments take {len} bytes, but `extra` is empty"
         )));
     }
     word(1)

@@ -9,6 +9,17 @@ use crate::memory::{Allocation, Kind, Label, Memory};
 
 /// Devices hand out memory in pages of this size.
 const PAGE: u64 = 4096;
+/// From this size on, it is worth asking whether poisoning an allocation would exhaust the host.
+const LARGE: u64 = 64 << 20;
+
+/// How many bytes Linux could give the process without swapping.
+fn host_room() -> Option<u64> {
+    let info = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let mut words = info
+        .split_whitespace()
+        .skip_while(|word| *word != "MemAvailable:");
+    words.nth(1)?.parse::<u64>().ok()?.checked_mul(1024)
+}
 
 pub(crate) struct Heap {
     pub(crate) memory: Memory,
@@ -58,6 +69,9 @@ impl Heap {
             )),
             Kind::Pinned { .. } | Kind::Module => Code::OutOfMemory.into(),
         })?;
+        if len >= LARGE && host_room().is_some_and(|room| len > room) {
+            return Err(Code::OutOfMemory.because(format!("the host has no room for {len} bytes")));
+        }
         let allocation = self
             .memory
             .allocate(len, device, kind)
