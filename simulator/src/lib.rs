@@ -3,6 +3,7 @@
 // For the C library, which exports these functions under HIP's names.
 #[doc(hidden)]
 pub mod hip;
+mod engine;
 mod memory;
 mod runtime;
 mod settings;

@@ -1,0 +1,486 @@
+//! The one path of every memory access: it is checked, shown to the observer, and then made.
+
+use std::sync::atomic::{Ordering, fence};
+
+use super::address::{Addresses, Bank, Targets};
+use super::transfer::{Pointers, Transfer};
+use super::vector::sign_extend;
+use super::{Core, Turn};
+use crate::engine::POISON;
+use crate::engine::finding::{Checked, Fault};
+use crate::engine::isa::{Action, Direction, MemoryOp, ScalarLoad, Scope, Space};
+use crate::engine::launch::Launch;
+use crate::engine::observer::Access;
+use crate::engine::wave::{LANES, Row, lanes_of, merge};
+use crate::memory::{AccessError, AddressSpace};
+
+/// A range of global memory that the launch may use.
+#[derive(Clone, Copy, Default)]
+struct Region {
+    base: u64,
+    len: u64,
+}
+
+impl Region {
+    #[inline(always)]
+    fn holds(self, address: u64, bytes: u64) -> bool {
+        let offset = address.wrapping_sub(self.base);
+        (offset < self.len) & (bytes <= self.len.wrapping_sub(offset))
+    }
+}
+
+/// Finds regions, and remembers the one that each instruction used last.
+pub(super) struct Regions<'a> {
+    memory: &'a AddressSpace,
+    /// The kernel's arguments and dispatch packet, which can only be read.
+    constants: Region,
+    recent: [Region; 64],
+}
+
+impl<'a> Regions<'a> {
+    pub(super) fn new(launch: &'a Launch) -> Self {
+        let constants = launch.constants.bytes();
+        Self {
+            memory: launch.dispatch.memory,
+            constants: Region {
+                base: constants.as_ptr().expose_provenance() as u64,
+                len: constants.len() as u64,
+            },
+            recent: [Region::default(); 64],
+        }
+    }
+
+    #[inline(always)]
+    fn find(
+        &mut self,
+        pc: usize,
+        address: u64,
+        bytes: u64,
+        direction: Direction,
+    ) -> Result<Region, AccessError> {
+        let recent = &mut self.recent[pc % 64];
+        if recent.holds(address, bytes) {
+            return Ok(*recent);
+        }
+        if direction == Direction::Read && self.constants.holds(address, bytes) {
+            return Ok(self.constants);
+        }
+        let allocation = self.memory.resolve(address, bytes)?;
+        *recent = Region {
+            base: allocation.base,
+            len: allocation.len,
+        };
+        Ok(*recent)
+    }
+}
+
+/// An access by some lanes of one bank to one space.
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    pc: usize,
+    bank: usize,
+    space: Space,
+    lanes: u32,
+    addresses: &'a Addresses,
+    action: &'a Action,
+    bytes: u8,
+    scope: Scope,
+}
+
+impl Core<'_> {
+    #[inline(always)]
+    pub(super) fn memory(&mut self, turn: &mut Turn, op: &MemoryOp, pc: usize) -> Checked {
+        self.order(op.action.direction(), op.scope);
+        let exec = turn.wave.exec();
+        for index in 0..turn.wave.banks.len() {
+            let lanes = (exec >> (LANES * index)) as u32;
+            if lanes == 0 {
+                continue;
+            }
+            let wave = &*turn.wave;
+            let bank = Bank {
+                index,
+                wave_size: wave.lanes(),
+                rows: &wave.banks[index],
+                scalars: &wave.scalars,
+            };
+            let mut addresses = [0; LANES];
+            let targets = bank.addresses(&op.address, &mut addresses)?;
+            let MemoryOp {
+                ref action,
+                bytes,
+                scope,
+                ..
+            } = *op;
+            let request = Request {
+                pc,
+                bank: index,
+                space: Space::Global,
+                lanes,
+                addresses: &addresses,
+                action,
+                bytes,
+                scope,
+            };
+            match (targets, &op.second) {
+                (Targets::All(space), None) => self.access(turn, Request { space, ..request })?,
+                (Targets::Flat { shared, scratch }, _) => {
+                    for (space, within) in [
+                        (Space::Global, !(shared | scratch)),
+                        (Space::Shared, shared),
+                        (Space::Scratch, scratch),
+                    ] {
+                        self.access_apart(
+                            turn,
+                            Request {
+                                space,
+                                lanes: lanes & within,
+                                ..request
+                            },
+                        )?;
+                    }
+                }
+                (Targets::Buffer { limit }, _) => self.buffer(turn, request, limit)?,
+                (Targets::All(space), Some((address, action))) => {
+                    // The first result may overwrite the address.
+                    let mut addresses = [0; LANES];
+                    bank.addresses(address, &mut addresses)?;
+                    self.access_apart(turn, Request { space, ..request })?;
+                    self.access_apart(
+                        turn,
+                        Request {
+                            space,
+                            addresses: &addresses,
+                            action,
+                            ..request
+                        },
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A coherent load must not pass this wave's earlier stores, which the CPU would let it do.
+    #[inline(always)]
+    fn order(&mut self, direction: Direction, scope: Scope) {
+        if scope >= Scope::Device && direction != Direction::Write {
+            self.polled = true;
+            fence(Ordering::SeqCst);
+        }
+    }
+
+    /// A buffer's range is checked a word at a time.
+    fn buffer(&mut self, turn: &mut Turn, request: Request, limit: u64) -> Checked {
+        let atomic = request.action.direction() == Direction::Atomic;
+        let bytes = if atomic {
+            request.bytes
+        } else {
+            request.bytes.min(4)
+        };
+        for word in 0..u16::from(request.bytes / bytes) {
+            let addresses = request
+                .addresses
+                .map(|address| address + 4 * u64::from(word));
+            let inside =
+                lanes_of(request.lanes).filter(|&lane| addresses[lane] + u64::from(bytes) <= limit);
+            let lanes: u32 = inside.map(|lane| 1 << lane).sum();
+            let mut action = *request.action;
+            if let Action::Load {
+                result: register, ..
+            }
+            | Action::Store { data: register, .. } = &mut action
+            {
+                *register = register.plus(word);
+            }
+            self.access_apart(
+                turn,
+                Request {
+                    lanes,
+                    addresses: &addresses,
+                    action: &action,
+                    bytes,
+                    ..request
+                },
+            )?;
+            let (rows, outside) = (&mut turn.wave.banks[request.bank], request.lanes & !lanes);
+            match action {
+                Action::Load { result, half, .. } => {
+                    super::transfer::deliver(&mut rows[result.row()], &Row::splat(0), half, outside)
+                }
+                Action::Atomic {
+                    result: Some(result),
+                    ..
+                } => {
+                    for row in &mut rows[result.row()..][..usize::from(bytes / 4)] {
+                        merge(row, &Row::splat(0), outside);
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// [`Self::access`] for the rarer callers, so that its code exists only twice more.
+    #[inline(never)]
+    fn access_apart(&mut self, turn: &mut Turn, request: Request) -> Checked {
+        if request.lanes == 0 {
+            Ok(())
+        } else {
+            self.access(turn, request)
+        }
+    }
+
+    #[inline(always)]
+    fn access(&mut self, turn: &mut Turn, request: Request) -> Checked {
+        let Request {
+            pc,
+            bank,
+            space,
+            lanes,
+            addresses,
+            action,
+            bytes,
+            scope,
+        } = request;
+        let (size, direction) = (u64::from(bytes), action.direction());
+        let first = addresses[0];
+        let stray = (0..).zip(addresses).fold(0, |stray, (lane, address)| {
+            stray | (address ^ first.wrapping_add(lane * size))
+        });
+        let contiguous = stray == 0 && lanes == u32::MAX && space != Space::Scratch;
+
+        let (base, lane_stride) = match space {
+            Space::Global => {
+                if !contiguous
+                    || self
+                        .regions
+                        .find(pc, first, size * LANES as u64, direction)
+                        .is_err()
+                {
+                    self.check_global(&request)?;
+                }
+                (0, 0)
+            }
+            Space::Shared => {
+                check_local(&request, self.launch.shared_bytes)?;
+                (turn.shared.as_mut_ptr().expose_provenance(), 0)
+            }
+            Space::Scratch => {
+                let stride = self.launch.scratch_bytes;
+                check_local(&request, stride)?;
+                let start = turn.wave.scratch.as_mut_ptr().expose_provenance();
+                (start + bank * LANES * stride as usize, stride as usize)
+            }
+        };
+        if direction == Direction::Atomic
+            && let Some(lane) = lanes_of(lanes).find(|&lane| addresses[lane] & (size - 1) != 0)
+        {
+            return Err(Fault::MisalignedAtomic {
+                address: addresses[lane],
+                bytes: bytes.into(),
+            }
+            .in_lane(LANES * bank + lane));
+        }
+        if let Some(observer) = &mut self.observer {
+            let first_lane = Some(LANES * bank);
+            observer.access(
+                turn.id,
+                &Access {
+                    pc,
+                    space,
+                    direction,
+                    scope,
+                    bytes,
+                    first_lane,
+                    lanes,
+                    addresses,
+                },
+            )?;
+        }
+        let pointers = Pointers {
+            base,
+            lane_stride,
+            addresses,
+            contiguous,
+        };
+        let transfer = Transfer {
+            pointers,
+            lanes,
+            bytes,
+            rows: &mut turn.wave.banks[bank],
+        };
+        // SAFETY: each active lane's bytes were just found in memory that outlives the launch, and
+        // an atomic's address to be aligned.
+        unsafe { transfer.run(action, space == Space::Global) };
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn check_global(&mut self, request: &Request) -> Checked {
+        let Request {
+            pc,
+            lanes,
+            addresses,
+            ..
+        } = *request;
+        let (size, direction) = (u64::from(request.bytes), request.action.direction());
+        let mut unchecked = lanes;
+        while unchecked != 0 {
+            let lane = unchecked.trailing_zeros() as usize;
+            let address = addresses[lane];
+            let region = self
+                .regions
+                .find(pc, address, size, direction)
+                .map_err(|error| {
+                    Fault::Global {
+                        direction,
+                        address,
+                        bytes: size as u32,
+                        error,
+                    }
+                    .in_lane(LANES * request.bank + lane)
+                })?;
+            let last = region.len - size;
+            unchecked &= beyond(addresses, region.base, last);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn scalar_load(&mut self, turn: &mut Turn, load: &ScalarLoad, pc: usize) -> Checked {
+        self.order(Direction::Read, load.scope);
+        let scalars = &mut turn.wave.scalars;
+        let (mut base, offset, size) = (
+            scalars.value(load.base),
+            scalars.value(load.offset),
+            u64::from(load.bytes),
+        );
+        let (mut valid, mut filler) = (size, POISON);
+        if let Some(limit) = load.limit {
+            base &= (1 << 48) - 1;
+            (valid, filler) = (
+                size.min(u64::from(scalars[limit]).saturating_sub(offset)),
+                0,
+            );
+        }
+        let address = base.wrapping_add(offset) & !(size.min(4) - 1);
+        if valid != 0
+            && let Err(error) = self.regions.find(pc, address, valid, Direction::Read)
+        {
+            valid = self.widened(address, size, pc).ok_or(Fault::Global {
+                direction: Direction::Read,
+                address,
+                bytes: size as u32,
+                error,
+            })?;
+        }
+        if let Some(observer) = &mut self.observer {
+            let (space, direction, addresses) = (Space::Global, Direction::Read, &[address; LANES]);
+            let access = Access {
+                pc,
+                space,
+                direction,
+                scope: load.scope,
+                bytes: valid as u8,
+                first_lane: None,
+                lanes: 1,
+                addresses,
+            };
+            observer.access(turn.id, &access)?;
+        }
+        let source = std::ptr::with_exposed_provenance::<u32>(address as usize);
+        if valid == size && size >= 4 {
+            for word in 0..load.bytes / 4 {
+                // SAFETY: the words are aligned, and lie in memory that outlives the launch.
+                scalars[load.result.plus(word)] =
+                    unsafe { source.add(word.into()).read_volatile() };
+            }
+            return Ok(());
+        }
+        let mut words = [filler; 16];
+        // SAFETY: as above for the `valid` bytes, and no load is larger than `words`.
+        unsafe {
+            source
+                .cast::<u8>()
+                .copy_to_nonoverlapping(words.as_mut_ptr().cast(), valid as usize)
+        };
+        if size < 4 {
+            let bits = 8 * load.bytes;
+            words[0] = if load.signed {
+                sign_extend(words[0], bits)
+            } else {
+                words[0] & super::control::low_bits(bits)
+            };
+        }
+        for (word, value) in (0..load.bytes.div_ceil(4)).zip(words) {
+            scalars[load.result.plus(word)] = value;
+        }
+        Ok(())
+    }
+
+    /// LLVM widens an aligned scalar load to a word or to the next power of two, even past the end
+    /// of the data. If this can be such a load, gives how many of its bytes exist.
+    #[cold]
+    fn widened(&mut self, address: u64, size: u64, pc: usize) -> Option<u64> {
+        let least = if size == 4 { 1 } else { size / 2 + 1 };
+        let region = self
+            .regions
+            .find(pc, address, least, Direction::Read)
+            .ok()?;
+        address
+            .is_multiple_of(size)
+            .then(|| size.min(region.base + region.len - address))
+    }
+}
+
+/// The lanes whose address is not within `last` bytes from `base`.
+#[inline(always)]
+fn beyond(addresses: &Addresses, base: u64, last: u64) -> u32 {
+    (0..LANES).fold(0, |lanes, lane| {
+        lanes | u32::from(addresses[lane].wrapping_sub(base) > last) << lane
+    })
+}
+
+/// Checks an access to `size` bytes of shared memory or scratch.
+#[inline(always)]
+fn check_local(request: &Request, size: u32) -> Checked {
+    let bytes = u32::from(request.bytes);
+    match size
+        .checked_sub(bytes)
+        .map_or(u32::MAX, |last| beyond(request.addresses, 0, last.into()))
+        & request.lanes
+    {
+        0 => Ok(()),
+        suspects => blame_local(request, suspects, size),
+    }
+}
+
+#[cold]
+fn blame_local(request: &Request, suspects: u32, size: u32) -> Checked {
+    let Request {
+        space, addresses, ..
+    } = *request;
+    let (bytes, direction) = (u32::from(request.bytes), request.action.direction());
+    // LLVM may widen an aligned LDS read to the next power of two. Shared memory is padded for it.
+    let widened = |address: u64| {
+        (space, direction) == (Space::Shared, Direction::Read)
+            && address.is_multiple_of(bytes.next_power_of_two().into())
+            && address.saturating_add((bytes / 2).into()) < size.into()
+    };
+    match lanes_of(suspects).find(|&lane| !widened(addresses[lane])) {
+        None => Ok(()),
+        Some(lane) => {
+            let offset = (addresses[lane] as i32).into();
+            Err(Fault::OutOfBounds {
+                space,
+                direction,
+                offset,
+                bytes,
+                size,
+            }
+            .in_lane(LANES * request.bank + lane))
+        }
+    }
+}

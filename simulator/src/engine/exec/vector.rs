@@ -1,0 +1,308 @@
+//! Vector arithmetic: fetches the sources, computes every lane, and writes the active ones.
+
+use half::f16;
+
+use super::control::low_bits;
+use crate::engine::finding::{Checked, Fault};
+use crate::engine::isa::{
+    Destination, Dpp, Field, Place, Rest, Select, Sgpr, Source, VectorAlu, Vgpr,
+};
+use crate::engine::ops::rounding::{Evaluator, Mode};
+use crate::engine::ops::{Results, Sources};
+use crate::engine::wave::{LANES, Row, Scalars, Wave, lanes_of, merge};
+
+#[inline(always)]
+pub(super) fn single(wave: &mut Wave, alu: &VectorAlu, results: &mut [Results; 2]) -> Checked {
+    if alu.dpp.is_some() || alu.relative.is_some() || alu.uniform || wave.indexing {
+        return general(
+            wave,
+            std::slice::from_ref(alu),
+            std::slice::from_mut(results),
+        );
+    }
+    let exec = wave.exec();
+    compute(wave, alu, &alu.sources, exec, results);
+    commit(wave, alu, alu.result, exec, results);
+    Ok(())
+}
+
+#[inline(always)]
+pub(super) fn dual(
+    wave: &mut Wave,
+    both: &[VectorAlu; 2],
+    results: &mut [[Results; 2]; 2],
+) -> Checked {
+    if both[0].dpp.is_some() || wave.indexing {
+        return general(wave, both, results);
+    }
+    let exec = wave.exec();
+    for (alu, results) in both.iter().zip(&mut *results) {
+        compute(wave, alu, &alu.sources, exec, results);
+    }
+    for (alu, results) in both.iter().zip(&*results) {
+        commit(wave, alu, alu.result, exec, results);
+    }
+    Ok(())
+}
+
+/// Also handles DPP, indexed registers and scalar results.
+#[inline(never)]
+fn general(wave: &mut Wave, parts: &[VectorAlu], results: &mut [[Results; 2]]) -> Checked {
+    let mut writes = [(Destination::None, 0); 2];
+    for ((alu, results), write) in parts.iter().zip(&mut *results).zip(&mut writes) {
+        let (mut sources, mut result) = (alu.sources, alu.result);
+        let mut active = if alu.uniform { 1 } else { wave.exec() };
+        index_registers(wave, alu, &mut sources, &mut result)?;
+        if let Some(dpp) = &alu.dpp {
+            active &= permute(wave, dpp, &mut sources[0]);
+        }
+        compute(wave, alu, &sources, active, results);
+        *write = (result, active);
+    }
+    for ((alu, results), (result, active)) in parts.iter().zip(results).zip(writes) {
+        commit(wave, alu, result, active, results);
+    }
+    Ok(())
+}
+
+fn index_registers(
+    wave: &Wave,
+    alu: &VectorAlu,
+    sources: &mut [Source; 4],
+    result: &mut Destination,
+) -> Checked {
+    let m0 = wave.scalars[Sgpr::M0];
+    let steps = match alu.relative {
+        Some(fields) => {
+            let [source, result] = fields.map(|field| field.map_or(0, |field| extract(m0, field)));
+            [source, 0, 0, result]
+        }
+        None if wave.indexing => [12, 13, 14, 15].map(|bit| (m0 >> bit & 1) * (m0 & 0xff)),
+        None => return Ok(()),
+    };
+    let rows = wave.banks[0].len().min(Vgpr::A0.row()) as u64;
+    let advance = |register: &mut Vgpr, step: u32, wide: bool| {
+        if step != 0 && u64::from(register.0) + u64::from(step) + u64::from(wide) >= rows {
+            return Err(Fault::RegisterIndex);
+        }
+        *register = register.plus(step as u16);
+        Ok(())
+    };
+    for (source, step) in sources.iter_mut().zip(&steps[..3]) {
+        if let Place::Vector(register) = &mut source.place {
+            advance(register, *step, source.wide)?;
+        }
+    }
+    match result {
+        Destination::Word(register) | Destination::Field(register, ..) => {
+            advance(register, steps[3], false)?
+        }
+        Destination::Wide(register) => advance(register, steps[3], true)?,
+        Destination::None | Destination::Scalar(_) => {}
+    }
+    Ok(())
+}
+
+/// Replaces `source` with its permutation, and returns the lanes that may write.
+fn permute(wave: &mut Wave, dpp: &Dpp, source: &mut Source) -> u64 {
+    let Place::Vector(register) = source.place else {
+        return dpp.enabled;
+    };
+    let readable = if dpp.fetch_inactive {
+        u64::MAX
+    } else {
+        wave.exec()
+    };
+    let from = dpp
+        .from
+        .map(|lane| lane.filter(|lane| readable >> lane & 1 == 1));
+    // The first source's own temporaries: modifiers are applied there, lane by lane.
+    let temporary = Vgpr(0);
+    for word in 0..=u16::from(source.wide) {
+        let words = wave.read(register.plus(word));
+        wave.write(
+            temporary.plus(word),
+            &from.map(|lane| lane.map_or(0, |lane| words[usize::from(lane)])),
+            u64::MAX,
+        );
+    }
+    source.place = Place::Vector(temporary);
+    let valid: u64 = (0..)
+        .zip(from)
+        .map(|(bit, lane)| u64::from(lane.is_some()) << bit)
+        .sum();
+    dpp.enabled & if dpp.zero_invalid { u64::MAX } else { valid }
+}
+
+#[inline(always)]
+fn compute(
+    wave: &mut Wave,
+    alu: &VectorAlu,
+    sources: &[Source; 4],
+    active: u64,
+    results: &mut [Results; 2],
+) {
+    let vectorised = alu.rows.filter(|_| !alu.float || wave.mode.is_plain());
+    let count = alu.operation.sources.len();
+    for (bank, (rows, results)) in wave.banks.iter_mut().zip(results).enumerate() {
+        let active = (active >> (LANES * bank)) as u32;
+        if active == 0 {
+            continue;
+        }
+        let mut fetched = [[0; 2]; 4];
+        for (slot, (fetched, source)) in fetched.iter_mut().zip(sources).enumerate().take(count) {
+            *fetched = fetch(rows, &wave.scalars, bank, source, 2 * slot);
+        }
+        let pair = |slot: usize| [&rows[fetched[slot][0]], &rows[fetched[slot][1]]];
+        let sources = [pair(0), pair(1), pair(2), pair(3)];
+        match vectorised {
+            // SAFETY: the lowering keeps `rows` only if this CPU has the features that it needs.
+            Some(function) => unsafe { function(&sources, results) },
+            None => by_lane(alu, wave.mode, &sources, active, results),
+        }
+    }
+}
+
+/// The rows with a source's low and high words. It is built at `temporary` unless it is a plain VGPR.
+#[inline(always)]
+fn fetch(
+    rows: &mut [Row],
+    scalars: &Scalars,
+    bank: usize,
+    source: &Source,
+    temporary: usize,
+) -> [usize; 2] {
+    let wide = usize::from(source.wide);
+    let mut words = [temporary, temporary + wide];
+    match source.place {
+        Place::Vector(first) => words = [first.row(), first.row() + wide],
+        Place::Scalar(operand) => {
+            let value = scalars.value(operand);
+            rows[temporary] = Row::splat(value as u32);
+            if source.wide {
+                rows[temporary + 1] = Row::splat((value >> 32) as u32);
+            }
+        }
+        Place::Mask(registers) => {
+            let mask = scalars[if bank == 0 { registers.0 } else { registers.1 }];
+            for (lane, word) in rows[temporary].iter_mut().enumerate() {
+                *word = mask >> lane & 1;
+            }
+        }
+        Place::LowerLanes(of_bank) => {
+            for (lane, word) in rows[temporary].iter_mut().enumerate() {
+                let lower = (1u64 << (LANES * bank + lane)) - 1;
+                *word = (lower >> (LANES * usize::from(of_bank))) as u32;
+            }
+        }
+    }
+    if source.clear | source.flip != 0 || !matches!(source.select, Select::Whole) {
+        rows[temporary + wide] = modify(rows[words[1]], source);
+        words[1] = temporary + wide;
+        words[wide] = temporary + wide;
+    }
+    words
+}
+
+#[inline(always)]
+fn modify(mut row: Row, source: &Source) -> Row {
+    #[inline(always)]
+    fn each(row: &mut Row, map: impl Fn(u32) -> u32) {
+        for word in row.iter_mut() {
+            *word = map(*word);
+        }
+    }
+    match source.select {
+        Select::Whole => {}
+        Select::Unsigned(field) => each(&mut row, |word| extract(word, field)),
+        Select::Signed(field) => each(&mut row, |word| {
+            sign_extend(word >> field.shift, field.bits)
+        }),
+        Select::Widened(field) => each(&mut row, |word| {
+            f16::from_bits((word >> field.shift) as u16)
+                .to_f32()
+                .to_bits()
+        }),
+        Select::Halves(low, high) => each(&mut row, |word| {
+            extract(word, low) | extract(word, high) << 16
+        }),
+    }
+    each(&mut row, |word| (word & !source.clear) ^ source.flip);
+    row
+}
+
+#[inline(always)]
+fn extract(word: u32, field: Field) -> u32 {
+    word >> field.shift & low_bits(field.bits)
+}
+
+#[inline(always)]
+pub(super) fn sign_extend(word: u32, bits: u8) -> u32 {
+    ((word << (32 - bits)) as i32 >> (32 - bits)) as u32
+}
+
+#[inline(never)]
+fn by_lane(alu: &VectorAlu, mode: Mode, sources: &Sources, active: u32, results: &mut Results) {
+    let plain = !alu.float || mode.is_plain() && !alu.clamp && alu.scale == 0;
+    let evaluator = (!plain).then(|| Evaluator::new(alu.operation, mode, alu.scale, alu.clamp));
+    results.flags = 0;
+    for lane in lanes_of(active).map(|lane| lane % LANES) {
+        let read = |slot: usize| {
+            u64::from(sources[slot][0][lane]) | u64::from(sources[slot][1][lane]) << 32
+        };
+        let (value, flag) = match &evaluator {
+            None => (alu.operation.lane)(read(0), read(1), read(2), read(3)),
+            Some(evaluator) => evaluator.lane([read(0), read(1), read(2), read(3)]),
+        };
+        results.words[0][lane] = value as u32;
+        results.words[1][lane] = (value >> 32) as u32;
+        results.flags |= u32::from(flag) << lane;
+    }
+}
+
+#[inline(always)]
+fn commit(
+    wave: &mut Wave,
+    alu: &VectorAlu,
+    result: Destination,
+    active: u64,
+    results: &[Results; 2],
+) {
+    for (bank, (rows, results)) in wave.banks.iter_mut().zip(results).enumerate() {
+        let (active, [low, high]) = ((active >> (LANES * bank)) as u32, &results.words);
+        match result {
+            _ if active == 0 => {}
+            Destination::None => {}
+            Destination::Word(register) => merge(&mut rows[register.row()], low, active),
+            Destination::Wide(register) => {
+                merge(&mut rows[register.row()], low, active);
+                merge(&mut rows[register.row() + 1], high, active);
+            }
+            Destination::Field(register, field, rest) => {
+                insert(&mut rows[register.row()], low, field, rest, active)
+            }
+            Destination::Scalar(register) => wave.scalars.set(register, low[0].into()),
+        }
+    }
+    if let Some([first, second]) = alu.flags {
+        let flags = (u64::from(results[0].flags) | u64::from(results[1].flags) << LANES) & active;
+        wave.scalars.set(first, flags);
+        wave.scalars.set(second, flags);
+    }
+}
+
+/// Writes the low bits of `values` to a field of the active lanes.
+#[inline(always)]
+pub(super) fn insert(row: &mut Row, values: &Row, field: Field, rest: Rest, active: u32) {
+    let mask = low_bits(field.bits) << field.shift;
+    let (taken, kept) = match rest {
+        Rest::Zero => (mask, 0),
+        Rest::SignExtend => (u32::MAX, 0),
+        Rest::Preserve => (mask, !mask),
+    };
+    let mut new = *row;
+    for (word, value) in new.iter_mut().zip(values.iter()) {
+        *word = sign_extend(*value, field.bits) << field.shift & taken | *word & kept;
+    }
+    merge(row, &new, active);
+}

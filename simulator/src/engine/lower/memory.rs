@@ -1,0 +1,236 @@
+//! Global, flat, scratch and buffer instructions, and their cache bits.
+
+use super::syntax::{Operand, Syntax};
+use super::{ADDRESS, Lowered, Lowering, WORD, operation, scalar_source, unknown};
+use crate::engine::Family;
+use crate::engine::isa::{
+    Action, Address, Buffer, CacheOp, Control, Direction, MemoryOp, Op, Scalar, Scope, Space, Vgpr,
+};
+
+impl Lowering {
+    /// The mnemonic is `segment`, an underscore and `name`.
+    pub(super) fn memory(&self, segment: &str, name: &str, syntax: &mut Syntax) -> Lowered {
+        let (verb, format) = name.split_once('_').unwrap_or((name, ""));
+        let direction = match verb {
+            "load" => Direction::Read,
+            "store" => Direction::Write,
+            "atomic" => Direction::Atomic,
+            _ => {
+                return self
+                    .cache(name, syntax)
+                    .map(|op| Op::Control(Control::Cache(op)));
+            }
+        };
+        let (scope, returns) = self.cache_bits(direction, syntax)?;
+        let by_lane = format.starts_with("addtid_");
+
+        // A buffer instruction names its data first. The others name what they return, then the
+        // address's VGPRs, then what they send.
+        let buffer = segment == "buffer";
+        let first = (buffer || returns || direction == Direction::Read)
+            .then(|| syntax.operand())
+            .transpose()?;
+        let vector = if by_lane {
+            Operand::parse("off")?
+        } else {
+            syntax.operand()?
+        };
+        let data = match first {
+            Some(first) if buffer || direction == Direction::Read => first,
+            _ => syntax.operand()?,
+        };
+        let (action, bytes) = if direction == Direction::Atomic {
+            let operation = operation(&self.atomic_name(format), syntax)?;
+            let words = 1 + u16::from(operation.sources[0].is_wide());
+            let result = first
+                .filter(|_| returns)
+                .map(|result| result.vector())
+                .transpose()?;
+            let data = [data.vector()?, data.vector()?.plus(words)];
+            (
+                Action::Atomic {
+                    operation,
+                    data,
+                    result,
+                },
+                4 * words as u8,
+            )
+        } else {
+            transfer(format.trim_start_matches("addtid_"), direction, &data)
+                .map_or_else(|| unknown(syntax), Ok)?
+        };
+
+        let offset = syntax.number("offset")?.unwrap_or(0) as u64;
+        let mut base = |kind| {
+            Ok::<_, String>(Scalar {
+                constant: offset,
+                ..scalar_source(syntax, kind)?
+            })
+        };
+        let address = match segment {
+            "global" if by_lane => Address::ByLane {
+                space: Space::Global,
+                base: base(ADDRESS)?,
+                stride: 4,
+            },
+            "global" => Address::Global {
+                base: base(ADDRESS)?,
+                vector: vector.vector()?,
+                wide: vector.words == 2,
+            },
+            "scratch" => Address::Scratch {
+                base: base(WORD)?,
+                vector: vector.optional_vector()?,
+            },
+            "flat" => Address::Flat {
+                vector: vector.vector()?,
+                offset,
+            },
+            _ => Address::Buffer(buffer_address(&vector, offset as u32, syntax)?),
+        };
+        Ok(Op::Memory(Box::new(MemoryOp {
+            address,
+            action,
+            bytes,
+            second: None,
+            scope,
+        })))
+    }
+
+    /// CDNA leaves the type out of an integer atomic's name.
+    fn atomic_name(&self, name: &str) -> String {
+        let (name, bits) = name
+            .strip_suffix("_x2")
+            .map_or((name, 32), |name| (name, 64));
+        match name {
+            "add_f32" if self.processor.name == "gfx90a" => "add_flushing_f32".into(),
+            "swap" | "cmpswap" | "and" | "or" | "xor" => format!("{name}_b{bits}"),
+            "add" | "sub" | "inc" | "dec" => format!("{name}_u{bits}"),
+            "smin" | "smax" => format!("{}_i{bits}", &name[1..]),
+            "umin" | "umax" => format!("{}_u{bits}", &name[1..]),
+            _ => name.into(),
+        }
+    }
+
+    fn cache(&self, name: &str, syntax: &mut Syntax) -> Lowered<CacheOp> {
+        let scope = match name {
+            "gl0_inv" => Scope::Workgroup,
+            "gl1_inv" | "wbinvl1" | "wbinvl1_vol" => Scope::Device,
+            "invl2" | "wbl2" if self.processor.name == "gfx90a" => Scope::System,
+            "inv" | "wb" | "wbinv" | "wbl2" => self.cache_bits(Direction::Read, syntax)?.0,
+            _ => return unknown(syntax),
+        };
+        Ok(CacheOp {
+            write_back: name.contains("wb"),
+            invalidate: name.contains("inv"),
+            scope,
+        })
+    }
+
+    /// An access's scope, and whether it is an atomic that returns the old value.
+    fn cache_bits(&self, direction: Direction, syntax: &mut Syntax) -> Lowered<(Scope, bool)> {
+        let atomic = direction == Direction::Atomic;
+        if self.processor.family == Family::Rdna4 {
+            let returns = syntax
+                .modifier("th")
+                .is_some_and(|hint| hint.ends_with("RETURN"));
+            syntax.flag("nv");
+            let scope = match syntax.modifier("scope") {
+                None | Some("SCOPE_CU") => Scope::Unit,
+                Some("SCOPE_SE") => Scope::Workgroup,
+                Some("SCOPE_DEV") => Scope::Device,
+                Some("SCOPE_SYS") => Scope::System,
+                Some(scope) => return Err(format!("the scope `{scope}`")),
+            };
+            return Ok((scope, returns));
+        }
+        // These only hint at how long to keep the line.
+        for hint in ["slc", "dlc", "nt"] {
+            syntax.flag(hint);
+        }
+        if self.is_cdna() && self.processor.name != "gfx90a" {
+            let (low, high) = (syntax.flag("sc0"), syntax.flag("sc1"));
+            let level = if atomic {
+                2 + usize::from(high)
+            } else {
+                usize::from(low) + 2 * usize::from(high)
+            };
+            return Ok((
+                [Scope::Unit, Scope::Workgroup, Scope::Device, Scope::System][level],
+                atomic && low,
+            ));
+        }
+        let (coherent, system) = (syntax.flag("glc"), syntax.flag("scc"));
+        let scope = match direction {
+            _ if system => Scope::System,
+            Direction::Read if !coherent => Scope::Unit,
+            _ => Scope::Device,
+        };
+        Ok((scope, atomic && coherent))
+    }
+
+    pub(super) fn scalar_scope(&self, syntax: &mut Syntax) -> Lowered<Scope> {
+        if syntax.flag("glc") {
+            Ok(Scope::Device)
+        } else {
+            Ok(self.cache_bits(Direction::Read, syntax)?.0)
+        }
+    }
+}
+
+fn buffer_address(vector: &Operand, offset: u32, syntax: &mut Syntax) -> Lowered<Buffer> {
+    let (indexed, offset_in_vector) = (syntax.flag("idxen"), syntax.flag("offen"));
+    let first: Option<Vgpr> = vector.optional_vector()?;
+    let descriptor = syntax.operand()?.register()?;
+    Ok(Buffer {
+        descriptor,
+        index: first.filter(|_| indexed),
+        vector: first
+            .filter(|_| offset_in_vector)
+            .map(|first| first.plus(indexed.into())),
+        offset,
+        scalar: scalar_source(syntax, WORD)?,
+    })
+}
+
+/// A load or a store and its size, from a format such as `b64`, `sshort` or `d16_hi_u8`.
+pub(super) fn transfer(
+    format: &str,
+    direction: Direction,
+    register: &Operand,
+) -> Option<(Action, u8)> {
+    let (halves, types): (Vec<&str>, Vec<&str>) = format
+        .split('_')
+        .partition(|word| matches!(*word, "d16" | "hi"));
+    let (bytes, signed) = data_format(&types.join("_"))?;
+    let half = (!halves.is_empty()).then_some(halves.len() == 2);
+    let (data, high_half) = (
+        register.vector().ok()?,
+        half == Some(true) || register.high_half,
+    );
+    let action = match direction {
+        Direction::Read => Action::Load {
+            result: data,
+            signed,
+            half: half.map(|_| high_half),
+        },
+        _ => Action::Store { data, high_half },
+    };
+    Some((action, bytes))
+}
+
+/// The size in bytes, and whether a load extends the sign.
+pub(super) fn data_format(format: &str) -> Option<(u8, bool)> {
+    Some(match format {
+        "byte" | "ubyte" | "sbyte" => (1, format == "sbyte"),
+        "short" | "ushort" | "sshort" => (2, format == "sshort"),
+        "dword" => (4, false),
+        _ => match format.strip_prefix("dwordx") {
+            Some(words) => (words.parse::<u8>().ok()?.checked_mul(4)?, false),
+            None => {
+                let bits: u16 = format.strip_prefix(['b', 'u', 'i'])?.parse().ok()?;
+                (u8::try_from(bits / 8).ok()?, format.starts_with('i'))
+            }
+        },
+    })
+}

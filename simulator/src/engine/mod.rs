@@ -1,0 +1,34 @@
+//! Loads a code object and runs its machine code on the CPU.
+//!
+//! [`Program::load`] has LLVM disassemble the code once, and `lower` turns that text into the one
+//! instruction set of `isa`, whatever the family. `ops` holds what each opcode computes for a lane,
+//! and `exec` applies it to a wave. [`run`] spreads a launch's workgroups over the cores. Checks and
+//! counts beyond the always-on ones watch through `observer`.
+
+mod constants;
+mod counters;
+mod exec;
+mod finding;
+mod isa;
+mod launch;
+mod lower;
+mod observer;
+mod ops;
+mod processor;
+mod program;
+mod schedule;
+#[cfg(test)]
+mod tests;
+mod wave;
+mod workgroup;
+
+pub(crate) use counters::Counters;
+pub(crate) use finding::{Fault, Finding};
+pub(crate) use launch::{Check, Dispatch, Options};
+pub(crate) use processor::{Family, Processor};
+pub(crate) use program::{Kernel, Program};
+pub(crate) use schedule::run;
+
+/// Fills registers, shared memory and scratch that nothing wrote: a NaN as `f32` and `f64`, no
+/// address, and without a zero byte.
+const POISON: u32 = 0xfffb_adad;

@@ -1,0 +1,156 @@
+//! Spreads a launch's workgroups over the cores.
+//!
+//! Workgroups start in increasing order, so one that waits for an earlier one always gets its
+//! answer. A core whose workgroups keep polling starts more beside them, as a GPU would have done
+//! at once, so that waiting for a later one works too.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use super::counters::Counting;
+use super::exec::Core;
+use super::finding::Fault;
+use super::launch::Launch;
+use super::observer::Observer;
+use super::workgroup::Workgroup;
+use super::{Counters, Dispatch, Finding};
+
+/// How many instructions a polling workgroup runs before its core starts more.
+const PATIENCE: u64 = 1 << 15;
+/// The host memory that one core's started workgroups may take.
+const RESIDENT_BYTES: usize = 32 << 20;
+/// How many workgroups take turns when their order is shuffled.
+const SHUFFLED_WORKGROUPS: usize = 8;
+/// How long a core goes on after another's finding. It may come to one in an earlier workgroup,
+/// and reporting the earliest makes the report the same from run to run.
+const GRACE: u64 = 1 << 20;
+
+/// Runs a launch to its end. The counters are all 0 unless the options ask for them.
+pub(crate) fn run(dispatch: &Dispatch) -> Result<Counters, Finding> {
+    let launch = Launch::new(dispatch).map_err(|fault| Finding {
+        fault: Box::new(fault),
+        kernel: dispatch.kernel.metadata.name.clone(),
+        site: None,
+    })?;
+    let queue = Queue {
+        launch: &launch,
+        next: Padded(AtomicU64::new(0)),
+        failed: AtomicBool::new(false),
+        outcome: Mutex::default(),
+    };
+    if dispatch.options.seed.is_some() || launch.workgroups < 2 {
+        queue.work();
+    } else {
+        // The calling thread works too, so a launch moves even while others fill the pool.
+        rayon::in_place_scope(|scope| {
+            for _ in 1..launch.workgroups.min(rayon::current_num_threads() as u64) {
+                scope.spawn(|_| queue.work());
+            }
+            queue.work();
+        });
+    }
+    let (counters, finding) = queue
+        .outcome
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner);
+    finding.map_or(Ok(counters), |(_, finding)| Err(finding))
+}
+
+/// Keeps a value that every core writes off the cache lines of those that they read.
+#[repr(align(128))]
+struct Padded<T>(T);
+
+/// A finding and its workgroup's number.
+type Failure = (u64, Finding);
+
+/// What the cores share.
+struct Queue<'a> {
+    launch: &'a Launch<'a>,
+    next: Padded<AtomicU64>,
+    failed: AtomicBool,
+    outcome: Mutex<(Counters, Option<Failure>)>,
+}
+
+impl Queue<'_> {
+    fn work(&self) {
+        let mut counting = Counting::default();
+        let observer = self
+            .launch
+            .dispatch
+            .options
+            .counters
+            .then_some(&mut counting as &mut dyn Observer);
+        let failure = self.drain(&mut Core::new(self.launch, observer)).err();
+        self.failed.fetch_or(failure.is_some(), Relaxed);
+        let mut outcome = self.outcome.lock().unwrap_or_else(PoisonError::into_inner);
+        outcome.0 += counting.counters;
+        outcome.1 = outcome
+            .1
+            .take()
+            .into_iter()
+            .chain(failure)
+            .min_by_key(|(number, _)| *number);
+    }
+
+    fn claim(&self) -> Option<u64> {
+        let number = (!self.failed.load(Relaxed)).then(|| self.next.0.fetch_add(1, Relaxed));
+        number.filter(|number| *number < self.launch.workgroups)
+    }
+
+    fn drain(&self, core: &mut Core) -> Result<(), Failure> {
+        let (launch, options) = (self.launch, self.launch.dispatch.options);
+        let mut random = options.seed.map(fastrand::Rng::with_seed);
+        let capacity = (RESIDENT_BYTES / Workgroup::footprint(launch)).max(2);
+        let least = if random.is_some() {
+            SHUFFLED_WORKGROUPS.min(capacity)
+        } else {
+            1
+        };
+        // The first `running` have started and not ended. The rest are spare.
+        let (mut workgroups, mut running, mut wanted) = (Vec::<Workgroup>::new(), 0, least);
+        let (mut last_end, mut last_growth, mut give_up) = (0, 0, u64::MAX);
+        loop {
+            while running < wanted
+                && let Some(number) = self.claim()
+            {
+                if running == workgroups.len() {
+                    workgroups.push(Workgroup::new(launch));
+                }
+                workgroups[running].start(launch, number);
+                running += 1;
+            }
+            wanted = least;
+            if self.failed.load(Relaxed) {
+                give_up = give_up.min(core.clock + GRACE);
+            }
+            if running == 0 || core.clock > give_up {
+                return Ok(());
+            }
+            if let Some(random) = &mut random {
+                random.shuffle(&mut workgroups[..running]);
+            }
+            for index in (0..running).rev() {
+                let workgroup = &mut workgroups[index];
+                workgroup
+                    .advance(core, random.as_mut())
+                    .map_err(|finding| (workgroup.number, finding))?;
+                if workgroup.has_ended() {
+                    running -= 1;
+                    workgroups.swap(index, running);
+                    (last_end, last_growth) = (core.clock, core.clock);
+                } else if core.clock - last_end > options.work_bound {
+                    return Err((
+                        workgroup.number,
+                        workgroup.blame(launch, Fault::WorkBound(options.work_bound)),
+                    ));
+                }
+            }
+            if core.clock - last_growth > PATIENCE * running as u64 {
+                if std::mem::take(&mut core.polled) {
+                    wanted = (2 * running).clamp(least, capacity);
+                }
+                last_growth = core.clock;
+            }
+        }
+    }
+}
