@@ -12,7 +12,8 @@ fn live_handles_count_what_the_program_holds() -> Result {
     let (module, stream) = (module()?, stream());
     ok!(hipStreamBeginCapture(stream, GLOBAL));
     let graph = made(|out| hipStreamEndCapture(stream, out));
-    let held: [(fn(Ptr) -> u32, Ptr); 7] = [
+    type Release = fn(Ptr) -> u32;
+    let held: [(Release, Ptr); 7] = [
         (
             hipGraphExecDestroy,
             made(|out| hipGraphInstantiate(out, graph, 0, 0, 0)),

@@ -12,13 +12,13 @@ cases![
 fn the_current_device_is_per_thread() -> Result {
     expect! {
         hipInit(0) => 0,
-        made(|out| hipGetDeviceCount(out)) => 2,
+        made(hipGetDeviceCount) => 2,
         hipGetDeviceCount(null_mut()) => 1,
         hipSetDevice(1) => 0,
         hipSetDevice(2) => 101,
         hipSetDevice(-1) => 101,
-        made(|out| hipGetDevice(out)) => 1,
-        on_another_thread(|| made(|out| hipGetDevice(out))) => 0,
+        made(hipGetDevice) => 1,
+        on_another_thread(|| made(hipGetDevice)) => 0,
         hipGetDevice(null_mut()) => 1,
     }
     Ok(())
@@ -26,7 +26,7 @@ fn the_current_device_is_per_thread() -> Result {
 
 fn results_and_their_texts() -> Result {
     expect! {
-        made(|out| hipRuntimeGetVersion(out)) / 100_000 => 603,
+        made(hipRuntimeGetVersion) / 100_000 => 603,
         hipSetDevice(9) => 101,
         (hipPeekAtLastError(), hipGetLastError(), hipGetLastError()) => (101, 101, 0),
         (hipSetDevice(9), hipSetDevice(0), hipGetLastError()) => (101, 0, 0),

@@ -45,7 +45,7 @@ pub(crate) fn bad_values() -> Vec<Test> {
 fn a_list_sets_the_device_count() -> Result {
     let mut properties = [0; 792];
     expect! {
-        made(|out| hipGetDeviceCount(out)) => 3,
+        made(hipGetDeviceCount) => 3,
         hipGetDeviceProperties(properties.as_mut_ptr(), 0) => 0,
         text(properties[396..].as_ptr().cast()) => "gfx90a:sramecc+:xnack+",
     }

@@ -120,7 +120,7 @@ pub(crate) fn event() -> Ptr {
 }
 
 pub(crate) fn on_device<T>(ordinal: i32, body: impl FnOnce() -> T) -> T {
-    let before = made(|out| hipGetDevice(out));
+    let before = made(hipGetDevice);
     ok!(hipSetDevice(ordinal));
     let result = body();
     ok!(hipSetDevice(before));
