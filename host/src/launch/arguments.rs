@@ -1,0 +1,43 @@
+use std::mem::MaybeUninit;
+
+use super::LaunchError;
+
+/// A `Vec` on the stack, so that a launch allocates nothing. Aligned for any kernel argument.
+#[repr(C, align(16))]
+pub(super) struct InlineVec<T: Copy, const CAPACITY: usize> {
+    items: [MaybeUninit<T>; CAPACITY],
+    len: usize,
+}
+
+impl<T: Copy, const CAPACITY: usize> InlineVec<T, CAPACITY> {
+    #[inline]
+    pub(super) fn new() -> Self {
+        Self { items: [const { MaybeUninit::uninit() }; CAPACITY], len: 0 }
+    }
+
+    #[inline]
+    pub(super) fn extend(&mut self, items: &[T]) -> Result<(), LaunchError> {
+        let room = self.items[self.len..].get_mut(..items.len()).ok_or(LaunchError::TooManyArguments)?;
+        room.write_copy_of_slice(items);
+        self.len += items.len();
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn as_slice(&self) -> &[T] {
+        // SAFETY: `extend` has written the first `len` items.
+        unsafe { self.items[..self.len].assume_init_ref() }
+    }
+}
+
+impl<const CAPACITY: usize> InlineVec<u8, CAPACITY> {
+    /// Appends `bytes` at the next multiple of `align`, or of 16 if that is less.
+    #[inline]
+    pub(super) fn push_aligned(&mut self, bytes: &[u8], align: usize) -> Result<(), LaunchError> {
+        let padding = self.len.wrapping_neg() % align.min(16);
+        if padding != 0 && !bytes.is_empty() {
+            self.extend(&[0; 16][..padding])?;
+        }
+        self.extend(bytes)
+    }
+}

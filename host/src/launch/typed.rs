@@ -1,0 +1,195 @@
+use bytemuck::Pod;
+use hsaco_loader::signature::{MAX_ARGUMENT_BYTES, ParameterKind as Kind};
+
+use super::arguments::InlineVec;
+use super::{Grid, LaunchError, Ready};
+use crate::arg::{DeviceWrite, Read, Read2d, Write, Write2d};
+use crate::memory::{Access, Mode, Plane, Region};
+use crate::module::Signature;
+use crate::{Error, Module, Result, Stream};
+
+const MAX_BUFFERS: usize = 32;
+
+/// Lays out the arguments of a `#[kernel]`: one call for each parameter but `Shared`, then `submit`.
+pub struct Launch<'a> {
+    module: &'a Module,
+    signature: &'static Signature,
+    stream: &'a Stream,
+    grid: Grid,
+    /// The index of the next parameter.
+    next: usize,
+    min_threads: usize,
+    shared_bytes: usize,
+    error: Option<LaunchError>,
+    accesses: InlineVec<Access<'a>, MAX_BUFFERS>,
+    arguments: InlineVec<u8, { MAX_ARGUMENT_BYTES as usize }>,
+}
+
+impl<'a> Launch<'a> {
+    /// Starts a launch of the kernel that has `signature`.
+    #[inline(always)]
+    pub fn new(module: &'a Module, signature: &'static Signature, stream: &'a Stream, grid: Grid) -> Self {
+        Self {
+            module,
+            signature,
+            stream,
+            grid,
+            next: 0,
+            min_threads: 0,
+            shared_bytes: 0,
+            error: None,
+            accesses: InlineVec::new(),
+            arguments: InlineVec::new(),
+        }
+    }
+
+    /// Passes a `Value`.
+    #[inline]
+    pub fn value<T: Pod>(&mut self, value: &T) {
+        self.push_value(bytemuck::bytes_of(value), align_of::<T>());
+    }
+
+    /// Passes a `Slice`.
+    #[inline]
+    pub fn read<T: Pod>(&mut self, memory: &'a impl Read<T>) {
+        self.push_region(memory.view().region, memory.len(), size_of::<T>(), Mode::Read);
+    }
+
+    /// Passes an `Output`, an `OutputPerThread` or `Atomics`.
+    #[inline]
+    pub fn write<T: Pod>(&mut self, memory: &'a mut impl Write<T>) {
+        let slice = memory.view_mut();
+        self.push_region(slice.region, slice.len(), size_of::<T>(), Mode::Update);
+    }
+
+    /// As `write`, for memory that must be the launching device's own.
+    #[inline]
+    pub fn device_write<T: Pod>(&mut self, memory: &'a mut impl DeviceWrite<T>) {
+        let owner = memory.view().device();
+        if owner != self.stream.device() {
+            self.error.get_or_insert(LaunchError::NotLocal { index: self.next, owner: owner.ordinal() });
+        }
+        self.write(memory);
+    }
+
+    /// Passes a `View2d`.
+    #[inline]
+    pub fn read_2d<T: Pod>(&mut self, memory: &'a impl Read2d<T>) {
+        self.push_plane(memory.view().plane, size_of::<T>(), Mode::Read);
+    }
+
+    /// Passes an `Output2d`.
+    #[inline]
+    pub fn write_2d<T: Pod>(&mut self, memory: &'a mut impl Write2d<T>) {
+        self.push_plane(memory.view_mut().plane, size_of::<T>(), Mode::Update);
+    }
+
+    /// Passes `DynamicShared` of `len` elements.
+    #[inline]
+    pub fn dynamic_shared<T: Pod>(&mut self, len: usize) {
+        self.push_shared(len, size_of::<T>(), align_of::<T>());
+    }
+
+    /// Checks the launch and queues it.
+    ///
+    /// # Safety
+    /// The kernel must be sound for all arguments that keep the guarantees of `docs/abi.md`.
+    #[inline(always)]
+    pub unsafe fn submit(mut self) -> Result<()> {
+        // SAFETY: by the caller's promise.
+        unsafe { self.finish() }
+    }
+
+    /// By reference, so that the argument block is never moved.
+    unsafe fn finish(&mut self) -> Result<()> {
+        let Signature { name, fingerprint, parameters } = self.signature;
+        self.start();
+        if parameters[self.next..].iter().any(|parameter| parameter.kind != Kind::Shared) {
+            self.error.get_or_insert(LaunchError::ArgumentCount { expected: parameters.len(), given: self.next });
+        }
+        if let Some(reason) = self.error.take() {
+            return Err(Error::launch(name, reason));
+        }
+        let ready = Ready {
+            module: self.module,
+            kernel: self.module.find(name, Some(*fingerprint))?,
+            stream: self.stream,
+            grid: self.grid,
+            min_threads: self.min_threads,
+            shared_bytes: self.shared_bytes,
+            arguments: self.arguments.as_slice(),
+            accesses: self.accesses.as_slice(),
+        };
+        // SAFETY: the arguments match the signature and borrow as the ABI says; the caller vouches for the kernel.
+        unsafe { ready.submit() }
+    }
+
+    /// Passes the control block, unless that is done.
+    #[inline]
+    fn start(&mut self) {
+        if self.arguments.as_slice().is_empty() {
+            let control = self.stream.queue().control.0.addr() as u64;
+            self.error = self.arguments.extend(&control.to_ne_bytes()).err().or(self.error.take());
+        }
+    }
+
+    /// Checks that the next parameter has this size and one of these kinds, and has `pass` pass it.
+    #[inline]
+    fn push(&mut self, kinds: &[Kind], size: usize, pass: impl FnOnce(&mut Self, Kind) -> Result<(), LaunchError>) {
+        self.start();
+        let parameters = self.signature.parameters;
+        let result = match parameters.iter().enumerate().skip(self.next).find(|(_, parameter)| parameter.kind != Kind::Shared) {
+            Some((index, parameter)) if parameter.size == size && kinds.contains(&parameter.kind) => {
+                self.next = index + 1;
+                pass(self, parameter.kind)
+            }
+            Some((index, parameter)) => Err(mismatch(index, (parameter.kind, parameter.size), (kinds[0], size))),
+            None => Err(LaunchError::ArgumentCount { expected: parameters.len(), given: parameters.len() + 1 }),
+        };
+        if let Err(error) = result {
+            self.error.get_or_insert(error);
+        }
+    }
+
+    fn push_value(&mut self, bytes: &[u8], align: usize) {
+        self.push(&[Kind::Value], bytes.len(), |launch, _| launch.arguments.push_aligned(bytes, align));
+    }
+
+    fn push_region(&mut self, region: Region<'a>, len: usize, size: usize, mode: Mode) {
+        let kinds: &[_] = if mode == Mode::Read { &[Kind::Slice] } else { &[Kind::Output, Kind::OutputPerThread, Kind::Atomics] };
+        self.push(kinds, size, |launch, kind| {
+            if kind == Kind::OutputPerThread {
+                launch.min_threads = launch.min_threads.max(len);
+            }
+            launch.push_memory(region, mode, &[len as u64])
+        });
+    }
+
+    fn push_plane(&mut self, plane: Plane<'a>, size: usize, mode: Mode) {
+        let kind = if mode == Mode::Read { Kind::View2d } else { Kind::Output2d };
+        let shape = [plane.extent.width / size, plane.extent.height, plane.pitch].map(|count| count as u64);
+        self.push(&[kind], size, |launch, _| launch.push_memory(plane.region, mode, &shape));
+    }
+
+    #[inline]
+    fn push_memory(&mut self, region: Region<'a>, mode: Mode, shape: &[u64]) -> Result<(), LaunchError> {
+        self.accesses.extend(&[region.access(mode)])?;
+        self.arguments.push_aligned(&(region.device_address().0.addr() as u64).to_ne_bytes(), 8)?;
+        self.arguments.extend(bytemuck::cast_slice(shape))
+    }
+
+    fn push_shared(&mut self, len: usize, size: usize, align: usize) {
+        self.push(&[Kind::DynamicShared], size, |launch, _| {
+            // A size that saturates here, or is cut to 32 bits below, fails the check against the device's limit.
+            let offset = launch.shared_bytes.checked_next_multiple_of(align.max(16)).unwrap_or(usize::MAX);
+            launch.shared_bytes = offset.saturating_add(len.saturating_mul(size));
+            launch.arguments.push_aligned(bytemuck::bytes_of(&[offset as u32, len as u32]), 4)
+        });
+    }
+}
+
+#[cold]
+fn mismatch(index: usize, expected: (Kind, usize), given: (Kind, usize)) -> LaunchError {
+    let [expected, given] = [expected, given].map(|(kind, size)| format!("{kind:?} of size {size}"));
+    LaunchError::ArgumentMismatch { index, expected, given }
+}

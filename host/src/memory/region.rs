@@ -1,0 +1,113 @@
+//! Untyped views, which hold the arithmetic of the typed ones.
+
+use std::any::type_name;
+use std::ops::{Bound, Range, RangeBounds};
+use std::sync::Arc;
+
+use super::allocation::ALIGNMENT;
+use super::{Access, Allocation, Mode};
+use crate::driver::{Address, Extent, Rows};
+use crate::{Error, Result};
+
+/// The bytes in `count` elements, if such a buffer can exist.
+pub(crate) fn byte_size<T>(count: u128) -> Result<usize> {
+    let element_size = size_of::<T>();
+    if element_size == 0 || align_of::<T>() > ALIGNMENT {
+        return Err(Error::UnsupportedElement(type_name::<T>()));
+    }
+    let bytes = count.checked_mul(element_size as u128).and_then(|bytes| isize::try_from(bytes).ok());
+    bytes.map(isize::cast_unsigned).ok_or(Error::SizeOverflow { elements: count, element_size })
+}
+
+fn resolve(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(&start) => start.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&end) => end.saturating_add(1),
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => len,
+    };
+    if start <= end && end <= len { Ok(start..end) } else { Err(Error::OutOfRange { start, end, len }) }
+}
+
+/// Consecutive bytes of an allocation.
+#[derive(Clone, Copy)]
+pub(crate) struct Region<'a> {
+    pub(crate) allocation: &'a Arc<Allocation>,
+    offset: usize,
+    pub(crate) bytes: usize,
+}
+
+impl<'a> Region<'a> {
+    pub(super) fn whole(allocation: &'a Arc<Allocation>, bytes: usize) -> Self {
+        Self { allocation, offset: 0, bytes }
+    }
+
+    pub(crate) fn address(&self) -> Address {
+        self.allocation.address.offset(self.offset)
+    }
+
+    pub(crate) fn device_address(&self) -> Address {
+        self.allocation.device_address.offset(self.offset)
+    }
+
+    pub(crate) fn access(&self, mode: Mode) -> Access<'a> {
+        Access { allocation: self.allocation, start: self.offset, end: self.offset + self.bytes, mode }
+    }
+
+    pub(super) fn slice<T>(self, range: impl RangeBounds<usize>) -> Result<Self> {
+        let range = resolve(range, self.bytes / size_of::<T>())?;
+        Ok(Self { offset: self.offset + range.start * size_of::<T>(), bytes: range.len() * size_of::<T>(), ..self })
+    }
+
+    /// Checks that it can be seen as elements of `T`.
+    pub(super) fn cast<T>(self) -> Result<Self> {
+        byte_size::<T>(0)?;
+        let is_aligned = [self.address(), self.device_address()].iter().all(|address| address.0.cast::<T>().is_aligned());
+        if is_aligned && self.bytes.is_multiple_of(size_of::<T>()) { Ok(self) } else { Err(Error::Misfit(type_name::<T>())) }
+    }
+
+    /// As rows of `width` elements, with no gaps.
+    pub(super) fn rows<T>(self, width: usize) -> Result<Plane<'a>> {
+        let len = self.bytes / size_of::<T>();
+        if !len.is_multiple_of(width) {
+            return Err(Error::RaggedRows { len, width });
+        }
+        let pitch = byte_size::<T>(width as u128)?;
+        Ok(Plane { region: self, extent: Extent { width: pitch, height: len.checked_div(width).unwrap_or(0) }, pitch })
+    }
+}
+
+/// Rows of an allocation.
+#[derive(Clone, Copy)]
+pub(crate) struct Plane<'a> {
+    /// From the first row's first byte to the last row's last.
+    pub(crate) region: Region<'a>,
+    pub(crate) extent: Extent,
+    pub(crate) pitch: usize,
+}
+
+impl<'a> Plane<'a> {
+    pub(super) fn new(allocation: &'a Arc<Allocation>, offset: usize, extent: Extent, pitch: usize) -> Self {
+        let region = match extent {
+            Extent { width: 0, .. } | Extent { height: 0, .. } => Region::whole(allocation, 0),
+            Extent { width, height } => Region { allocation, offset, bytes: (height - 1) * pitch + width },
+        };
+        Self { region, extent, pitch }
+    }
+
+    pub(crate) fn rows(&self) -> Rows {
+        Rows { address: self.region.address(), pitch: self.pitch }
+    }
+
+    pub(super) fn window<T>(self, columns: impl RangeBounds<usize>, rows: impl RangeBounds<usize>) -> Result<Self> {
+        let columns = resolve(columns, self.extent.width / size_of::<T>())?;
+        let rows = resolve(rows, self.extent.height)?;
+        let offset = self.region.offset + rows.start * self.pitch + columns.start * size_of::<T>();
+        let extent = Extent { width: columns.len() * size_of::<T>(), height: rows.len() };
+        Ok(Self::new(self.region.allocation, offset, extent, self.pitch))
+    }
+}

@@ -1,0 +1,58 @@
+//! Loading for the launchers that `#[kernel]` generates.
+
+use hsaco_loader::signature::ParameterKind;
+
+use super::{Image, Module};
+use crate::{Device, Error, Result};
+
+/// One parameter, as the launcher's source has it.
+#[derive(Debug)]
+pub struct Parameter {
+    /// How it is passed.
+    pub kind: ParameterKind,
+    /// Of the value or of one element. For `Shared`, of the whole array.
+    pub size: usize,
+    /// Of the value or of one element.
+    pub align: usize,
+}
+
+/// A kernel, as the launcher's source has it.
+#[derive(Debug)]
+pub struct Signature {
+    /// Its name in the image.
+    pub name: &'static str,
+    /// A hash of its source.
+    pub fingerprint: u64,
+    /// Its parameters, in order.
+    pub parameters: &'static [Parameter],
+}
+
+/// Selects, validates and loads `image`, which must have each `expected` kernel with the same signature.
+///
+/// # Safety
+/// The image's code must be what its signature data says it is.
+pub unsafe fn load(device: &Device, image: &[u8], expected: &[&'static Signature]) -> Result<Module> {
+    let image = Image::select(device, image)?;
+    for signature in expected {
+        if let Some(reason) = signature.fault(&image) {
+            return Err(Error::StaleImage { kernel: signature.name.to_owned(), reason });
+        }
+    }
+    // SAFETY: by the caller's promise.
+    unsafe { Module::from_image(device, image) }
+}
+
+impl Signature {
+    fn fault(&self, image: &Image<'_>) -> Option<&'static str> {
+        if !image.kernels.iter().any(|kernel| kernel.name == self.name) {
+            return Some("is missing");
+        }
+        let Some(found) = image.signatures.kernel(self.name) else { return Some("has no signature data") };
+        if found.fingerprint != self.fingerprint {
+            return Some("was built from other source");
+        }
+        let ours = self.parameters.iter().map(|parameter| (parameter.kind, parameter.size, parameter.align));
+        let theirs = found.parameters.iter().map(|parameter| (parameter.kind, parameter.size as usize, parameter.align as usize));
+        (!ours.eq(theirs)).then_some("has other parameters")
+    }
+}

@@ -1,0 +1,113 @@
+//! Giving driver objects back, in places that cannot return an error.
+
+use std::ops::Deref;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::driver::{EventHandle, GraphExecHandle, GraphHandle, StreamHandle};
+use crate::raw::code;
+use crate::{Device, Error, Result, lock};
+
+/// Something that must be given back to its device.
+pub(crate) trait Release: Send + 'static {
+    /// # Safety
+    /// `device` must own it and be current, nothing may use it afterwards, and no earlier call may have succeeded.
+    unsafe fn release(&self, device: &Device) -> Result<()>;
+}
+
+macro_rules! released_by {
+    ($($handle:ty => $method:ident,)*) => {$(
+        impl Release for $handle {
+            unsafe fn release(&self, device: &Device) -> Result<()> {
+                // SAFETY: the caller's promise is the driver's requirement.
+                Ok(unsafe { device.driver().$method(*self) }?)
+            }
+        }
+    )*};
+}
+
+released_by! {
+    StreamHandle => destroy_stream,
+    EventHandle => destroy_event,
+    GraphHandle => destroy_graph,
+    GraphExecHandle => destroy_graph_exec,
+}
+
+/// A driver object that is released when dropped.
+pub(crate) struct Owned<T: Release> {
+    device: Device,
+    object: Option<T>,
+}
+
+impl<T: Release> Owned<T> {
+    /// # Safety
+    /// `object` must be a live object of `device` that nothing else releases.
+    pub(crate) unsafe fn new(device: &Device, object: T) -> Self {
+        Self { device: device.clone(), object: Some(object) }
+    }
+}
+
+impl<T: Release> Deref for Owned<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.object.as_ref().expect("only `drop` takes the object")
+    }
+}
+
+impl<T: Release> Drop for Owned<T> {
+    fn drop(&mut self) {
+        if let Some(object) = self.object.take() {
+            self.device.0.cleanup.release(&self.device, Box::new(object));
+        }
+    }
+}
+
+/// What a device's drops have left for the next synchronising call.
+#[derive(Default)]
+pub(crate) struct Cleanup {
+    needed: AtomicBool,
+    error: Mutex<Option<Error>>,
+    /// Refused because other code is capturing a stream in a strict mode.
+    postponed: Mutex<Vec<Box<dyn Release>>>,
+}
+
+pub(crate) fn is_refused_by_capture(error: &Error) -> bool {
+    error.code() == Some(code::STREAM_CAPTURE_UNSUPPORTED)
+}
+
+impl Cleanup {
+    /// Tries twice, so that one failed call leaks nothing.
+    fn release(&self, device: &Device, object: Box<dyn Release>) {
+        for _ in 0..2 {
+            // SAFETY: the object comes from a dropped `Owned`, and the loop ends at the first success.
+            match device.enter().and_then(|_current| unsafe { object.release(device) }) {
+                Ok(()) => return,
+                Err(error) if is_refused_by_capture(&error) => {
+                    lock(&self.postponed).push(object);
+                    self.needed.store(true, Ordering::Release);
+                    return;
+                }
+                Err(error) => self.defer(error),
+            }
+        }
+    }
+
+    /// Keeps `error` for later, unless an earlier one is waiting.
+    pub(crate) fn defer(&self, error: Error) {
+        lock(&self.error).get_or_insert(error);
+        self.needed.store(true, Ordering::Release);
+    }
+
+    /// Releases what was postponed, and returns the deferred error.
+    pub(crate) fn finish(&self, device: &Device) -> Result<()> {
+        if !self.needed.load(Ordering::Relaxed) || !self.needed.swap(false, Ordering::Acquire) {
+            return Ok(());
+        }
+        let postponed = std::mem::take(&mut *lock(&self.postponed));
+        for object in postponed {
+            self.release(device, object);
+        }
+        lock(&self.error).take().map_or(Ok(()), |error| Err(Error::Deferred(Box::new(error))))
+    }
+}

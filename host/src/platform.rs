@@ -1,0 +1,98 @@
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::{env, fmt};
+
+use crate::raw::Library;
+use crate::{Error, Result, Runtime};
+
+/// What runs the kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Platform {
+    /// AMD GPUs, through ROCm's HIP.
+    Amd,
+    /// NVIDIA GPUs, through the CUDA driver. Needs the `nvidia` feature.
+    Nvidia,
+    /// Simulated AMD GPUs, on the CPU. Needs the `sim` feature, or the simulator's shared library.
+    Sim,
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Amd => "amd",
+            Self::Nvidia => "nvidia",
+            Self::Sim => "sim",
+        })
+    }
+}
+
+impl FromStr for Platform {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.trim().to_ascii_lowercase().as_str() {
+            "amd" => Ok(Self::Amd),
+            "nvidia" => Ok(Self::Nvidia),
+            "sim" => Ok(Self::Sim),
+            _ => Err(Error::UnknownPlatform(text.to_owned())),
+        }
+    }
+}
+
+fn setting(name: &str) -> Option<std::ffi::OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// The library that `REDWAVE_HIP_LIBRARY` names, else the linked one, else the installed one.
+pub(crate) fn hip_library() -> Result<Library> {
+    const NAMES: [&str; 4] = ["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"];
+    let candidates = match setting("REDWAVE_HIP_LIBRARY") {
+        Some(path) => vec![PathBuf::from(path)],
+        #[cfg(feature = "linked")]
+        None if cfg!(feature = "linked") => return Ok(crate::raw::hip::linked()),
+        None => {
+            let chosen = setting("ROCM_PATH").map(|root| Path::new(&root).join("lib"));
+            let folders = chosen.into_iter().chain([PathBuf::new(), PathBuf::from("/opt/rocm/lib")]);
+            folders.flat_map(|folder| NAMES.map(|name| folder.join(name))).collect()
+        }
+    };
+    // SAFETY: a library of this name, or one that the user points to, is HIP.
+    unsafe { Library::open(&candidates) }
+}
+
+/// The platform that `REDWAVE_PLATFORM` names, else the first real GPU, else the simulator.
+pub(crate) fn choose() -> Result<&'static Runtime> {
+    if let Some(name) = setting("REDWAVE_PLATFORM") {
+        return Runtime::open(name.to_string_lossy().parse()?);
+    }
+    let amd = match Runtime::open(Platform::Amd) {
+        Ok(runtime) => return Ok(announce(runtime)),
+        Err(error @ (Error::LibraryNotFound { .. } | Error::MissingSymbol { .. }))
+            if setting("REDWAVE_HIP_LIBRARY").is_some() =>
+        {
+            return Err(error);
+        }
+        Err(error) => error,
+    };
+    let nvidia = match Runtime::open(Platform::Nvidia) {
+        Ok(runtime) => return Ok(runtime),
+        Err(error) => error,
+    };
+    let unusable = |platform, cause, advice| Err(Error::UnusableGpu { platform, cause: Box::new(cause), advice });
+    if ["/dev/kfd", "/sys/class/kfd/kfd"].iter().any(|path| Path::new(path).exists()) {
+        return unusable(Platform::Amd, amd, "Install ROCm and check that you may open /dev/kfd");
+    }
+    if cfg!(feature = "nvidia") && Path::new("/dev/nvidiactl").exists() {
+        return unusable(Platform::Nvidia, nvidia, "Check NVIDIA's driver with nvidia-smi");
+    }
+    if cfg!(feature = "sim") { Runtime::open(Platform::Sim).map(announce) } else { Err(amd) }
+}
+
+/// Says so when the simulator is used without having been asked for by name.
+fn announce(runtime: &'static Runtime) -> &'static Runtime {
+    if runtime.platform() == Platform::Sim {
+        eprintln!("redwave: no GPU in use; kernels run on the simulator (REDWAVE_PLATFORM=sim hides this line)");
+    }
+    runtime
+}
