@@ -35,7 +35,9 @@ impl DeviceState {
             runtime,
             ordinal,
             properties: runtime.driver().properties(ordinal)?,
-            reaches: (0..runtime.device_count()).map(|peer| AtomicBool::new(peer == ordinal as usize)).collect(),
+            reaches: (0..runtime.device_count())
+                .map(|peer| AtomicBool::new(peer == ordinal as usize))
+                .collect(),
             queues: Mutex::default(),
             abandoned: Mutex::default(),
             cleanup: Cleanup::default(),
@@ -102,10 +104,23 @@ impl Device {
         let _current = self.enter()?;
         // HIP refuses the call, and ruins the capture, while any stream in the process is capturing.
         graph::unless_capturing(|| self.driver().synchronize_device()).transpose()?;
-        let queues: Vec<_> = lock(&self.0.queues).iter().filter_map(Weak::upgrade).collect();
-        queues.iter().try_for_each(|queue| queue.finish().map(drop))?;
-        let abandoned = || lock(&self.0.abandoned).take().filter(|incident| !incident.is_seen());
-        match queues.iter().find_map(|queue| queue.take_incident(u64::MAX)).or_else(abandoned) {
+        let queues: Vec<_> = lock(&self.0.queues)
+            .iter()
+            .filter_map(Weak::upgrade)
+            .collect();
+        queues
+            .iter()
+            .try_for_each(|queue| queue.finish().map(drop))?;
+        let abandoned = || {
+            lock(&self.0.abandoned)
+                .take()
+                .filter(|incident| !incident.is_seen())
+        };
+        match queues
+            .iter()
+            .find_map(|queue| queue.take_incident(u64::MAX))
+            .or_else(abandoned)
+        {
             Some(incident) => {
                 queues.iter().for_each(|queue| queue.dismiss(&incident));
                 Err(incident.report())
@@ -117,7 +132,9 @@ impl Device {
     /// Whether [`enable_peer_access`](Self::enable_peer_access) can succeed. Copies work either way.
     pub fn can_access_peer(&self, peer: &Self) -> Result<bool> {
         self.check_runtime(peer)?;
-        Ok(self.driver().can_access_peer(self.0.ordinal, peer.0.ordinal)?)
+        Ok(self
+            .driver()
+            .can_access_peer(self.0.ordinal, peer.0.ordinal)?)
     }
 
     /// Lets this device's kernels use the buffers of `peer`, from now on. Repeating it does no harm.
@@ -130,7 +147,10 @@ impl Device {
             return Ok(());
         }
         if !self.can_access_peer(peer)? {
-            return Err(Error::NoPeerAccess { device: self.ordinal(), peer: peer.ordinal() });
+            return Err(Error::NoPeerAccess {
+                device: self.ordinal(),
+                peer: peer.ordinal(),
+            });
         }
         let _current = self.enter()?;
         match self.driver().enable_peer_access(peer.0.ordinal) {
@@ -148,7 +168,11 @@ impl Device {
     }
 
     pub(crate) fn check_runtime(&self, other: &Self) -> Result<()> {
-        if std::ptr::eq(self.0.runtime, other.0.runtime) { Ok(()) } else { Err(Error::DifferentRuntimes) }
+        if std::ptr::eq(self.0.runtime, other.0.runtime) {
+            Ok(())
+        } else {
+            Err(Error::DifferentRuntimes)
+        }
     }
 
     pub(crate) fn driver(&self) -> &'static dyn Driver {
@@ -157,7 +181,10 @@ impl Device {
 
     /// Makes it current until the guard is dropped. Other code may switch devices, so this always asks.
     pub(crate) fn enter(&self) -> Result<Current<'_>> {
-        Ok(Current { device: self, previous: self.driver().enter(self.0.ordinal)? })
+        Ok(Current {
+            device: self,
+            previous: self.driver().enter(self.0.ordinal)?,
+        })
     }
 }
 
@@ -168,7 +195,9 @@ pub(crate) struct Current<'a> {
 
 impl Drop for Current<'_> {
     fn drop(&mut self) {
-        let Some(previous) = self.previous else { return };
+        let Some(previous) = self.previous else {
+            return;
+        };
         // A second try, since the caller's next call may rely on its own device being current again.
         for _ in 0..2 {
             match self.device.driver().leave(previous) {
@@ -197,6 +226,11 @@ impl fmt::Debug for Device {
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Properties { name, arch, .. } = self.properties();
-        write!(f, "{} device {}: {name} ({arch})", self.platform(), self.ordinal())
+        write!(
+            f,
+            "{} device {}: {name} ({arch})",
+            self.platform(),
+            self.ordinal()
+        )
     }
 }

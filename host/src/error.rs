@@ -10,7 +10,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Everything that can go wrong on the host, and a kernel's panic.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's message shows what its fields are")]
+#[allow(
+    missing_docs,
+    reason = "each variant's message shows what its fields are"
+)]
 pub enum Error {
     /// A kernel panicked. The stream can be used again.
     #[error(transparent)]
@@ -18,7 +21,10 @@ pub enum Error {
     /// A launch was refused before it reached the driver.
     #[error("cannot launch `{kernel}`: {reason}")]
     #[non_exhaustive]
-    Launch { kernel: Box<str>, reason: Box<LaunchError> },
+    Launch {
+        kernel: Box<str>,
+        reason: Box<LaunchError>,
+    },
     /// An allocation did not fit.
     #[error("out of memory: {0}")]
     OutOfMemory(DriverError),
@@ -48,15 +54,27 @@ pub enum Error {
     /// The library lacks a function that Redwave cannot do without.
     #[error("{library} has no function `{symbol}`")]
     #[non_exhaustive]
-    MissingSymbol { library: String, symbol: &'static str },
+    MissingSymbol {
+        library: String,
+        symbol: &'static str,
+    },
     /// The runtime works, but has no device.
     #[error("no device on the platform `{platform}`{}", cause.iter().map(|cause| format!(": {cause}")).collect::<String>())]
     #[non_exhaustive]
-    NoDevice { platform: Platform, cause: Option<DriverError> },
+    NoDevice {
+        platform: Platform,
+        cause: Option<DriverError>,
+    },
     /// The machine has a GPU that cannot be used.
-    #[error("this machine has a GPU (`{platform}`) that cannot be used: {cause}\n{advice}, or set REDWAVE_PLATFORM=sim")]
+    #[error(
+        "this machine has a GPU (`{platform}`) that cannot be used: {cause}\n{advice}, or set REDWAVE_PLATFORM=sim"
+    )]
     #[non_exhaustive]
-    UnusableGpu { platform: Platform, cause: Box<Error>, advice: &'static str },
+    UnusableGpu {
+        platform: Platform,
+        cause: Box<Error>,
+        advice: &'static str,
+    },
     /// A device's ordinal is too high.
     #[error("there is no device {ordinal}; the count is {count}")]
     #[non_exhaustive]
@@ -66,7 +84,9 @@ pub enum Error {
     #[non_exhaustive]
     NoPeerAccess { device: usize, peer: usize },
     /// Memory is on a device that the working device cannot reach.
-    #[error("device {device} cannot reach this memory of device {owner}; copy it, or call `enable_peer_access`")]
+    #[error(
+        "device {device} cannot reach this memory of device {owner}; copy it, or call `enable_peer_access`"
+    )]
     #[non_exhaustive]
     Unreachable { device: usize, owner: usize },
     /// Objects of two [`Runtime`](crate::Runtime)s were mixed.
@@ -89,7 +109,11 @@ pub enum Error {
     /// A range does not lie in its buffer.
     #[error("the range {start}..{end} does not lie within 0..{len}")]
     #[non_exhaustive]
-    OutOfRange { start: usize, end: usize, len: usize },
+    OutOfRange {
+        start: usize,
+        end: usize,
+        len: usize,
+    },
     /// A length is not a whole number of rows.
     #[error("{len} elements do not make whole rows of {width}")]
     #[non_exhaustive]
@@ -101,7 +125,10 @@ pub enum Error {
     /// The two sides of a 2-D copy have different widths and heights.
     #[error("cannot copy {} x {} elements to {} x {}", from.0, from.1, to.0, to.1)]
     #[non_exhaustive]
-    ShapeMismatch { from: (usize, usize), to: (usize, usize) },
+    ShapeMismatch {
+        from: (usize, usize),
+        to: (usize, usize),
+    },
     /// A copy's stated direction is not its real one.
     #[error("the copy is {actual:?}, not {stated:?}")]
     #[non_exhaustive]
@@ -125,7 +152,10 @@ pub enum Error {
     /// An image was not built from the source of its launchers.
     #[error("the image is stale or foreign: kernel `{kernel}` {reason}; rebuild it")]
     #[non_exhaustive]
-    StaleImage { kernel: String, reason: &'static str },
+    StaleImage {
+        kernel: String,
+        reason: &'static str,
+    },
     /// A module has no kernel or global of this name.
     #[error("the module has no {kind} `{name}`")]
     #[non_exhaustive]
@@ -133,7 +163,10 @@ pub enum Error {
 }
 
 fn attempts(tried: &[(PathBuf, String)]) -> String {
-    tried.iter().map(|(path, reason)| format!("\n  {}: {reason}", path.display())).collect()
+    tried
+        .iter()
+        .map(|(path, reason)| format!("\n  {}: {reason}", path.display()))
+        .collect()
 }
 
 impl Error {
@@ -154,7 +187,10 @@ impl Error {
 
     #[cold]
     pub(crate) fn launch(kernel: &str, reason: LaunchError) -> Self {
-        Self::Launch { kernel: kernel.into(), reason: Box::new(reason) }
+        Self::Launch {
+            kernel: kernel.into(),
+            reason: Box::new(reason),
+        }
     }
 }
 

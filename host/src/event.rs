@@ -36,8 +36,14 @@ impl Stream {
         let queue = self.live_queue("an event")?;
         let handle = create(&queue.device, flags)?;
         // SAFETY: the event and the stream are live objects of the current device.
-        let (seq, _) = queue.submit(&[], None, &mut |stream| unsafe { queue.device.driver().record_event(*handle, stream) })?;
-        Ok(Event { handle, queue: queue.clone(), seq })
+        let (seq, _) = queue.submit(&[], None, &mut |stream| unsafe {
+            queue.device.driver().record_event(*handle, stream)
+        })?;
+        Ok(Event {
+            handle,
+            queue: queue.clone(),
+            seq,
+        })
     }
 
     /// Holds later work back until `event`, of any device, has happened. Buffers never need this.
@@ -46,7 +52,9 @@ impl Stream {
         let queue = self.live_queue("a wait for an event")?;
         queue.device.check_runtime(&event.queue.device)?;
         // SAFETY: both are live, and the event keeps its stream alive.
-        queue.submit(&[], None, &mut |stream| unsafe { queue.device.driver().wait_event(stream, *event.handle) })?;
+        queue.submit(&[], None, &mut |stream| unsafe {
+            queue.device.driver().wait_event(stream, *event.handle)
+        })?;
         queue.note_wait(&event.queue, event.seq);
         Ok(())
     }
@@ -61,7 +69,10 @@ impl Stream {
     /// ```
     pub fn finished(&self) -> Finished {
         let event = self.record_with(EventFlags::BLOCKING_SYNC | EventFlags::DISABLE_TIMING);
-        Finished { event: event.map(Arc::new), waiter: None }
+        Finished {
+            event: event.map(Arc::new),
+            waiter: None,
+        }
     }
 }
 
@@ -103,7 +114,12 @@ impl Event {
         self.synchronize()?;
         let _current = self.queue.device.enter()?;
         // SAFETY: both events are live.
-        let milliseconds = unsafe { self.queue.device.driver().elapsed_ms(*start.handle, *self.handle) }?;
+        let milliseconds = unsafe {
+            self.queue
+                .device
+                .driver()
+                .elapsed_ms(*start.handle, *self.handle)
+        }?;
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 
@@ -130,7 +146,10 @@ impl Event {
 
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Event").field("device", &self.queue.device.ordinal()).field("handle", &self.as_raw()).finish()
+        f.debug_struct("Event")
+            .field("device", &self.queue.device.ordinal())
+            .field("handle", &self.as_raw())
+            .finish()
     }
 }
 
@@ -151,7 +170,10 @@ struct Waiter {
 
 impl Finished {
     fn start(event: Arc<Event>, waker: &Waker) -> Result<Arc<Mutex<Waiter>>> {
-        let waiter = Arc::new(Mutex::new(Waiter { outcome: None, waker: waker.clone() }));
+        let waiter = Arc::new(Mutex::new(Waiter {
+            outcome: None,
+            waker: waker.clone(),
+        }));
         let shared = waiter.clone();
         let wait = move || {
             let outcome = event.wait();
@@ -162,7 +184,10 @@ impl Finished {
             drop(shared);
             waker.wake();
         };
-        match std::thread::Builder::new().name("redwave-wait".to_owned()).spawn(wait) {
+        match std::thread::Builder::new()
+            .name("redwave-wait".to_owned())
+            .spawn(wait)
+        {
             Ok(_) => Ok(waiter),
             Err(error) => Err(Error::Thread(error.kind())),
         }
@@ -186,6 +211,8 @@ impl Future for Finished {
         waiter.waker.clone_from(context.waker());
         let outcome = waiter.outcome.clone();
         drop(waiter);
-        outcome.map_or(Poll::Pending, |outcome| Poll::Ready(outcome.and_then(|()| event.report())))
+        outcome.map_or(Poll::Pending, |outcome| {
+            Poll::Ready(outcome.and_then(|()| event.report()))
+        })
     }
 }

@@ -52,23 +52,48 @@ pub(crate) struct Capture {
 impl Capture {
     fn begin(device: &Device) -> Result<Self> {
         let _current = device.enter()?;
-        let (stream, counted) = (device.create_stream(StreamFlags::NON_BLOCKING)?, Counted::new());
+        let (stream, counted) = (
+            device.create_stream(StreamFlags::NON_BLOCKING)?,
+            Counted::new(),
+        );
         // SAFETY: the stream is new.
         unsafe { device.driver().begin_capture(*stream, CaptureMode::Relaxed) }?;
-        Ok(Self { device: device.clone(), stream, recording: Mutex::default(), is_open: true, _counted: counted })
+        Ok(Self {
+            device: device.clone(),
+            stream,
+            recording: Mutex::default(),
+            is_open: true,
+            _counted: counted,
+        })
     }
 
     pub(crate) fn handle(&self) -> StreamHandle {
         *self.stream
     }
 
-    pub(crate) fn record(&self, device: &Device, accesses: &[Access<'_>], kernel: Option<(&Module, usize)>, call: Call<'_>) -> Result<()> {
+    pub(crate) fn record(
+        &self,
+        device: &Device,
+        accesses: &[Access<'_>],
+        kernel: Option<(&Module, usize)>,
+        call: Call<'_>,
+    ) -> Result<()> {
         let _current = device.enter()?;
         let mut recording = lock(&self.recording);
-        let memory = accesses.iter().map(|access| (access.allocation.clone(), access.start, access.end, access.mode));
+        let memory = accesses.iter().map(|access| {
+            (
+                access.allocation.clone(),
+                access.start,
+                access.end,
+                access.mode,
+            )
+        });
         recording.memory.extend(memory);
         if let Some((module, kernel)) = kernel
-            && !recording.kernels.iter().any(|known| known.1 == kernel && known.0.is(module))
+            && !recording
+                .kernels
+                .iter()
+                .any(|known| known.1 == kernel && known.0.is(module))
         {
             recording.kernels.push((module.clone(), kernel));
         }
@@ -78,7 +103,12 @@ impl Capture {
     fn end(&mut self) -> Result<Owned<GraphHandle>> {
         let _current = self.device.enter()?;
         // SAFETY: the stream is live, and the graph that it gives is new.
-        let graph = unsafe { Owned::new(&self.device, self.device.driver().end_capture(*self.stream)?) };
+        let graph = unsafe {
+            Owned::new(
+                &self.device,
+                self.device.driver().end_capture(*self.stream)?,
+            )
+        };
         self.is_open = false;
         Ok(graph)
     }
@@ -133,17 +163,27 @@ impl Stream {
 
 impl Graph {
     fn new(mut stream: Stream) -> Result<Self> {
-        let mut capture = stream.capture.take().ok_or(Error::NotCapturable("a finished capture"))?;
+        let mut capture = stream
+            .capture
+            .take()
+            .ok_or(Error::NotCapturable("a finished capture"))?;
         let graph = capture.end()?;
         let mut recording = std::mem::take(&mut *lock(&capture.recording));
-        let key = |(allocation, start, end, mode): &(Arc<Allocation>, _, _, _)| (Arc::as_ptr(allocation), *mode, *start, *end);
+        let key = |(allocation, start, end, mode): &(Arc<Allocation>, _, _, _)| {
+            (Arc::as_ptr(allocation), *mode, *start, *end)
+        };
         recording.memory.sort_by_key(key);
         recording.memory.dedup_by_key(|entry| key(entry));
         let device = stream.device().clone();
         let _current = device.enter()?;
         // SAFETY: the graph is live, and the executable one is new.
         let exec = unsafe { Owned::new(&device, device.driver().instantiate_graph(*graph)?) };
-        Ok(Self { exec, _graph: graph, recording, stream })
+        Ok(Self {
+            exec,
+            _graph: graph,
+            recording,
+            stream,
+        })
     }
 
     /// Queues the work on the stream that it was captured from, ordered against other uses of its buffers.
@@ -153,11 +193,22 @@ impl Graph {
     #[doc(alias = "hipGraphLaunch")]
     pub fn replay(&self) -> Result<()> {
         let Recording { memory, kernels } = &self.recording;
-        let accesses: Vec<_> =
-            memory.iter().map(|&(ref allocation, start, end, mode)| Access { allocation, start, end, mode }).collect();
+        let accesses: Vec<_> = memory
+            .iter()
+            .map(|&(ref allocation, start, end, mode)| Access {
+                allocation,
+                start,
+                end,
+                mode,
+            })
+            .collect();
         let driver = self.stream.device().driver();
         // SAFETY: the graph is live, and all that it uses is alive and tracked.
-        self.stream.queue().submit_graph(&accesses, kernels, &mut |stream| unsafe { driver.launch_graph(*self.exec, stream) })
+        self.stream
+            .queue()
+            .submit_graph(&accesses, kernels, &mut |stream| unsafe {
+                driver.launch_graph(*self.exec, stream)
+            })
     }
 }
 
@@ -173,6 +224,8 @@ impl Drop for Graph {
 
 impl fmt::Debug for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Graph").field("stream", &self.stream).finish_non_exhaustive()
+        f.debug_struct("Graph")
+            .field("stream", &self.stream)
+            .finish_non_exhaustive()
     }
 }

@@ -41,8 +41,8 @@ pub use event::{Event, Finished};
 pub use graph::Graph;
 pub use launch::{Dims, Grid, LaunchError, UntypedLaunch, launch_on_devices};
 pub use memory::{
-    Buffer, DeviceBuffer, DeviceMemory, HostMut, HostRef, PinnedBuffer, PinnedMemory, PitchedBuffer, Slice, SliceMut,
-    View2d, View2dMut,
+    Buffer, DeviceBuffer, DeviceMemory, HostMut, HostRef, PinnedBuffer, PinnedMemory,
+    PitchedBuffer, Slice, SliceMut, View2d, View2dMut,
 };
 pub use module::Module;
 pub use panic::{Bounds, KernelPanic};
@@ -61,5 +61,7 @@ pub mod __private {
 
 /// Locks `mutex`. No user code runs under this crate's locks, so poison says nothing about their data.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -43,7 +43,10 @@ impl<T: Release> Owned<T> {
     /// # Safety
     /// `object` must be a live object of `device` that nothing else releases.
     pub(crate) unsafe fn new(device: &Device, object: T) -> Self {
-        Self { device: device.clone(), object: Some(object) }
+        Self {
+            device: device.clone(),
+            object: Some(object),
+        }
     }
 }
 
@@ -58,7 +61,10 @@ impl<T: Release> Deref for Owned<T> {
 impl<T: Release> Drop for Owned<T> {
     fn drop(&mut self) {
         if let Some(object) = self.object.take() {
-            self.device.0.cleanup.release(&self.device, Box::new(object));
+            self.device
+                .0
+                .cleanup
+                .release(&self.device, Box::new(object));
         }
     }
 }
@@ -81,7 +87,10 @@ impl Cleanup {
     fn release(&self, device: &Device, object: Box<dyn Release>) {
         for _ in 0..2 {
             // SAFETY: the object comes from a dropped `Owned`, and the loop ends at the first success.
-            match device.enter().and_then(|_current| unsafe { object.release(device) }) {
+            match device
+                .enter()
+                .and_then(|_current| unsafe { object.release(device) })
+            {
                 Ok(()) => return,
                 Err(error) if is_refused_by_capture(&error) => {
                     lock(&self.postponed).push(object);
@@ -108,6 +117,8 @@ impl Cleanup {
         for object in postponed {
             self.release(device, object);
         }
-        lock(&self.error).take().map_or(Ok(()), |error| Err(Error::Deferred(Box::new(error))))
+        lock(&self.error)
+            .take()
+            .map_or(Ok(()), |error| Err(Error::Deferred(Box::new(error))))
     }
 }

@@ -46,9 +46,19 @@ impl fmt::Display for Place {
 
 impl fmt::Display for KernelPanic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { kernel, file, line, column, message, .. } = self;
+        let Self {
+            kernel,
+            file,
+            line,
+            column,
+            message,
+            ..
+        } = self;
         let (block, thread) = (Place(self.block), Place(self.thread));
-        write!(f, "kernel `{kernel}` panicked at {file}:{line}:{column} in block {block}, thread {thread}: {message}")
+        write!(
+            f,
+            "kernel `{kernel}` panicked at {file}:{line}:{column} in block {block}, thread {thread}: {message}"
+        )
     }
 }
 

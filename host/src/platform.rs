@@ -46,15 +46,24 @@ fn setting(name: &str) -> Option<std::ffi::OsString> {
 
 /// The library that `REDWAVE_HIP_LIBRARY` names, else the linked one, else the installed one.
 pub(crate) fn hip_library() -> Result<Library> {
-    const NAMES: [&str; 4] = ["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"];
+    const NAMES: [&str; 4] = [
+        "libamdhip64.so.7",
+        "libamdhip64.so.6",
+        "libamdhip64.so.5",
+        "libamdhip64.so",
+    ];
     let candidates = match setting("REDWAVE_HIP_LIBRARY") {
         Some(path) => vec![PathBuf::from(path)],
         #[cfg(feature = "linked")]
         None if cfg!(feature = "linked") => return Ok(crate::raw::hip::linked()),
         None => {
             let chosen = setting("ROCM_PATH").map(|root| Path::new(&root).join("lib"));
-            let folders = chosen.into_iter().chain([PathBuf::new(), PathBuf::from("/opt/rocm/lib")]);
-            folders.flat_map(|folder| NAMES.map(|name| folder.join(name))).collect()
+            let folders = chosen
+                .into_iter()
+                .chain([PathBuf::new(), PathBuf::from("/opt/rocm/lib")]);
+            folders
+                .flat_map(|folder| NAMES.map(|name| folder.join(name)))
+                .collect()
         }
     };
     // SAFETY: a library of this name, or one that the user points to, is HIP.
@@ -79,20 +88,43 @@ pub(crate) fn choose() -> Result<&'static Runtime> {
         Ok(runtime) => return Ok(runtime),
         Err(error) => error,
     };
-    let unusable = |platform, cause, advice| Err(Error::UnusableGpu { platform, cause: Box::new(cause), advice });
-    if ["/dev/kfd", "/sys/class/kfd/kfd"].iter().any(|path| Path::new(path).exists()) {
-        return unusable(Platform::Amd, amd, "Install ROCm and check that you may open /dev/kfd");
+    let unusable = |platform, cause, advice| {
+        Err(Error::UnusableGpu {
+            platform,
+            cause: Box::new(cause),
+            advice,
+        })
+    };
+    if ["/dev/kfd", "/sys/class/kfd/kfd"]
+        .iter()
+        .any(|path| Path::new(path).exists())
+    {
+        return unusable(
+            Platform::Amd,
+            amd,
+            "Install ROCm and check that you may open /dev/kfd",
+        );
     }
     if cfg!(feature = "nvidia") && Path::new("/dev/nvidiactl").exists() {
-        return unusable(Platform::Nvidia, nvidia, "Check NVIDIA's driver with nvidia-smi");
+        return unusable(
+            Platform::Nvidia,
+            nvidia,
+            "Check NVIDIA's driver with nvidia-smi",
+        );
     }
-    if cfg!(feature = "sim") { Runtime::open(Platform::Sim).map(announce) } else { Err(amd) }
+    if cfg!(feature = "sim") {
+        Runtime::open(Platform::Sim).map(announce)
+    } else {
+        Err(amd)
+    }
 }
 
 /// Says so when the simulator is used without having been asked for by name.
 fn announce(runtime: &'static Runtime) -> &'static Runtime {
     if runtime.platform() == Platform::Sim {
-        eprintln!("redwave: no GPU in use; kernels run on the simulator (REDWAVE_PLATFORM=sim hides this line)");
+        eprintln!(
+            "redwave: no GPU in use; kernels run on the simulator (REDWAVE_PLATFORM=sim hides this line)"
+        );
     }
     runtime
 }

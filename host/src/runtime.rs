@@ -42,7 +42,9 @@ impl Runtime {
             #[cfg(feature = "sim")]
             Platform::Sim => {
                 // SAFETY: the simulator implements HIP's functions under their names.
-                Self::from_hip(unsafe { Library::from_lookup("the built-in simulator", redwave_sim_core::symbol) })
+                Self::from_hip(unsafe {
+                    Library::from_lookup("the built-in simulator", redwave_sim_core::symbol)
+                })
             }
             #[cfg(feature = "nvidia")]
             Platform::Nvidia => {
@@ -60,7 +62,11 @@ impl Runtime {
     /// If it lacks a required function, or has no device.
     pub fn from_hip(library: Library) -> Result<&'static Self> {
         let driver = HipDriver::new(Hip::new(library)?);
-        let platform = if driver.is_simulator() { Platform::Sim } else { Platform::Amd };
+        let platform = if driver.is_simulator() {
+            Platform::Sim
+        } else {
+            Platform::Amd
+        };
         let count = driver.device_count();
         Self::start(platform, Backend::Hip(Box::new(driver)), count)
     }
@@ -76,14 +82,28 @@ impl Runtime {
         Self::start(Platform::Nvidia, Backend::Cuda(Box::new(driver)), count)
     }
 
-    fn start(platform: Platform, backend: Backend, count: crate::driver::Result<u32>) -> Result<&'static Self> {
+    fn start(
+        platform: Platform,
+        backend: Backend,
+        count: crate::driver::Result<u32>,
+    ) -> Result<&'static Self> {
         match count {
-            Ok(0) => Err(Error::NoDevice { platform, cause: None }),
+            Ok(0) => Err(Error::NoDevice {
+                platform,
+                cause: None,
+            }),
             Ok(count) => {
                 let devices = (0..count).map(|_| OnceLock::new()).collect();
-                Ok(Box::leak(Box::new(Self { platform, backend, devices })))
+                Ok(Box::leak(Box::new(Self {
+                    platform,
+                    backend,
+                    devices,
+                })))
             }
-            Err(error) if error.code() == code::NO_DEVICE => Err(Error::NoDevice { platform, cause: Some(error) }),
+            Err(error) if error.code() == code::NO_DEVICE => Err(Error::NoDevice {
+                platform,
+                cause: Some(error),
+            }),
             Err(error) => Err(error.into()),
         }
     }
@@ -103,7 +123,10 @@ impl Runtime {
     /// # Errors
     /// [`Error::NoSuchDevice`], or the driver's.
     pub fn device(&'static self, ordinal: usize) -> Result<Device> {
-        let slot = self.devices.get(ordinal).ok_or(Error::NoSuchDevice { ordinal, count: self.device_count() })?;
+        let slot = self.devices.get(ordinal).ok_or(Error::NoSuchDevice {
+            ordinal,
+            count: self.device_count(),
+        })?;
         let state = match slot.get() {
             Some(state) => state,
             None => {

@@ -16,13 +16,28 @@ struct Failed {
 
 impl DriverError {
     #[cold]
-    pub(super) fn new(call: &'static str, code: Code, name: Option<String>, detail: Option<String>) -> Self {
-        Self(Box::new(Failed { call, code, name, detail }))
+    pub(super) fn new(
+        call: &'static str,
+        code: Code,
+        name: Option<String>,
+        detail: Option<String>,
+    ) -> Self {
+        Self(Box::new(Failed {
+            call,
+            code,
+            name,
+            detail,
+        }))
     }
 
     /// The failure of an optional function that the library lacks.
     pub(super) fn absent(call: &'static str) -> Self {
-        Self::new(call, code::NOT_SUPPORTED, None, Some("the library does not have this function".to_owned()))
+        Self::new(
+            call,
+            code::NOT_SUPPORTED,
+            None,
+            Some("the library does not have this function".to_owned()),
+        )
     }
 
     /// The C function's name.
@@ -38,7 +53,12 @@ impl DriverError {
 
 impl fmt::Display for DriverError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Failed { call, code, name, detail } = &*self.0;
+        let Failed {
+            call,
+            code,
+            name,
+            detail,
+        } = &*self.0;
         match name {
             Some(name) => write!(f, "{call} failed with {name} ({code})")?,
             None => write!(f, "{call} failed with code {code}")?,

@@ -19,11 +19,17 @@ pub(crate) struct HipDriver {
 
 impl HipDriver {
     pub(crate) fn new(table: Hip) -> Self {
-        let last_finding = table.library().symbol("redwaveSimLastFinding").map(|address| {
-            // SAFETY: this is the type that the simulator gives the symbol.
-            unsafe { std::mem::transmute::<*const c_void, LastFinding>(address) }
-        });
-        Self { table, last_finding }
+        let last_finding = table
+            .library()
+            .symbol("redwaveSimLastFinding")
+            .map(|address| {
+                // SAFETY: this is the type that the simulator gives the symbol.
+                unsafe { std::mem::transmute::<*const c_void, LastFinding>(address) }
+            });
+        Self {
+            table,
+            last_finding,
+        }
     }
 
     pub(crate) fn is_simulator(&self) -> bool {
@@ -32,16 +38,23 @@ impl HipDriver {
 
     #[inline]
     fn check(&self, call: &'static str, code: Code) -> Result<()> {
-        if code == code::SUCCESS { Ok(()) } else { Err(self.failure(call, code)) }
+        if code == code::SUCCESS {
+            Ok(())
+        } else {
+            Err(self.failure(call, code))
+        }
     }
 
     #[cold]
     fn failure(&self, call: &'static str, code: Code) -> DriverError {
-        let finding = self.last_finding.filter(|_| code != code::NOT_READY).and_then(|last_finding| {
-            // SAFETY: the function returns null or a C string that lasts until this thread's next call.
-            let text = unsafe { last_finding().as_ref().map(|text| CStr::from_ptr(text)) }?;
-            (!text.is_empty()).then(|| text.to_string_lossy().into_owned())
-        });
+        let finding = self
+            .last_finding
+            .filter(|_| code != code::NOT_READY)
+            .and_then(|last_finding| {
+                // SAFETY: the function returns null or a C string that lasts until this thread's next call.
+                let text = unsafe { last_finding().as_ref().map(|text| CStr::from_ptr(text)) }?;
+                (!text.is_empty()).then(|| text.to_string_lossy().into_owned())
+            });
         DriverError::new(call, code, code::name(code).map(str::to_owned), finding)
     }
 }
@@ -52,7 +65,8 @@ impl Switch for HipDriver {
         if current == device {
             return Ok(None);
         }
-        self.set_device(device).map(|()| Some(Previous(current as usize)))
+        self.set_device(device)
+            .map(|()| Some(Previous(current as usize)))
     }
 
     fn leave(&self, previous: Previous) -> Result<()> {
@@ -80,7 +94,11 @@ impl Driver for HipDriver {
         let mut version = 0;
         call!(self.hipRuntimeGetVersion(&mut version))?;
         let version = version as u32;
-        Ok(Version { major: version / 10_000_000, minor: version / 100_000 % 100, patch: version % 100_000 })
+        Ok(Version {
+            major: version / 10_000_000,
+            minor: version / 100_000 % 100,
+            patch: version % 100_000,
+        })
     }
 
     fn device_count(&self) -> Result<u32> {
@@ -120,7 +138,8 @@ impl Driver for HipDriver {
 
     fn can_access_peer(&self, device: u32, peer: u32) -> Result<bool> {
         let mut can = 0;
-        call!(self.hipDeviceCanAccessPeer(&mut can, device as c_int, peer as c_int)).map(|()| can != 0)
+        call!(self.hipDeviceCanAccessPeer(&mut can, device as c_int, peer as c_int))
+            .map(|()| can != 0)
     }
 
     fn enable_peer_access(&self, peer: u32) -> Result<()> {
@@ -133,8 +152,17 @@ impl Driver for HipDriver {
     }
 
     fn allocate_pitched(&self, extent: Extent) -> Result<Rows> {
-        let mut rows = Rows { address: Address::NULL, pitch: extent.width };
-        call!(self.hipMallocPitch(&mut rows.address.0, &mut rows.pitch, extent.width, extent.height)).map(|()| rows)
+        let mut rows = Rows {
+            address: Address::NULL,
+            pitch: extent.width,
+        };
+        call!(self.hipMallocPitch(
+            &mut rows.address.0,
+            &mut rows.pitch,
+            extent.width,
+            extent.height
+        ))
+        .map(|()| rows)
     }
 
     unsafe fn free(&self, address: Address) -> Result<()> {
@@ -167,53 +195,138 @@ impl Driver for HipDriver {
     fn set_pool_threshold(&self, device: u32, mut bytes: u64) -> Result<()> {
         let mut pool = null_mut();
         call_optional!(self.hipDeviceGetDefaultMemPool(&mut pool, device as c_int))?;
-        call_optional!(self.hipMemPoolSetAttribute(pool, hip::MEM_POOL_RELEASE_THRESHOLD, (&raw mut bytes).cast()))
+        call_optional!(self.hipMemPoolSetAttribute(
+            pool,
+            hip::MEM_POOL_RELEASE_THRESHOLD,
+            (&raw mut bytes).cast()
+        ))
     }
 
     unsafe fn copy(&self, to: Address, from: Address, bytes: usize, kind: CopyKind) -> Result<()> {
         call!(self.hipMemcpy(to.0, from.0, bytes, kind as u32))
     }
 
-    unsafe fn copy_async(&self, to: Address, from: Address, bytes: usize, kind: CopyKind, stream: StreamHandle) -> Result<()> {
+    unsafe fn copy_async(
+        &self,
+        to: Address,
+        from: Address,
+        bytes: usize,
+        kind: CopyKind,
+        stream: StreamHandle,
+    ) -> Result<()> {
         call!(self.hipMemcpyAsync(to.0, from.0, bytes, kind as u32, stream.0))
     }
 
-    unsafe fn copy_with_stream(&self, to: Address, from: Address, bytes: usize, kind: CopyKind, stream: StreamHandle) -> Result<()> {
+    unsafe fn copy_with_stream(
+        &self,
+        to: Address,
+        from: Address,
+        bytes: usize,
+        kind: CopyKind,
+        stream: StreamHandle,
+    ) -> Result<()> {
         call!(self.hipMemcpyWithStream(to.0, from.0, bytes, kind as u32, stream.0))
     }
 
-    unsafe fn copy_peer(&self, to: (Address, u32), from: (Address, u32), bytes: usize) -> Result<()> {
+    unsafe fn copy_peer(
+        &self,
+        to: (Address, u32),
+        from: (Address, u32),
+        bytes: usize,
+    ) -> Result<()> {
         call!(self.hipMemcpyPeer(to.0.0, to.1 as c_int, from.0.0, from.1 as c_int, bytes))
     }
 
-    unsafe fn copy_peer_async(&self, to: (Address, u32), from: (Address, u32), bytes: usize, stream: StreamHandle) -> Result<()> {
-        call!(self.hipMemcpyPeerAsync(to.0.0, to.1 as c_int, from.0.0, from.1 as c_int, bytes, stream.0))
+    unsafe fn copy_peer_async(
+        &self,
+        to: (Address, u32),
+        from: (Address, u32),
+        bytes: usize,
+        stream: StreamHandle,
+    ) -> Result<()> {
+        call!(self.hipMemcpyPeerAsync(
+            to.0.0,
+            to.1 as c_int,
+            from.0.0,
+            from.1 as c_int,
+            bytes,
+            stream.0
+        ))
     }
 
     unsafe fn copy_2d(&self, to: Rows, from: Rows, extent: Extent, kind: CopyKind) -> Result<()> {
         let Extent { width, height } = extent;
-        call!(self.hipMemcpy2D(to.address.0, to.pitch, from.address.0, from.pitch, width, height, kind as u32))
+        call!(self.hipMemcpy2D(
+            to.address.0,
+            to.pitch,
+            from.address.0,
+            from.pitch,
+            width,
+            height,
+            kind as u32
+        ))
     }
 
-    unsafe fn copy_2d_async(&self, to: Rows, from: Rows, extent: Extent, kind: CopyKind, stream: StreamHandle) -> Result<()> {
+    unsafe fn copy_2d_async(
+        &self,
+        to: Rows,
+        from: Rows,
+        extent: Extent,
+        kind: CopyKind,
+        stream: StreamHandle,
+    ) -> Result<()> {
         let Extent { width, height } = extent;
-        call!(self.hipMemcpy2DAsync(to.address.0, to.pitch, from.address.0, from.pitch, width, height, kind as u32, stream.0))
+        call!(self.hipMemcpy2DAsync(
+            to.address.0,
+            to.pitch,
+            from.address.0,
+            from.pitch,
+            width,
+            height,
+            kind as u32,
+            stream.0
+        ))
     }
 
     unsafe fn fill(&self, to: Address, byte: u8, bytes: usize) -> Result<()> {
         call!(self.hipMemset(to.0, byte.into(), bytes))
     }
 
-    unsafe fn fill_async(&self, to: Address, byte: u8, bytes: usize, stream: StreamHandle) -> Result<()> {
+    unsafe fn fill_async(
+        &self,
+        to: Address,
+        byte: u8,
+        bytes: usize,
+        stream: StreamHandle,
+    ) -> Result<()> {
         call!(self.hipMemsetAsync(to.0, byte.into(), bytes, stream.0))
     }
 
-    unsafe fn fill_words_async(&self, to: Address, word: u32, words: usize, stream: StreamHandle) -> Result<()> {
+    unsafe fn fill_words_async(
+        &self,
+        to: Address,
+        word: u32,
+        words: usize,
+        stream: StreamHandle,
+    ) -> Result<()> {
         call_optional!(self.hipMemsetD32Async(to.0, word as c_int, words, stream.0))
     }
 
-    unsafe fn fill_2d_async(&self, to: Rows, byte: u8, extent: Extent, stream: StreamHandle) -> Result<()> {
-        call!(self.hipMemset2DAsync(to.address.0, to.pitch, byte.into(), extent.width, extent.height, stream.0))
+    unsafe fn fill_2d_async(
+        &self,
+        to: Rows,
+        byte: u8,
+        extent: Extent,
+        stream: StreamHandle,
+    ) -> Result<()> {
+        call!(self.hipMemset2DAsync(
+            to.address.0,
+            to.pitch,
+            byte.into(),
+            extent.width,
+            extent.height,
+            stream.0
+        ))
     }
 
     fn create_stream(&self, flags: StreamFlags) -> Result<StreamHandle> {
@@ -274,7 +387,8 @@ impl Driver for HipDriver {
 
     unsafe fn function(&self, module: ModuleHandle, name: &CStr) -> Result<FunctionHandle> {
         let mut function = FunctionHandle::NULL;
-        call!(self.hipModuleGetFunction(&mut function.0, module.0, name.as_ptr())).map(|()| function)
+        call!(self.hipModuleGetFunction(&mut function.0, module.0, name.as_ptr()))
+            .map(|()| function)
     }
 
     unsafe fn prepare_function(&self, _: FunctionHandle, _: usize) -> Result<Option<(u32, u32)>> {
@@ -283,11 +397,22 @@ impl Driver for HipDriver {
 
     unsafe fn global(&self, module: ModuleHandle, name: &CStr) -> Result<(Address, usize)> {
         let (mut address, mut bytes) = (Address::NULL, 0);
-        call!(self.hipModuleGetGlobal(&mut address.0, &mut bytes, module.0, name.as_ptr())).map(|()| (address, bytes))
+        call!(self.hipModuleGetGlobal(&mut address.0, &mut bytes, module.0, name.as_ptr()))
+            .map(|()| (address, bytes))
     }
 
-    unsafe fn launch(&self, function: FunctionHandle, shape: &LaunchShape, arguments: &[u8], stream: StreamHandle) -> Result<()> {
-        let LaunchShape { blocks: [x, y, z], threads: [width, height, depth], shared_bytes } = *shape;
+    unsafe fn launch(
+        &self,
+        function: FunctionHandle,
+        shape: &LaunchShape,
+        arguments: &[u8],
+        stream: StreamHandle,
+    ) -> Result<()> {
+        let LaunchShape {
+            blocks: [x, y, z],
+            threads: [width, height, depth],
+            shared_bytes,
+        } = *shape;
         let mut size = arguments.len();
         let mut extra = [
             without_provenance_mut(hip::LAUNCH_PARAM_BUFFER_POINTER),
@@ -297,7 +422,17 @@ impl Driver for HipDriver {
             without_provenance_mut(hip::LAUNCH_PARAM_END),
         ];
         call!(self.hipModuleLaunchKernel(
-            function.0, x, y, z, width, height, depth, shared_bytes, stream.0, null_mut(), extra.as_mut_ptr(),
+            function.0,
+            x,
+            y,
+            z,
+            width,
+            height,
+            depth,
+            shared_bytes,
+            stream.0,
+            null_mut(),
+            extra.as_mut_ptr(),
         ))
     }
 
@@ -312,7 +447,8 @@ impl Driver for HipDriver {
 
     unsafe fn instantiate_graph(&self, graph: GraphHandle) -> Result<GraphExecHandle> {
         let mut exec = GraphExecHandle::NULL;
-        call_optional!(self.hipGraphInstantiate(&mut exec.0, graph.0, null_mut(), null_mut(), 0)).map(|()| exec)
+        call_optional!(self.hipGraphInstantiate(&mut exec.0, graph.0, null_mut(), null_mut(), 0))
+            .map(|()| exec)
     }
 
     unsafe fn launch_graph(&self, graph: GraphExecHandle, stream: StreamHandle) -> Result<()> {

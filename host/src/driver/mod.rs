@@ -59,7 +59,10 @@ pub(crate) mod sealed {
 /// Every `unsafe` method has the contract of the C function: handles are live and belong to the current device, and
 /// memory is valid, and used by nothing that conflicts, until the work has finished. None of them tells the safe
 /// layer what it did.
-#[allow(clippy::missing_safety_doc, reason = "the trait states the one contract")]
+#[allow(
+    clippy::missing_safety_doc,
+    reason = "the trait states the one contract"
+)]
 pub trait Driver: sealed::Switch + Send + Sync {
     /// `hipRuntimeGetVersion`.
     fn version(&self) -> Result<Version>;
@@ -102,25 +105,75 @@ pub trait Driver: sealed::Switch + Send + Sync {
     /// `hipMemcpy`.
     unsafe fn copy(&self, to: Address, from: Address, bytes: usize, kind: CopyKind) -> Result<()>;
     /// `hipMemcpyAsync`.
-    unsafe fn copy_async(&self, to: Address, from: Address, bytes: usize, kind: CopyKind, stream: StreamHandle) -> Result<()>;
+    unsafe fn copy_async(
+        &self,
+        to: Address,
+        from: Address,
+        bytes: usize,
+        kind: CopyKind,
+        stream: StreamHandle,
+    ) -> Result<()>;
     /// `hipMemcpyWithStream`.
-    unsafe fn copy_with_stream(&self, to: Address, from: Address, bytes: usize, kind: CopyKind, stream: StreamHandle) -> Result<()>;
+    unsafe fn copy_with_stream(
+        &self,
+        to: Address,
+        from: Address,
+        bytes: usize,
+        kind: CopyKind,
+        stream: StreamHandle,
+    ) -> Result<()>;
     /// `hipMemcpyPeer`. Each side is an address and its device.
-    unsafe fn copy_peer(&self, to: (Address, u32), from: (Address, u32), bytes: usize) -> Result<()>;
+    unsafe fn copy_peer(
+        &self,
+        to: (Address, u32),
+        from: (Address, u32),
+        bytes: usize,
+    ) -> Result<()>;
     /// `hipMemcpyPeerAsync`.
-    unsafe fn copy_peer_async(&self, to: (Address, u32), from: (Address, u32), bytes: usize, stream: StreamHandle) -> Result<()>;
+    unsafe fn copy_peer_async(
+        &self,
+        to: (Address, u32),
+        from: (Address, u32),
+        bytes: usize,
+        stream: StreamHandle,
+    ) -> Result<()>;
     /// `hipMemcpy2D`.
     unsafe fn copy_2d(&self, to: Rows, from: Rows, extent: Extent, kind: CopyKind) -> Result<()>;
     /// `hipMemcpy2DAsync`.
-    unsafe fn copy_2d_async(&self, to: Rows, from: Rows, extent: Extent, kind: CopyKind, stream: StreamHandle) -> Result<()>;
+    unsafe fn copy_2d_async(
+        &self,
+        to: Rows,
+        from: Rows,
+        extent: Extent,
+        kind: CopyKind,
+        stream: StreamHandle,
+    ) -> Result<()>;
     /// `hipMemset`.
     unsafe fn fill(&self, to: Address, byte: u8, bytes: usize) -> Result<()>;
     /// `hipMemsetAsync`.
-    unsafe fn fill_async(&self, to: Address, byte: u8, bytes: usize, stream: StreamHandle) -> Result<()>;
+    unsafe fn fill_async(
+        &self,
+        to: Address,
+        byte: u8,
+        bytes: usize,
+        stream: StreamHandle,
+    ) -> Result<()>;
     /// `hipMemsetD32Async`.
-    unsafe fn fill_words_async(&self, to: Address, word: u32, words: usize, stream: StreamHandle) -> Result<()>;
+    unsafe fn fill_words_async(
+        &self,
+        to: Address,
+        word: u32,
+        words: usize,
+        stream: StreamHandle,
+    ) -> Result<()>;
     /// `hipMemset2DAsync`.
-    unsafe fn fill_2d_async(&self, to: Rows, byte: u8, extent: Extent, stream: StreamHandle) -> Result<()>;
+    unsafe fn fill_2d_async(
+        &self,
+        to: Rows,
+        byte: u8,
+        extent: Extent,
+        stream: StreamHandle,
+    ) -> Result<()>;
 
     /// `hipStreamCreateWithFlags`.
     fn create_stream(&self, flags: StreamFlags) -> Result<StreamHandle>;
@@ -153,11 +206,21 @@ pub trait Driver: sealed::Switch + Send + Sync {
     unsafe fn function(&self, module: ModuleHandle, name: &CStr) -> Result<FunctionHandle>;
     /// Lets `function` use all the shared memory that its static part leaves, and gives its limits where the code
     /// object cannot: the most threads in a block, and the bytes of static shared memory. HIP has nothing to do.
-    unsafe fn prepare_function(&self, function: FunctionHandle, shared_limit: usize) -> Result<Option<(u32, u32)>>;
+    unsafe fn prepare_function(
+        &self,
+        function: FunctionHandle,
+        shared_limit: usize,
+    ) -> Result<Option<(u32, u32)>>;
     /// `hipModuleGetGlobal`: the address and the size in bytes.
     unsafe fn global(&self, module: ModuleHandle, name: &CStr) -> Result<(Address, usize)>;
     /// `hipModuleLaunchKernel`, with the arguments laid out as the kernel reads them.
-    unsafe fn launch(&self, function: FunctionHandle, shape: &LaunchShape, arguments: &[u8], stream: StreamHandle) -> Result<()>;
+    unsafe fn launch(
+        &self,
+        function: FunctionHandle,
+        shape: &LaunchShape,
+        arguments: &[u8],
+        stream: StreamHandle,
+    ) -> Result<()>;
 
     /// `hipStreamBeginCapture`.
     unsafe fn begin_capture(&self, stream: StreamHandle, mode: CaptureMode) -> Result<()>;

@@ -12,12 +12,17 @@ pub(super) struct InlineVec<T: Copy, const CAPACITY: usize> {
 impl<T: Copy, const CAPACITY: usize> InlineVec<T, CAPACITY> {
     #[inline]
     pub(super) fn new() -> Self {
-        Self { items: [const { MaybeUninit::uninit() }; CAPACITY], len: 0 }
+        Self {
+            items: [const { MaybeUninit::uninit() }; CAPACITY],
+            len: 0,
+        }
     }
 
     #[inline]
     pub(super) fn extend(&mut self, items: &[T]) -> Result<(), LaunchError> {
-        let room = self.items[self.len..].get_mut(..items.len()).ok_or(LaunchError::TooManyArguments)?;
+        let room = self.items[self.len..]
+            .get_mut(..items.len())
+            .ok_or(LaunchError::TooManyArguments)?;
         room.write_copy_of_slice(items);
         self.len += items.len();
         Ok(())

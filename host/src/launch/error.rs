@@ -1,10 +1,15 @@
 /// The rule that a launch broke.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's message shows what its fields are")]
+#[allow(
+    missing_docs,
+    reason = "each variant's message shows what its fields are"
+)]
 pub enum LaunchError {
     /// The stream is not on the module's device.
-    #[error("it is loaded on device {module}, but the stream belongs to another device (ordinal {stream})")]
+    #[error(
+        "it is loaded on device {module}, but the stream belongs to another device (ordinal {stream})"
+    )]
     #[non_exhaustive]
     WrongDevice { module: usize, stream: usize },
     /// A count in the grid is negative.
@@ -30,7 +35,9 @@ pub enum LaunchError {
     #[non_exhaustive]
     GridTooLarge { blocks: [u64; 3], threads: [u32; 3] },
     /// An output that has one element for each thread is longer than the grid.
-    #[error("an output has {elements} elements, one for each thread, but the grid has {threads} threads")]
+    #[error(
+        "an output has {elements} elements, one for each thread, but the grid has {threads} threads"
+    )]
     #[non_exhaustive]
     TooFewThreads { threads: u64, elements: usize },
     /// Static and launch-sized shared memory together exceed the device's.
@@ -38,7 +45,9 @@ pub enum LaunchError {
     #[non_exhaustive]
     TooMuchSharedMemory { bytes: usize, limit: usize },
     /// A parameter needs the launching device's own memory.
-    #[error("argument {index} must be in the launching device's own memory, not in that of device {owner}")]
+    #[error(
+        "argument {index} must be in the launching device's own memory, not in that of device {owner}"
+    )]
     #[non_exhaustive]
     NotLocal { index: usize, owner: usize },
     /// There are too many arguments or too few.
@@ -48,7 +57,11 @@ pub enum LaunchError {
     /// An argument, counted from 0, is not what the kernel takes.
     #[error("argument {index} must be {expected}, not {given}")]
     #[non_exhaustive]
-    ArgumentMismatch { index: usize, expected: String, given: String },
+    ArgumentMismatch {
+        index: usize,
+        expected: String,
+        given: String,
+    },
     /// A typed launch has more buffers, or bytes of arguments, than it has room for.
     #[error("it has more than 32 buffers or 4096 bytes of arguments")]
     TooManyArguments,

@@ -77,7 +77,10 @@ impl Grid {
 
     /// This many blocks of this many threads.
     pub fn new(blocks: impl Into<Dims>, threads: impl Into<Dims>) -> Self {
-        Self(Shape::Exact { blocks: blocks.into(), threads: threads.into() })
+        Self(Shape::Exact {
+            blocks: blocks.into(),
+            threads: threads.into(),
+        })
     }
 
     fn counts(self, declared: Option<[u32; 3]>) -> Option<([u64; 3], [u64; 3])> {
@@ -90,7 +93,14 @@ impl Grid {
             }
             Shape::Covering2d(width, height) => {
                 let threads = block_or([16, 16, 1]);
-                ([width.div_ceil(threads[0].max(1)), height.div_ceil(threads[1].max(1)), 1], threads)
+                (
+                    [
+                        width.div_ceil(threads[0].max(1)),
+                        height.div_ceil(threads[1].max(1)),
+                        1,
+                    ],
+                    threads,
+                )
             }
             Shape::Blocks(blocks) => (blocks.0?, block_or([256, 1, 1])),
             Shape::Exact { blocks, threads } => (blocks.0?, threads.0?),
@@ -104,26 +114,38 @@ impl Grid {
         max_threads: u32,
         min_threads: usize,
     ) -> Result<Option<([u32; 3], [u32; 3])>, LaunchError> {
-        let (blocks, given) = self.counts(declared.map(|(block, _)| block)).ok_or(LaunchError::NegativeSize)?;
+        let (blocks, given) = self
+            .counts(declared.map(|(block, _)| block))
+            .ok_or(LaunchError::NegativeSize)?;
         let per_block = given.into_iter().fold(1, u64::saturating_mul);
         let total = blocks.into_iter().fold(per_block, u64::saturating_mul);
         if let Some((declared, _)) = declared.filter(|(block, _)| block.map(u64::from) != given) {
             return Err(LaunchError::WrongBlock { declared, given });
         }
         if total < min_threads as u64 {
-            return Err(LaunchError::TooFewThreads { threads: total, elements: min_threads });
+            return Err(LaunchError::TooFewThreads {
+                threads: total,
+                elements: min_threads,
+            });
         }
         if total == 0 {
             return Ok(None);
         }
         if per_block > max_threads.into() {
-            return Err(LaunchError::BlockTooLarge { given, limit: max_threads });
+            return Err(LaunchError::BlockTooLarge {
+                given,
+                limit: max_threads,
+            });
         }
-        if let Some((_, axes)) = declared.filter(|&(_, axes)| blocks[axes..].iter().any(|&count| count != 1)) {
+        if let Some((_, axes)) =
+            declared.filter(|&(_, axes)| blocks[axes..].iter().any(|&count| count != 1))
+        {
             return Err(LaunchError::UndeclaredAxis { axes, blocks });
         }
         let threads = given.map(|count| count as u32);
-        let fits = |axis: usize| blocks[axis] <= MAX_BLOCKS[axis] && blocks[axis] * given[axis] <= u32::MAX.into();
+        let fits = |axis: usize| {
+            blocks[axis] <= MAX_BLOCKS[axis] && blocks[axis] * given[axis] <= u32::MAX.into()
+        };
         // Kernels count the whole grid in a `usize`, and add such counts.
         if !(0..3).all(fits) || total > i64::MAX as u64 {
             return Err(LaunchError::GridTooLarge { blocks, threads });

@@ -17,14 +17,23 @@ pub fn launch_on_devices(
 ) -> Result<()> {
     let streams: Vec<&Stream> = streams.iter().map(Borrow::borrow).collect();
     for (index, stream) in streams.iter().enumerate() {
-        if streams[..index].iter().any(|earlier| earlier.device() == stream.device()) {
+        if streams[..index]
+            .iter()
+            .any(|earlier| earlier.device() == stream.device())
+        {
             return Err(Error::RepeatedDevice(stream.device().ordinal()));
         }
     }
     streams.iter().try_for_each(|stream| stream.synchronize())?;
-    let launched = streams.iter().enumerate().try_for_each(|(index, stream)| launch(index, stream));
+    let launched = streams
+        .iter()
+        .enumerate()
+        .try_for_each(|(index, stream)| launch(index, stream));
     // All are waited for before any is asked, so that a second device's panic stays with its stream.
-    let finished = streams.iter().map(|stream| stream.queue().finish().map(drop)).fold(Ok(()), Result::and);
+    let finished = streams
+        .iter()
+        .map(|stream| stream.queue().finish().map(drop))
+        .fold(Ok(()), Result::and);
     launched.and(finished)?;
     streams.iter().try_for_each(|stream| stream.synchronize())
 }

@@ -28,7 +28,12 @@ pub struct Launch<'a> {
 impl<'a> Launch<'a> {
     /// Starts a launch of the kernel that has `signature`.
     #[inline(always)]
-    pub fn new(module: &'a Module, signature: &'static Signature, stream: &'a Stream, grid: Grid) -> Self {
+    pub fn new(
+        module: &'a Module,
+        signature: &'static Signature,
+        stream: &'a Stream,
+        grid: Grid,
+    ) -> Self {
         Self {
             module,
             signature,
@@ -52,7 +57,12 @@ impl<'a> Launch<'a> {
     /// Passes a `Slice`.
     #[inline]
     pub fn read<T: Pod>(&mut self, memory: &'a impl Read<T>) {
-        self.push_region(memory.view().region, memory.len(), size_of::<T>(), Mode::Read);
+        self.push_region(
+            memory.view().region,
+            memory.len(),
+            size_of::<T>(),
+            Mode::Read,
+        );
     }
 
     /// Passes an `Output`, an `OutputPerThread` or `Atomics`.
@@ -67,7 +77,10 @@ impl<'a> Launch<'a> {
     pub fn device_write<T: Pod>(&mut self, memory: &'a mut impl DeviceWrite<T>) {
         let owner = memory.view().device();
         if owner != self.stream.device() {
-            self.error.get_or_insert(LaunchError::NotLocal { index: self.next, owner: owner.ordinal() });
+            self.error.get_or_insert(LaunchError::NotLocal {
+                index: self.next,
+                owner: owner.ordinal(),
+            });
         }
         self.write(memory);
     }
@@ -102,10 +115,20 @@ impl<'a> Launch<'a> {
 
     /// By reference, so that the argument block is never moved.
     unsafe fn finish(&mut self) -> Result<()> {
-        let Signature { name, fingerprint, parameters } = self.signature;
+        let Signature {
+            name,
+            fingerprint,
+            parameters,
+        } = self.signature;
         self.start();
-        if parameters[self.next..].iter().any(|parameter| parameter.kind != Kind::Shared) {
-            self.error.get_or_insert(LaunchError::ArgumentCount { expected: parameters.len(), given: self.next });
+        if parameters[self.next..]
+            .iter()
+            .any(|parameter| parameter.kind != Kind::Shared)
+        {
+            self.error.get_or_insert(LaunchError::ArgumentCount {
+                expected: parameters.len(),
+                given: self.next,
+            });
         }
         if let Some(reason) = self.error.take() {
             return Err(Error::launch(name, reason));
@@ -129,22 +152,45 @@ impl<'a> Launch<'a> {
     fn start(&mut self) {
         if self.arguments.as_slice().is_empty() {
             let control = self.stream.queue().control.0.addr() as u64;
-            self.error = self.arguments.extend(&control.to_ne_bytes()).err().or(self.error.take());
+            self.error = self
+                .arguments
+                .extend(&control.to_ne_bytes())
+                .err()
+                .or(self.error.take());
         }
     }
 
     /// Checks that the next parameter has this size and one of these kinds, and has `pass` pass it.
     #[inline]
-    fn push(&mut self, kinds: &[Kind], size: usize, pass: impl FnOnce(&mut Self, Kind) -> Result<(), LaunchError>) {
+    fn push(
+        &mut self,
+        kinds: &[Kind],
+        size: usize,
+        pass: impl FnOnce(&mut Self, Kind) -> Result<(), LaunchError>,
+    ) {
         self.start();
         let parameters = self.signature.parameters;
-        let result = match parameters.iter().enumerate().skip(self.next).find(|(_, parameter)| parameter.kind != Kind::Shared) {
-            Some((index, parameter)) if parameter.size == size && kinds.contains(&parameter.kind) => {
+        let result = match parameters
+            .iter()
+            .enumerate()
+            .skip(self.next)
+            .find(|(_, parameter)| parameter.kind != Kind::Shared)
+        {
+            Some((index, parameter))
+                if parameter.size == size && kinds.contains(&parameter.kind) =>
+            {
                 self.next = index + 1;
                 pass(self, parameter.kind)
             }
-            Some((index, parameter)) => Err(mismatch(index, (parameter.kind, parameter.size), (kinds[0], size))),
-            None => Err(LaunchError::ArgumentCount { expected: parameters.len(), given: parameters.len() + 1 }),
+            Some((index, parameter)) => Err(mismatch(
+                index,
+                (parameter.kind, parameter.size),
+                (kinds[0], size),
+            )),
+            None => Err(LaunchError::ArgumentCount {
+                expected: parameters.len(),
+                given: parameters.len() + 1,
+            }),
         };
         if let Err(error) = result {
             self.error.get_or_insert(error);
@@ -152,11 +198,17 @@ impl<'a> Launch<'a> {
     }
 
     fn push_value(&mut self, bytes: &[u8], align: usize) {
-        self.push(&[Kind::Value], bytes.len(), |launch, _| launch.arguments.push_aligned(bytes, align));
+        self.push(&[Kind::Value], bytes.len(), |launch, _| {
+            launch.arguments.push_aligned(bytes, align)
+        });
     }
 
     fn push_region(&mut self, region: Region<'a>, len: usize, size: usize, mode: Mode) {
-        let kinds: &[_] = if mode == Mode::Read { &[Kind::Slice] } else { &[Kind::Output, Kind::OutputPerThread, Kind::Atomics] };
+        let kinds: &[_] = if mode == Mode::Read {
+            &[Kind::Slice]
+        } else {
+            &[Kind::Output, Kind::OutputPerThread, Kind::Atomics]
+        };
         self.push(kinds, size, |launch, kind| {
             if kind == Kind::OutputPerThread {
                 launch.min_threads = launch.min_threads.max(len);
@@ -166,30 +218,53 @@ impl<'a> Launch<'a> {
     }
 
     fn push_plane(&mut self, plane: Plane<'a>, size: usize, mode: Mode) {
-        let kind = if mode == Mode::Read { Kind::View2d } else { Kind::Output2d };
-        let shape = [plane.extent.width / size, plane.extent.height, plane.pitch].map(|count| count as u64);
-        self.push(&[kind], size, |launch, _| launch.push_memory(plane.region, mode, &shape));
+        let kind = if mode == Mode::Read {
+            Kind::View2d
+        } else {
+            Kind::Output2d
+        };
+        let shape =
+            [plane.extent.width / size, plane.extent.height, plane.pitch].map(|count| count as u64);
+        self.push(&[kind], size, |launch, _| {
+            launch.push_memory(plane.region, mode, &shape)
+        });
     }
 
     #[inline]
-    fn push_memory(&mut self, region: Region<'a>, mode: Mode, shape: &[u64]) -> Result<(), LaunchError> {
+    fn push_memory(
+        &mut self,
+        region: Region<'a>,
+        mode: Mode,
+        shape: &[u64],
+    ) -> Result<(), LaunchError> {
         self.accesses.extend(&[region.access(mode)])?;
-        self.arguments.push_aligned(&(region.device_address().0.addr() as u64).to_ne_bytes(), 8)?;
+        self.arguments
+            .push_aligned(&(region.device_address().0.addr() as u64).to_ne_bytes(), 8)?;
         self.arguments.extend(bytemuck::cast_slice(shape))
     }
 
     fn push_shared(&mut self, len: usize, size: usize, align: usize) {
         self.push(&[Kind::DynamicShared], size, |launch, _| {
             // A size that saturates here, or is cut to 32 bits below, fails the check against the device's limit.
-            let offset = launch.shared_bytes.checked_next_multiple_of(align.max(16)).unwrap_or(usize::MAX);
+            let offset = launch
+                .shared_bytes
+                .checked_next_multiple_of(align.max(16))
+                .unwrap_or(usize::MAX);
             launch.shared_bytes = offset.saturating_add(len.saturating_mul(size));
-            launch.arguments.push_aligned(bytemuck::bytes_of(&[offset as u32, len as u32]), 4)
+            launch
+                .arguments
+                .push_aligned(bytemuck::bytes_of(&[offset as u32, len as u32]), 4)
         });
     }
 }
 
 #[cold]
 fn mismatch(index: usize, expected: (Kind, usize), given: (Kind, usize)) -> LaunchError {
-    let [expected, given] = [expected, given].map(|(kind, size)| format!("{kind:?} of size {size}"));
-    LaunchError::ArgumentMismatch { index, expected, given }
+    let [expected, given] =
+        [expected, given].map(|(kind, size)| format!("{kind:?} of size {size}"));
+    LaunchError::ArgumentMismatch {
+        index,
+        expected,
+        given,
+    }
 }

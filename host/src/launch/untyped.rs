@@ -47,15 +47,29 @@ impl Module {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     #[doc(alias = "hipModuleLaunchKernel")]
-    pub fn launch<'a>(&'a self, name: &'a str, stream: &'a Stream, grid: Grid) -> UntypedLaunch<'a> {
-        UntypedLaunch { module: self, name, stream, grid, shared_bytes: 0, given: Vec::new(), accesses: Vec::new() }
+    pub fn launch<'a>(
+        &'a self,
+        name: &'a str,
+        stream: &'a Stream,
+        grid: Grid,
+    ) -> UntypedLaunch<'a> {
+        UntypedLaunch {
+            module: self,
+            name,
+            stream,
+            grid,
+            shared_bytes: 0,
+            given: Vec::new(),
+            accesses: Vec::new(),
+        }
     }
 }
 
 impl<'a> UntypedLaunch<'a> {
     /// Passes a scalar or a struct by value.
     pub fn value<T: Pod>(mut self, value: T) -> Self {
-        self.given.push(Given::Value(bytemuck::bytes_of(&value).to_vec()));
+        self.given
+            .push(Given::Value(bytemuck::bytes_of(&value).to_vec()));
         self
     }
 
@@ -82,7 +96,10 @@ impl<'a> UntypedLaunch<'a> {
     }
 
     fn memory(mut self, place: Place<'a>, mode: Mode) -> Self {
-        self.given.push(place.region().map_or(Given::HostMemory, |region| Given::Pointer(region.device_address())));
+        self.given
+            .push(place.region().map_or(Given::HostMemory, |region| {
+                Given::Pointer(region.device_address())
+            }));
         self.accesses.extend(place.access(mode));
         self
     }
@@ -97,9 +114,27 @@ impl<'a> UntypedLaunch<'a> {
     /// writes nothing that was passed with `read`. Memory passed with `pointer` must outlive the launch.
     pub unsafe fn submit(self) -> Result<()> {
         let kernel = self.module.find(self.name, None)?;
-        let arguments = self.lay_out(self.module.kernel(kernel)).map_err(|reason| Error::launch(self.name, reason))?;
-        let Self { module, stream, grid, shared_bytes, ref accesses, .. } = self;
-        let ready = Ready { module, kernel, stream, grid, min_threads: 0, shared_bytes, arguments: &arguments, accesses };
+        let arguments = self
+            .lay_out(self.module.kernel(kernel))
+            .map_err(|reason| Error::launch(self.name, reason))?;
+        let Self {
+            module,
+            stream,
+            grid,
+            shared_bytes,
+            ref accesses,
+            ..
+        } = self;
+        let ready = Ready {
+            module,
+            kernel,
+            stream,
+            grid,
+            min_threads: 0,
+            shared_bytes,
+            arguments: &arguments,
+            accesses,
+        };
         // SAFETY: by the caller's promise.
         unsafe { ready.submit() }
     }
@@ -112,13 +147,26 @@ impl<'a> UntypedLaunch<'a> {
             expected = &expected[1..];
         }
         if expected.len() != self.given.len() {
-            return Err(LaunchError::ArgumentCount { expected: expected.len(), given: self.given.len() });
+            return Err(LaunchError::ArgumentCount {
+                expected: expected.len(),
+                given: self.given.len(),
+            });
         }
         for (index, (argument, given)) in expected.iter().zip(&self.given).enumerate() {
-            let describe = |is_pointer, size| if is_pointer { "an address".to_owned() } else { format!("a value of {size} bytes") };
+            let describe = |is_pointer, size| {
+                if is_pointer {
+                    "an address".to_owned()
+                } else {
+                    format!("a value of {size} bytes")
+                }
+            };
             let mismatch = |given| {
                 let expected = describe(argument.is_pointer == Some(true), argument.size as usize);
-                LaunchError::ArgumentMismatch { index, expected, given }
+                LaunchError::ArgumentMismatch {
+                    index,
+                    expected,
+                    given,
+                }
             };
             let (bytes, is_pointer) = match given {
                 Given::Value(bytes) => (&bytes[..], false),
@@ -137,6 +185,9 @@ impl<'a> UntypedLaunch<'a> {
 
 impl fmt::Debug for UntypedLaunch<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("UntypedLaunch").field("kernel", &self.name).field("grid", &self.grid).finish_non_exhaustive()
+        f.debug_struct("UntypedLaunch")
+            .field("kernel", &self.name)
+            .field("grid", &self.grid)
+            .finish_non_exhaustive()
     }
 }

@@ -35,7 +35,9 @@ enum Backing {
     /// From the stream-ordered allocator, on this queue.
     Pool(Arc<Queue>),
     /// Somebody else's memory, and whatever keeps it alive.
-    Borrowed { _owner: Box<dyn Any + Send + Sync> },
+    Borrowed {
+        _owner: Box<dyn Any + Send + Sync>,
+    },
 }
 
 impl Allocation {
@@ -52,7 +54,11 @@ impl Allocation {
     }
 
     pub(super) fn empty(device: &Device) -> Self {
-        Self::new(device, Address(std::ptr::without_provenance_mut(ALIGNMENT)), Backing::Empty)
+        Self::new(
+            device,
+            Address(std::ptr::without_provenance_mut(ALIGNMENT)),
+            Backing::Empty,
+        )
     }
 
     /// Its contents are arbitrary.
@@ -61,7 +67,11 @@ impl Allocation {
             return Ok(Self::empty(device));
         }
         let _current = device.enter()?;
-        Ok(Self::new(device, device.driver().allocate(bytes)?, Backing::Device))
+        Ok(Self::new(
+            device,
+            device.driver().allocate(bytes)?,
+            Backing::Device,
+        ))
     }
 
     /// Returns the pitch too. Its contents are arbitrary.
@@ -82,10 +92,15 @@ impl Allocation {
             return Ok(allocation);
         }
         let _current = device.enter()?;
-        let mut allocation = Self::new(device, device.driver().allocate_pinned(bytes, flags)?, Backing::Pinned);
+        let mut allocation = Self::new(
+            device,
+            device.driver().allocate_pinned(bytes, flags)?,
+            Backing::Pinned,
+        );
         // SAFETY: the memory is new, pinned, and has `bytes` bytes.
         unsafe {
-            allocation.device_address = device.driver().pinned_device_address(allocation.address)?;
+            allocation.device_address =
+                device.driver().pinned_device_address(allocation.address)?;
             allocation.address.0.cast::<u8>().write_bytes(0, bytes);
         }
         Ok(allocation)
@@ -101,11 +116,16 @@ impl Allocation {
         // A pool gives everything back at each synchronisation by default, which makes it no cheaper than hipMalloc.
         // Only speed depends on this call.
         let kept = device.properties().total_memory as u64 / 8;
-        device.0.pool_tuned.call_once(|| drop(device.driver().set_pool_threshold(device.0.ordinal, kept)));
+        device
+            .0
+            .pool_tuned
+            .call_once(|| drop(device.driver().set_pool_threshold(device.0.ordinal, kept)));
         // SAFETY: the queue's stream is live and its device is current.
         let allocation = match unsafe { device.driver().allocate_async(bytes, queue.handle) } {
             Ok(address) => Arc::new(Self::new(device, address, Backing::Pool(queue.clone()))),
-            Err(error) if error.code() == code::NOT_SUPPORTED => return Self::on_device(device, bytes).map(Arc::new),
+            Err(error) if error.code() == code::NOT_SUPPORTED => {
+                return Self::on_device(device, bytes).map(Arc::new);
+            }
             Err(error) => return Err(error.into()),
         };
         // Other streams must wait for the allocation as they would for a write.
@@ -115,7 +135,11 @@ impl Allocation {
     }
 
     /// Device memory that lives as long as `owner`.
-    pub(crate) fn borrowed(device: &Device, address: Address, owner: Box<dyn Any + Send + Sync>) -> Self {
+    pub(crate) fn borrowed(
+        device: &Device,
+        address: Address,
+        owner: Box<dyn Any + Send + Sync>,
+    ) -> Self {
         Self::new(device, address, Backing::Borrowed { _owner: owner })
     }
 
@@ -126,7 +150,11 @@ impl Allocation {
     /// Checks that a kernel on `device` can use it.
     #[inline]
     pub(crate) fn check_reach(&self, device: &Device) -> Result<()> {
-        if self.device == *device { Ok(()) } else { self.check_peer_reach(device) }
+        if self.device == *device {
+            Ok(())
+        } else {
+            self.check_peer_reach(device)
+        }
     }
 
     fn check_peer_reach(&self, device: &Device) -> Result<()> {
@@ -138,15 +166,30 @@ impl Allocation {
             // Peer access covers neither pools nor, for all we know, foreign memory.
             Backing::Pool(_) | Backing::Borrowed { .. } => false,
         };
-        if reaches { Ok(()) } else { Err(Error::Unreachable { device: device.ordinal(), owner: self.device.ordinal() }) }
+        if reaches {
+            Ok(())
+        } else {
+            Err(Error::Unreachable {
+                device: device.ordinal(),
+                owner: self.device.ordinal(),
+            })
+        }
     }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
         if !matches!(self.backing, Backing::Empty) {
-            let pending = self.uses.get_mut().unwrap_or_else(PoisonError::into_inner).take_pending();
-            let retired = Retired { address: self.address, backing: std::mem::take(&mut self.backing), pending };
+            let pending = self
+                .uses
+                .get_mut()
+                .unwrap_or_else(PoisonError::into_inner)
+                .take_pending();
+            let retired = Retired {
+                address: self.address,
+                backing: std::mem::take(&mut self.backing),
+                pending,
+            };
             // SAFETY: this was the memory's only owner.
             drop(unsafe { Owned::new(&self.device, retired) });
         }
@@ -166,7 +209,9 @@ impl Release for Retired {
         if let Backing::Pool(home) = &self.backing {
             let earlier = self.pending.iter().map(|used| (&used.queue, used.seq));
             // SAFETY: the free is queued behind every use.
-            if home.submit_after(earlier, &mut |stream| unsafe { driver.free_async(self.address, stream) })? {
+            if home.submit_after(earlier, &mut |stream| unsafe {
+                driver.free_async(self.address, stream)
+            })? {
                 return Ok(());
             }
         }

@@ -38,7 +38,11 @@ impl<T: Pod, M> Buffer<T, M> {
     /// `allocation` must be of the kind `M` and have `bytes` bytes.
     pub(crate) fn new(allocation: Arc<Allocation>, bytes: usize) -> Result<Self> {
         Region::whole(&allocation, bytes).cast::<T>()?;
-        Ok(Self { allocation, len: bytes / size_of::<T>(), marker: PhantomData })
+        Ok(Self {
+            allocation,
+            len: bytes / size_of::<T>(),
+            marker: PhantomData,
+        })
     }
 
     /// How many elements it has.
@@ -87,7 +91,10 @@ impl<T: Pod, M> Buffer<T, M> {
     }
 
     /// The elements before `middle` and the rest, which two streams can write at once.
-    pub fn split_at_mut(&mut self, middle: usize) -> Result<(SliceMut<'_, T, M>, SliceMut<'_, T, M>)> {
+    pub fn split_at_mut(
+        &mut self,
+        middle: usize,
+    ) -> Result<(SliceMut<'_, T, M>, SliceMut<'_, T, M>)> {
         self.view_mut().split_at(middle)
     }
 

@@ -40,14 +40,20 @@ pub struct HostMut<'a, T> {
 impl<'a, T: Pod> Slice<'a, T, PinnedMemory> {
     /// As [`PinnedBuffer::read`], waiting only for work on this part.
     pub fn read(self) -> Result<HostRef<'a, T>> {
-        Ok(HostRef { _borrow: Borrow::wait(self.region.access(Mode::Read))?, slice: self })
+        Ok(HostRef {
+            _borrow: Borrow::wait(self.region.access(Mode::Read))?,
+            slice: self,
+        })
     }
 }
 
 impl<'a, T: Pod> SliceMut<'a, T, PinnedMemory> {
     /// As [`PinnedBuffer::write`], waiting only for work on this part.
     pub fn write(self) -> Result<HostMut<'a, T>> {
-        Ok(HostMut { _borrow: Borrow::wait(self.region.access(Mode::Update))?, slice: self })
+        Ok(HostMut {
+            _borrow: Borrow::wait(self.region.access(Mode::Update))?,
+            slice: self,
+        })
     }
 }
 

@@ -36,14 +36,23 @@ pub struct View2dMut<'a, T> {
 impl<T: Pod> PitchedBuffer<T> {
     /// Its contents are arbitrary.
     pub(crate) fn allocate(device: &Device, width: usize, height: usize) -> Result<Self> {
-        let extent = Extent { width: byte_size::<T>(width as u128)?, height };
+        let extent = Extent {
+            width: byte_size::<T>(width as u128)?,
+            height,
+        };
         // With room for the padding, which HIP multiplies out unchecked.
         byte_size::<T>((width as u128 + 512) * height as u128)?;
         let (allocation, pitch) = Allocation::pitched(device, extent)?;
-        if !pitch.is_multiple_of(align_of::<T>()) || !allocation.address.0.cast::<T>().is_aligned() {
+        if !pitch.is_multiple_of(align_of::<T>()) || !allocation.address.0.cast::<T>().is_aligned()
+        {
             return Err(Error::Misfit(std::any::type_name::<T>()));
         }
-        Ok(Self { allocation: Arc::new(allocation), extent, pitch, marker: PhantomData })
+        Ok(Self {
+            allocation: Arc::new(allocation),
+            extent,
+            pitch,
+            marker: PhantomData,
+        })
     }
 
     fn plane(&self) -> Plane<'_> {
@@ -53,7 +62,10 @@ impl<T: Pod> PitchedBuffer<T> {
 
 impl<'a, T> View2d<'a, T> {
     pub(super) fn new(plane: Plane<'a>) -> Self {
-        Self { plane, marker: PhantomData }
+        Self {
+            plane,
+            marker: PhantomData,
+        }
     }
 
     fn plane(&self) -> Plane<'a> {
@@ -64,7 +76,10 @@ impl<'a, T> View2d<'a, T> {
 impl<'a, T> View2dMut<'a, T> {
     /// Nothing else may refer to the rows of `plane` for `'a`.
     pub(super) fn new(plane: Plane<'a>) -> Self {
-        Self { plane, marker: PhantomData }
+        Self {
+            plane,
+            marker: PhantomData,
+        }
     }
 
     fn plane(&self) -> Plane<'a> {

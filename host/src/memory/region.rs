@@ -15,8 +15,13 @@ pub(crate) fn byte_size<T>(count: u128) -> Result<usize> {
     if element_size == 0 || align_of::<T>() > ALIGNMENT {
         return Err(Error::UnsupportedElement(type_name::<T>()));
     }
-    let bytes = count.checked_mul(element_size as u128).and_then(|bytes| isize::try_from(bytes).ok());
-    bytes.map(isize::cast_unsigned).ok_or(Error::SizeOverflow { elements: count, element_size })
+    let bytes = count
+        .checked_mul(element_size as u128)
+        .and_then(|bytes| isize::try_from(bytes).ok());
+    bytes.map(isize::cast_unsigned).ok_or(Error::SizeOverflow {
+        elements: count,
+        element_size,
+    })
 }
 
 fn resolve(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
@@ -30,7 +35,11 @@ fn resolve(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
         Bound::Excluded(&end) => end,
         Bound::Unbounded => len,
     };
-    if start <= end && end <= len { Ok(start..end) } else { Err(Error::OutOfRange { start, end, len }) }
+    if start <= end && end <= len {
+        Ok(start..end)
+    } else {
+        Err(Error::OutOfRange { start, end, len })
+    }
 }
 
 /// Consecutive bytes of an allocation.
@@ -43,7 +52,11 @@ pub(crate) struct Region<'a> {
 
 impl<'a> Region<'a> {
     pub(super) fn whole(allocation: &'a Arc<Allocation>, bytes: usize) -> Self {
-        Self { allocation, offset: 0, bytes }
+        Self {
+            allocation,
+            offset: 0,
+            bytes,
+        }
     }
 
     pub(crate) fn address(&self) -> Address {
@@ -55,19 +68,34 @@ impl<'a> Region<'a> {
     }
 
     pub(crate) fn access(&self, mode: Mode) -> Access<'a> {
-        Access { allocation: self.allocation, start: self.offset, end: self.offset + self.bytes, mode }
+        Access {
+            allocation: self.allocation,
+            start: self.offset,
+            end: self.offset + self.bytes,
+            mode,
+        }
     }
 
     pub(super) fn slice<T>(self, range: impl RangeBounds<usize>) -> Result<Self> {
         let range = resolve(range, self.bytes / size_of::<T>())?;
-        Ok(Self { offset: self.offset + range.start * size_of::<T>(), bytes: range.len() * size_of::<T>(), ..self })
+        Ok(Self {
+            offset: self.offset + range.start * size_of::<T>(),
+            bytes: range.len() * size_of::<T>(),
+            ..self
+        })
     }
 
     /// Checks that it can be seen as elements of `T`.
     pub(super) fn cast<T>(self) -> Result<Self> {
         byte_size::<T>(0)?;
-        let is_aligned = [self.address(), self.device_address()].iter().all(|address| address.0.cast::<T>().is_aligned());
-        if is_aligned && self.bytes.is_multiple_of(size_of::<T>()) { Ok(self) } else { Err(Error::Misfit(type_name::<T>())) }
+        let is_aligned = [self.address(), self.device_address()]
+            .iter()
+            .all(|address| address.0.cast::<T>().is_aligned());
+        if is_aligned && self.bytes.is_multiple_of(size_of::<T>()) {
+            Ok(self)
+        } else {
+            Err(Error::Misfit(type_name::<T>()))
+        }
     }
 
     /// As rows of `width` elements, with no gaps.
@@ -77,7 +105,14 @@ impl<'a> Region<'a> {
             return Err(Error::RaggedRows { len, width });
         }
         let pitch = byte_size::<T>(width as u128)?;
-        Ok(Plane { region: self, extent: Extent { width: pitch, height: len.checked_div(width).unwrap_or(0) }, pitch })
+        Ok(Plane {
+            region: self,
+            extent: Extent {
+                width: pitch,
+                height: len.checked_div(width).unwrap_or(0),
+            },
+            pitch,
+        })
     }
 }
 
@@ -91,23 +126,51 @@ pub(crate) struct Plane<'a> {
 }
 
 impl<'a> Plane<'a> {
-    pub(super) fn new(allocation: &'a Arc<Allocation>, offset: usize, extent: Extent, pitch: usize) -> Self {
+    pub(super) fn new(
+        allocation: &'a Arc<Allocation>,
+        offset: usize,
+        extent: Extent,
+        pitch: usize,
+    ) -> Self {
         let region = match extent {
             Extent { width: 0, .. } | Extent { height: 0, .. } => Region::whole(allocation, 0),
-            Extent { width, height } => Region { allocation, offset, bytes: (height - 1) * pitch + width },
+            Extent { width, height } => Region {
+                allocation,
+                offset,
+                bytes: (height - 1) * pitch + width,
+            },
         };
-        Self { region, extent, pitch }
+        Self {
+            region,
+            extent,
+            pitch,
+        }
     }
 
     pub(crate) fn rows(&self) -> Rows {
-        Rows { address: self.region.address(), pitch: self.pitch }
+        Rows {
+            address: self.region.address(),
+            pitch: self.pitch,
+        }
     }
 
-    pub(super) fn window<T>(self, columns: impl RangeBounds<usize>, rows: impl RangeBounds<usize>) -> Result<Self> {
+    pub(super) fn window<T>(
+        self,
+        columns: impl RangeBounds<usize>,
+        rows: impl RangeBounds<usize>,
+    ) -> Result<Self> {
         let columns = resolve(columns, self.extent.width / size_of::<T>())?;
         let rows = resolve(rows, self.extent.height)?;
         let offset = self.region.offset + rows.start * self.pitch + columns.start * size_of::<T>();
-        let extent = Extent { width: columns.len() * size_of::<T>(), height: rows.len() };
-        Ok(Self::new(self.region.allocation, offset, extent, self.pitch))
+        let extent = Extent {
+            width: columns.len() * size_of::<T>(),
+            height: rows.len(),
+        };
+        Ok(Self::new(
+            self.region.allocation,
+            offset,
+            extent,
+            self.pitch,
+        ))
     }
 }

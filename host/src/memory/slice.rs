@@ -29,7 +29,10 @@ impl<T, M> Copy for Slice<'_, T, M> {}
 
 impl<'a, T: Pod, M> Slice<'a, T, M> {
     pub(super) fn new(region: Region<'a>) -> Self {
-        Self { region, marker: PhantomData }
+        Self {
+            region,
+            marker: PhantomData,
+        }
     }
 
     /// How many elements it has.
@@ -80,7 +83,10 @@ impl<'a, T: Pod, M> Slice<'a, T, M> {
 impl<'a, T: Pod, M> SliceMut<'a, T, M> {
     /// Nothing else may refer to `region` for `'a`.
     pub(super) fn new(region: Region<'a>) -> Self {
-        Self { region, marker: PhantomData }
+        Self {
+            region,
+            marker: PhantomData,
+        }
     }
 
     /// How many elements it has.
@@ -120,7 +126,10 @@ impl<'a, T: Pod, M> SliceMut<'a, T, M> {
 
     /// The elements before `middle` and the rest, or [`Error::OutOfRange`](crate::Error::OutOfRange).
     pub fn split_at(self, middle: usize) -> Result<(Self, Self)> {
-        Ok((Self::new(self.region.slice::<T>(..middle)?), Self::new(self.region.slice::<T>(middle..)?)))
+        Ok((
+            Self::new(self.region.slice::<T>(..middle)?),
+            Self::new(self.region.slice::<T>(middle..)?),
+        ))
     }
 
     /// The same bytes as another type, or [`Error::Misfit`](crate::Error::Misfit).

@@ -55,7 +55,12 @@ impl Access<'_> {
 
     /// Whether another thread has a conflicting claim.
     pub(crate) fn is_contended(&self) -> bool {
-        self.is_excluded_by(self.allocation.claims.each_ref().map(|count| count.load(Ordering::Acquire)))
+        self.is_excluded_by(
+            self.allocation
+                .claims
+                .each_ref()
+                .map(|count| count.load(Ordering::Acquire)),
+        )
     }
 
     /// Blocks until the host may make this access.
@@ -77,13 +82,20 @@ impl Access<'_> {
 impl Use {
     /// A write matters for longer than a read: until it is known not to have panicked.
     fn is_over(&self) -> bool {
-        if self.writes { self.queue.has_cleared(self.seq) } else { self.queue.has_completed(self.seq) }
+        if self.writes {
+            self.queue.has_cleared(self.seq)
+        } else {
+            self.queue.has_completed(self.seq)
+        }
     }
 }
 
 impl Uses {
     pub(super) fn new() -> Self {
-        Self { pending: Vec::with_capacity(4), borrows: [0; 2] }
+        Self {
+            pending: Vec::with_capacity(4),
+            borrows: [0; 2],
+        }
     }
 
     pub(super) fn take_pending(&mut self) -> Vec<Use> {
@@ -96,7 +108,8 @@ impl Uses {
 
     pub(crate) fn conflicts<'a>(&'a self, access: &'a Access<'_>) -> impl Iterator<Item = &'a Use> {
         self.pending.iter().filter(|used| {
-            (used.writes || access.writes()) && used.start.max(access.start) < used.end.min(access.end)
+            (used.writes || access.writes())
+                && used.start.max(access.start) < used.end.min(access.end)
         })
     }
 
@@ -110,13 +123,20 @@ impl Uses {
                 (used.seq, is_recorded) = (seq, true);
                 return true;
             }
-            let is_superseded = start <= used.start && used.end <= end && (writes || is_sibling(used));
+            let is_superseded =
+                start <= used.start && used.end <= end && (writes || is_sibling(used));
             !is_superseded && !used.is_over()
         });
         if is_recorded {
             return;
         }
-        let mut new = Use { queue: queue.clone(), seq, writes, start, end };
+        let mut new = Use {
+            queue: queue.clone(),
+            seq,
+            writes,
+            start,
+            end,
+        };
         if self.pending.len() >= MERGE_AT {
             for used in self.pending.extract_if(.., |used| is_sibling(used)) {
                 (new.start, new.end) = (new.start.min(used.start), new.end.max(used.end));

@@ -34,34 +34,69 @@ impl<'a> Image<'a> {
             });
             let mut kernel = Kernel::new(&found.name, arguments.collect());
             kernel.block = found.reqd_workgroup_size.map(|block| (block, 3));
-            (kernel.max_threads, kernel.static_shared) = (found.max_flat_workgroup_size, found.group_segment_size);
+            (kernel.max_threads, kernel.static_shared) =
+                (found.max_flat_workgroup_size, found.group_segment_size);
             if let Some(signature) = signatures.kernel(&found.name) {
                 signature.check(found)?;
                 kernel.adopt(signature);
             }
             Ok(kernel)
         };
-        let kernels = object.kernels().iter().map(describe).collect::<Result<_>>()?;
-        Ok(Self { bytes: object.bytes(), kernels, signatures })
+        let kernels = object
+            .kernels()
+            .iter()
+            .map(describe)
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            bytes: object.bytes(),
+            kernels,
+            signatures,
+        })
     }
 
     fn ptx(image: &'a [u8]) -> Result<Self> {
-        let bytes = if Bundle::is_bundle(image) { Bundle::parse(image)?.entry(PTX_BUNDLE_ID).ok_or(Error::NoPtx)? } else { image };
-        let text = str::from_utf8(bytes).map_err(|_| Error::NoPtx)?.trim_end_matches('\0');
+        let bytes = if Bundle::is_bundle(image) {
+            Bundle::parse(image)?
+                .entry(PTX_BUNDLE_ID)
+                .ok_or(Error::NoPtx)?
+        } else {
+            image
+        };
+        let text = str::from_utf8(bytes)
+            .map_err(|_| Error::NoPtx)?
+            .trim_end_matches('\0');
         let signatures = Signatures::from_ptx(text)?.unwrap_or_default();
         let describe = |(name, arguments): (String, Vec<Argument>)| {
             let mut kernel = Kernel::new(&name, arguments);
             if let Some(signature) = signatures.kernel(&name) {
-                let expected = signature.arguments().into_iter().map(|slot| (slot.offset, slot.size));
-                if !expected.eq(kernel.arguments.iter().map(|argument| (argument.offset, argument.size))) {
-                    return Err(Error::StaleImage { kernel: name, reason: "does not take the arguments of its signature" });
+                let expected = signature
+                    .arguments()
+                    .into_iter()
+                    .map(|slot| (slot.offset, slot.size));
+                if !expected.eq(kernel
+                    .arguments
+                    .iter()
+                    .map(|argument| (argument.offset, argument.size)))
+                {
+                    return Err(Error::StaleImage {
+                        kernel: name,
+                        reason: "does not take the arguments of its signature",
+                    });
                 }
                 kernel.adopt(signature);
             }
             Ok(kernel)
         };
-        let kernels = ptx::entries(text).ok_or(Error::NoPtx)?.into_iter().map(describe).collect::<Result<_>>()?;
-        Ok(Self { bytes: text.as_bytes(), kernels, signatures })
+        let kernels = ptx::entries(text)
+            .ok_or(Error::NoPtx)?
+            .into_iter()
+            .map(describe)
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            bytes: text.as_bytes(),
+            kernels,
+            signatures,
+        })
     }
 }
 

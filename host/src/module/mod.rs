@@ -80,14 +80,26 @@ impl Module {
     }
 
     unsafe fn from_image(device: &Device, image: Image<'_>) -> Result<Self> {
-        let Image { bytes, mut kernels, signatures } = image;
+        let Image {
+            bytes,
+            mut kernels,
+            signatures,
+        } = image;
         // At least one byte more, which ends PTX text.
         let mut copy = vec![0_u128; bytes.len() / 16 + 1];
         bytemuck::cast_slice_mut(&mut copy)[..bytes.len()].copy_from_slice(bytes);
 
         let (driver, _current) = (device.driver(), device.enter()?);
         // SAFETY: the image is validated, and moves into the module's owner without moving its bytes.
-        let code = unsafe { Owned::new(device, Code { handle: driver.load_module(bytemuck::cast_slice(&copy))?, _image: copy }) };
+        let code = unsafe {
+            Owned::new(
+                device,
+                Code {
+                    handle: driver.load_module(bytemuck::cast_slice(&copy))?,
+                    _image: copy,
+                },
+            )
+        };
         let properties = device.properties();
         for kernel in &mut kernels {
             // SAFETY: the module is live, and its device is current.
@@ -100,8 +112,17 @@ impl Module {
             }
             kernel.max_threads = kernel.max_threads.min(properties.max_threads_per_block);
         }
-        let sites = signatures.sites.into_iter().map(|site| (site.id, site)).collect();
-        Ok(Self(Arc::new(Loaded { device: device.clone(), code, kernels, sites })))
+        let sites = signatures
+            .sites
+            .into_iter()
+            .map(|site| (site.id, site))
+            .collect();
+        Ok(Self(Arc::new(Loaded {
+            device: device.clone(),
+            code,
+            kernels,
+            sites,
+        })))
     }
 
     /// The device that it is loaded on.
@@ -127,8 +148,19 @@ impl Module {
         let device = self.device();
         let _current = device.enter()?;
         // SAFETY: the module is live, and its device is current.
-        match unsafe { device.driver().global(self.0.code.handle, &c_name("global", name)?) } {
-            Ok((address, bytes)) => DeviceBuffer::new(Arc::new(Allocation::borrowed(device, address, Box::new(self.clone()))), bytes),
+        match unsafe {
+            device
+                .driver()
+                .global(self.0.code.handle, &c_name("global", name)?)
+        } {
+            Ok((address, bytes)) => DeviceBuffer::new(
+                Arc::new(Allocation::borrowed(
+                    device,
+                    address,
+                    Box::new(self.clone()),
+                )),
+                bytes,
+            ),
             Err(error) if error.code() == code::NOT_FOUND => Err(not_in_module("global", name)),
             Err(error) => Err(error.into()),
         }
@@ -144,8 +176,14 @@ impl Module {
 
     /// The index of the kernel with this name and, if one is given, this fingerprint.
     pub(crate) fn find(&self, name: &str, fingerprint: Option<u64>) -> Result<usize> {
-        let is_meant = |kernel: &Kernel| (fingerprint.is_none() || kernel.fingerprint == fingerprint) && kernel.name == name;
-        self.0.kernels.iter().position(is_meant).ok_or_else(|| not_in_module("kernel", name))
+        let is_meant = |kernel: &Kernel| {
+            (fingerprint.is_none() || kernel.fingerprint == fingerprint) && kernel.name == name
+        };
+        self.0
+            .kernels
+            .iter()
+            .position(is_meant)
+            .ok_or_else(|| not_in_module("kernel", name))
     }
 
     pub(crate) fn site(&self, id: u64) -> Option<&Site> {
@@ -154,16 +192,25 @@ impl Module {
 }
 
 fn not_in_module(kind: &'static str, name: &str) -> Error {
-    Error::NotInModule { kind, name: name.to_owned() }
+    Error::NotInModule {
+        kind,
+        name: name.to_owned(),
+    }
 }
 
 fn c_name(kind: &'static str, name: &str) -> Result<CString> {
-    CString::new(name).ok().filter(|name| !name.is_empty()).ok_or_else(|| not_in_module(kind, name))
+    CString::new(name)
+        .ok()
+        .filter(|name| !name.is_empty())
+        .ok_or_else(|| not_in_module(kind, name))
 }
 
 impl fmt::Debug for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kernels: Vec<_> = self.kernel_names().collect();
-        f.debug_struct("Module").field("device", &self.device().ordinal()).field("kernels", &kernels).finish()
+        f.debug_struct("Module")
+            .field("device", &self.device().ordinal())
+            .field("kernels", &kernels)
+            .finish()
     }
 }

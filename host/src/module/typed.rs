@@ -31,11 +31,18 @@ pub struct Signature {
 ///
 /// # Safety
 /// The image's code must be what its signature data says it is.
-pub unsafe fn load(device: &Device, image: &[u8], expected: &[&'static Signature]) -> Result<Module> {
+pub unsafe fn load(
+    device: &Device,
+    image: &[u8],
+    expected: &[&'static Signature],
+) -> Result<Module> {
     let image = Image::select(device, image)?;
     for signature in expected {
         if let Some(reason) = signature.fault(&image) {
-            return Err(Error::StaleImage { kernel: signature.name.to_owned(), reason });
+            return Err(Error::StaleImage {
+                kernel: signature.name.to_owned(),
+                reason,
+            });
         }
     }
     // SAFETY: by the caller's promise.
@@ -47,12 +54,23 @@ impl Signature {
         if !image.kernels.iter().any(|kernel| kernel.name == self.name) {
             return Some("is missing");
         }
-        let Some(found) = image.signatures.kernel(self.name) else { return Some("has no signature data") };
+        let Some(found) = image.signatures.kernel(self.name) else {
+            return Some("has no signature data");
+        };
         if found.fingerprint != self.fingerprint {
             return Some("was built from other source");
         }
-        let ours = self.parameters.iter().map(|parameter| (parameter.kind, parameter.size, parameter.align));
-        let theirs = found.parameters.iter().map(|parameter| (parameter.kind, parameter.size as usize, parameter.align as usize));
+        let ours = self
+            .parameters
+            .iter()
+            .map(|parameter| (parameter.kind, parameter.size, parameter.align));
+        let theirs = found.parameters.iter().map(|parameter| {
+            (
+                parameter.kind,
+                parameter.size as usize,
+                parameter.align as usize,
+            )
+        });
         (!ours.eq(theirs)).then_some("has other parameters")
     }
 }

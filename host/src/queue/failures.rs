@@ -55,29 +55,50 @@ impl Queue {
             return;
         }
         let indirect = lock(&producer.sources).clone();
-        let indirect = indirect.iter().filter(|source| source.consumed.0 <= seq && source.queue.id != self.id);
+        let indirect = indirect
+            .iter()
+            .filter(|source| source.consumed.0 <= seq && source.queue.id != self.id);
         let mut sources = lock(&self.sources);
-        for (queue, produced) in indirect.map(|source| (&source.queue, source.produced)).chain([(producer, (seq, seq))]) {
-            match sources.iter_mut().find(|source| source.queue.id == queue.id) {
+        for (queue, produced) in indirect
+            .map(|source| (&source.queue, source.produced))
+            .chain([(producer, (seq, seq))])
+        {
+            match sources
+                .iter_mut()
+                .find(|source| source.queue.id == queue.id)
+            {
                 Some(source) => {
-                    source.produced = (source.produced.0.min(produced.0), source.produced.1.max(produced.1));
+                    source.produced = (
+                        source.produced.0.min(produced.0),
+                        source.produced.1.max(produced.1),
+                    );
                     source.consumed.1 = at;
                 }
-                None => sources.push(Source { queue: queue.clone(), produced, consumed: (at, at) }),
+                None => sources.push(Source {
+                    queue: queue.clone(),
+                    produced,
+                    consumed: (at, at),
+                }),
             }
         }
     }
 
     /// Takes stock, now that everything up to `through` is known to have finished.
     pub(crate) fn settle(&self, through: Seq) -> Result<()> {
-        let due: Vec<_> = lock(&self.sources).iter().filter(|source| source.consumed.0 <= through).cloned().collect();
+        let due: Vec<_> = lock(&self.sources)
+            .iter()
+            .filter(|source| source.consumed.0 <= through)
+            .cloned()
+            .collect();
         for source in &due {
             if let Some(incident) = source.incident()? {
                 lock(&self.state).fail(incident, source.consumed.0);
             }
         }
         // Dropped last: one of these may be the last owner of its queue.
-        let _checked: Vec<_> = lock(&self.sources).extract_if(.., |source| source.consumed.1 <= through).collect();
+        let _checked: Vec<_> = lock(&self.sources)
+            .extract_if(.., |source| source.consumed.1 <= through)
+            .collect();
 
         let mut state = lock(&self.state);
         self.collect(&mut state)?;
@@ -107,7 +128,8 @@ impl Queue {
 
     /// Returns the panic, if any, that puts the operations up to `through` in doubt. Each is returned once.
     pub(crate) fn report(&self, through: Seq) -> Result<()> {
-        self.take_incident(through).map_or(Ok(()), |incident| Err(incident.report()))
+        self.take_incident(through)
+            .map_or(Ok(()), |incident| Err(incident.report()))
     }
 
     pub(crate) fn take_incident(&self, through: Seq) -> Option<Arc<Incident>> {
@@ -123,7 +145,11 @@ impl Queue {
         let mut state = lock(&self.state);
         let completed = self.completed.load(Ordering::Acquire);
         let mut earliest = None;
-        for failure in state.failures.iter_mut().filter(|failure| failure.last.is_none() && is_meant(failure)) {
+        for failure in state
+            .failures
+            .iter_mut()
+            .filter(|failure| failure.last.is_none() && is_meant(failure))
+        {
             failure.last = Some(completed.max(failure.first));
             earliest.get_or_insert_with(|| failure.incident.clone());
         }
@@ -133,12 +159,19 @@ impl Queue {
 
     pub(super) fn unseen_incident(&self) -> Option<Arc<Incident>> {
         let state = lock(&self.state);
-        state.unreported().map(|failure| &failure.incident).find(|incident| !incident.is_seen()).cloned()
+        state
+            .unreported()
+            .map(|failure| &failure.incident)
+            .find(|incident| !incident.is_seen())
+            .cloned()
     }
 
     fn update_cleared(&self, state: &State) {
         let completed = self.completed.load(Ordering::Acquire);
-        let cleared = state.unreported().map(|failure| failure.first - 1).fold(completed, Seq::min);
+        let cleared = state
+            .unreported()
+            .map(|failure| failure.first - 1)
+            .fold(completed, Seq::min);
         self.cleared.store(cleared, Ordering::Release);
     }
 }
@@ -149,28 +182,46 @@ impl Source {
         let mut state = lock(&self.queue.state);
         self.queue.collect(&mut state)?;
         let (first, last) = self.produced;
-        let overlaps = |failure: &&Failure| failure.first <= last && failure.last.is_none_or(|end| first <= end);
-        Ok(state.failures.iter().rfind(overlaps).map(|failure| failure.incident.clone()))
+        let overlaps = |failure: &&Failure| {
+            failure.first <= last && failure.last.is_none_or(|end| first <= end)
+        };
+        Ok(state
+            .failures
+            .iter()
+            .rfind(overlaps)
+            .map(|failure| failure.incident.clone()))
     }
 }
 
 impl State {
     fn unreported(&self) -> impl Iterator<Item = &Failure> {
-        self.failures.iter().filter(|failure| failure.last.is_none())
+        self.failures
+            .iter()
+            .filter(|failure| failure.last.is_none())
     }
 
     fn fail(&mut self, incident: Arc<Incident>, first: Seq) {
-        if self.failures.iter().any(|failure| Arc::ptr_eq(&failure.incident, &incident))
+        if self
+            .failures
+            .iter()
+            .any(|failure| Arc::ptr_eq(&failure.incident, &incident))
             || self.unreported().any(|failure| failure.first <= first)
         {
             return;
         }
         if self.failures.len() >= REMEMBERED
-            && let Some(oldest) = self.failures.iter().position(|failure| failure.last.is_some())
+            && let Some(oldest) = self
+                .failures
+                .iter()
+                .position(|failure| failure.last.is_some())
         {
             self.failures.remove(oldest);
         }
-        self.failures.push(Failure { incident, first, last: None });
+        self.failures.push(Failure {
+            incident,
+            first,
+            last: None,
+        });
     }
 
     fn forget_launches(&mut self, through: Seq) {
@@ -181,7 +232,9 @@ impl State {
     }
 
     fn site(&self, id: u64) -> Option<&Site> {
-        self.launched.iter().find_map(|launched| launched.module.site(id))
+        self.launched
+            .iter()
+            .find_map(|launched| launched.module.site(id))
     }
 
     /// Turns a record into a failure that starts at the earliest launch that could have written it.
@@ -203,19 +256,34 @@ impl State {
             panic.message = site.render(&record.values);
             panic.bounds = (site.kind == SiteKind::Bounds).then_some(Bounds { index, len });
         }
-        let suspects = self.launched.iter().filter(|launched| launched.module.kernel(launched.kernel).name == panic.kernel);
+        let suspects = self
+            .launched
+            .iter()
+            .filter(|launched| launched.module.kernel(launched.kernel).name == panic.kernel);
         let first = suspects.map(|launched| launched.first).min().unwrap_or(1);
-        self.fail(Arc::new(Incident { panic, seen: AtomicBool::new(false) }), first);
+        self.fail(
+            Arc::new(Incident {
+                panic,
+                seen: AtomicBool::new(false),
+            }),
+            first,
+        );
     }
 
     fn print(&mut self, mail: &Mail) {
         let mut text = String::new();
         for (id, values) in &mail.lines {
-            text += &self.site(*id).map_or_else(|| format!("(a line from the unknown site {id:#x})"), |site| site.render(values));
+            text += &self.site(*id).map_or_else(
+                || format!("(a line from the unknown site {id:#x})"),
+                |site| site.render(values),
+            );
             text.push('\n');
         }
         if mail.dropped != 0 {
-            text += &format!("redwave: dropped {} printed lines; synchronise more often to keep them\n", mail.dropped);
+            text += &format!(
+                "redwave: dropped {} printed lines; synchronise more often to keep them\n",
+                mail.dropped
+            );
         }
         match &mut self.output {
             Some(output) => *output += &text,

@@ -65,7 +65,11 @@ struct Launched {
 impl Queue {
     /// # Safety
     /// `handle` must be a stream of `device`, which must be current. Without an `owner` it must live until `close`.
-    pub(crate) unsafe fn new(device: &Device, handle: StreamHandle, owner: Option<Owned<StreamHandle>>) -> Result<Arc<Self>> {
+    pub(crate) unsafe fn new(
+        device: &Device,
+        handle: StreamHandle,
+        owner: Option<Owned<StreamHandle>>,
+    ) -> Result<Arc<Self>> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         // SAFETY: the caller vouches for the stream.
         let mailbox = unsafe { Mailbox::new(device, handle) }?;
@@ -114,7 +118,11 @@ impl Queue {
 
     /// Waits until the operation `seq` has finished.
     pub(crate) fn finish_through(&self, seq: Seq) -> Result<()> {
-        if self.has_completed(seq) { Ok(()) } else { self.finish().map(drop) }
+        if self.has_completed(seq) {
+            Ok(())
+        } else {
+            self.finish().map(drop)
+        }
     }
 
     fn drain(&self) -> Result<()> {
@@ -143,7 +151,11 @@ impl Queue {
     }
 
     pub(crate) fn take_output(&self) -> String {
-        lock(&self.state).output.as_mut().map(std::mem::take).unwrap_or_default()
+        lock(&self.state)
+            .output
+            .as_mut()
+            .map(std::mem::take)
+            .unwrap_or_default()
     }
 
     /// Ends the queue's use of its stream. Buffers may still ask it how their work went.

@@ -49,12 +49,19 @@ impl Queue {
     /// As `submit`, for a graph. No borrow protects its buffers, so it takes them all at one instant.
     ///
     /// The accesses to one allocation must be adjacent, and allocations in the order of their `Arc`s' addresses.
-    pub(crate) fn submit_graph(self: &Arc<Self>, accesses: &[Access<'_>], kernels: &[(Module, usize)], call: Call<'_>) -> Result<()> {
+    pub(crate) fn submit_graph(
+        self: &Arc<Self>,
+        accesses: &[Access<'_>],
+        kernels: &[(Module, usize)],
+        call: Call<'_>,
+    ) -> Result<()> {
         let _current = self.device.enter()?;
         let groups = || accesses.chunk_by(|a, b| Arc::ptr_eq(a.allocation, b.allocation));
         let (mut state, mut locked) = loop {
             let state = lock(&self.state);
-            let locked: Vec<_> = groups().map(|group| (group, group[0].allocation.uses())).collect();
+            let locked: Vec<_> = groups()
+                .map(|group| (group, group[0].allocation.uses()))
+                .collect();
             if !accesses.iter().any(Access::is_contended) {
                 break (state, locked);
             }
@@ -62,12 +69,17 @@ impl Queue {
             drop((locked, state));
             thread::sleep(Duration::from_micros(20));
         };
-        if locked.iter().any(|(group, uses)| group.iter().any(|access| uses.is_borrowed_against(access))) {
+        if locked
+            .iter()
+            .any(|(group, uses)| group.iter().any(|access| uses.is_borrowed_against(access)))
+        {
             return Err(Error::BorrowedByHost);
         }
         self.number(&mut state, |state, seq| {
             for (group, uses) in &mut locked {
-                group.iter().try_for_each(|access| self.track(state, uses, access, seq))?;
+                group
+                    .iter()
+                    .try_for_each(|access| self.track(state, uses, access, seq))?;
             }
             for (module, kernel) in kernels {
                 state.note_launch(module, *kernel, seq);
@@ -78,7 +90,11 @@ impl Queue {
     }
 
     /// Runs `call` after the given operations of any queues, unless the stream is closed. Says whether it did.
-    pub(crate) fn submit_after<'a>(&self, earlier: impl Iterator<Item = (&'a Arc<Self>, Seq)>, call: Call<'_>) -> Result<bool> {
+    pub(crate) fn submit_after<'a>(
+        &self,
+        earlier: impl Iterator<Item = (&'a Arc<Self>, Seq)>,
+        call: Call<'_>,
+    ) -> Result<bool> {
         let mut state = lock(&self.state);
         if state.closed {
             return Ok(false);
@@ -93,15 +109,28 @@ impl Queue {
     }
 
     /// Gives `operation` the next number. A failed one keeps it, since part of it may have been queued.
-    fn number(&self, state: &mut State, operation: impl FnOnce(&mut State, Seq) -> Result<()>) -> Result<Seq> {
+    fn number(
+        &self,
+        state: &mut State,
+        operation: impl FnOnce(&mut State, Seq) -> Result<()>,
+    ) -> Result<Seq> {
         let seq = self.submitted() + 1;
         let result = operation(state, seq);
         self.submitted.store(seq, Ordering::Release);
         result.map(|()| seq)
     }
 
-    fn track(self: &Arc<Self>, state: &mut State, uses: &mut Uses, access: &Access<'_>, seq: Seq) -> Result<()> {
-        for earlier in uses.conflicts(access).filter(|earlier| !Arc::ptr_eq(&earlier.queue, self)) {
+    fn track(
+        self: &Arc<Self>,
+        state: &mut State,
+        uses: &mut Uses,
+        access: &Access<'_>,
+        seq: Seq,
+    ) -> Result<()> {
+        for earlier in uses
+            .conflicts(access)
+            .filter(|earlier| !Arc::ptr_eq(&earlier.queue, self))
+        {
             if earlier.writes && access.mode != Mode::Overwrite {
                 self.consume_from(&earlier.queue, earlier.seq, seq);
             }
@@ -120,7 +149,10 @@ impl Queue {
         let fence = &mut *lock(&other.fence);
         let event = match &fence.event {
             Some(event) => **event,
-            None => **fence.event.insert(crate::event::create(&other.device, EventFlags::DISABLE_TIMING)?),
+            None => **fence.event.insert(crate::event::create(
+                &other.device,
+                EventFlags::DISABLE_TIMING,
+            )?),
         };
         if fence.covers < seq {
             let covers = other.submitted();
@@ -146,7 +178,9 @@ impl Queue {
 
 impl State {
     fn has_waited(&self, other: &Queue, seq: Seq) -> bool {
-        self.waited.iter().any(|&(id, waited)| id == other.id && waited >= seq)
+        self.waited
+            .iter()
+            .any(|&(id, waited)| id == other.id && waited >= seq)
     }
 
     fn note_wait(&mut self, other: &Queue, seq: Seq) {
@@ -155,9 +189,18 @@ impl State {
     }
 
     fn note_launch(&mut self, module: &Module, kernel: usize, seq: Seq) {
-        match self.launched.iter_mut().find(|launched| launched.kernel == kernel && launched.module.is(module)) {
+        match self
+            .launched
+            .iter_mut()
+            .find(|launched| launched.kernel == kernel && launched.module.is(module))
+        {
             Some(launched) => launched.last = seq,
-            None => self.launched.push(Launched { module: module.clone(), kernel, first: seq, last: seq }),
+            None => self.launched.push(Launched {
+                module: module.clone(),
+                kernel,
+                first: seq,
+                last: seq,
+            }),
         }
     }
 }

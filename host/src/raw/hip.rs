@@ -96,7 +96,8 @@ pub(crate) fn linked() -> super::Library {
     }
     with_functions!(linked_address);
 
-    let program = super::Library::loaded(String::new(), libloading::os::unix::Library::this().into());
+    let program =
+        super::Library::loaded(String::new(), libloading::os::unix::Library::this().into());
     // SAFETY: both sources give the functions of the linked HIP library.
     unsafe {
         super::Library::from_lookup("libamdhip64 (linked)", move |symbol| {

@@ -40,16 +40,24 @@ impl Library {
         name: impl Into<String>,
         lookup: impl Fn(&str) -> Option<*const c_void> + Send + Sync + 'static,
     ) -> Self {
-        Self { name: name.into(), lookup: Box::new(lookup) }
+        Self {
+            name: name.into(),
+            lookup: Box::new(lookup),
+        }
     }
 
     pub(crate) fn loaded(name: String, library: libloading::Library) -> Self {
         let library: &'static libloading::Library = Box::leak(Box::new(library));
         let lookup = move |symbol: &str| {
             // SAFETY: the symbol is only read as an address.
-            unsafe { library.get::<*const c_void>(symbol.as_bytes()) }.ok().map(|address| *address)
+            unsafe { library.get::<*const c_void>(symbol.as_bytes()) }
+                .ok()
+                .map(|address| *address)
         };
-        Self { name, lookup: Box::new(lookup) }
+        Self {
+            name,
+            lookup: Box::new(lookup),
+        }
     }
 
     /// The path or name that the library was opened by.
@@ -63,7 +71,10 @@ impl Library {
     }
 
     pub(super) fn require(&self, symbol: &'static str) -> Result<*const c_void> {
-        self.symbol(symbol).ok_or_else(|| Error::MissingSymbol { library: self.name.clone(), symbol })
+        self.symbol(symbol).ok_or_else(|| Error::MissingSymbol {
+            library: self.name.clone(),
+            symbol,
+        })
     }
 }
 

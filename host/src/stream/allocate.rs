@@ -20,7 +20,10 @@ impl Stream {
     /// Each element must be written before it is read.
     pub unsafe fn uninit<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
         let bytes = byte_size::<T>(len as u128)?;
-        DeviceBuffer::new(Arc::new(Allocation::on_device(self.device(), bytes)?), bytes)
+        DeviceBuffer::new(
+            Arc::new(Allocation::on_device(self.device(), bytes)?),
+            bytes,
+        )
     }
 
     /// As [`zeros`](Self::zeros), for a temporary: neither making it nor dropping it waits.
@@ -78,7 +81,8 @@ impl Stream {
         if !len.is_multiple_of(width) {
             return Err(Error::RaggedRows { len, width });
         }
-        let mut buffer = PitchedBuffer::allocate(self.device(), width, len.checked_div(width).unwrap_or(0))?;
+        let mut buffer =
+            PitchedBuffer::allocate(self.device(), width, len.checked_div(width).unwrap_or(0))?;
         self.copy(elements, &mut buffer).map(|()| buffer)
     }
 }

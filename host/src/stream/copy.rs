@@ -15,10 +15,23 @@ impl Stream {
     ///
     /// # Errors
     /// [`Error::LengthMismatch`] or [`Error::ShapeMismatch`] unless both sides have the same size.
-    #[doc(alias = "hipMemcpyAsync", alias = "hipMemcpy2DAsync", alias = "hipMemcpyPeerAsync")]
+    #[doc(
+        alias = "hipMemcpyAsync",
+        alias = "hipMemcpy2DAsync",
+        alias = "hipMemcpyPeerAsync"
+    )]
     pub fn copy<T: Pod>(&self, from: impl Source<T>, mut to: impl Destination<T>) -> Result<()> {
-        let transfer = Transfer::new(self.device(), from.locate().0, to.locate_mut().0, size_of::<T>())?;
-        if transfer.is_tracked() { self.copy_later(&transfer) } else { self.copy_now(&transfer) }
+        let transfer = Transfer::new(
+            self.device(),
+            from.locate().0,
+            to.locate_mut().0,
+            size_of::<T>(),
+        )?;
+        if transfer.is_tracked() {
+            self.copy_later(&transfer)
+        } else {
+            self.copy_now(&transfer)
+        }
     }
 
     /// As [`copy`](Self::copy), but it always synchronises, and tells HIP that the direction is `kind`.
@@ -26,35 +39,65 @@ impl Stream {
     /// # Errors
     /// Also [`Error::WrongCopyKind`], unless `kind` is the real direction or [`CopyKind::Default`].
     #[doc(alias = "hipMemcpyWithStream")]
-    pub fn copy_blocking<T: Pod>(&self, from: impl Source<T>, mut to: impl Destination<T>, kind: CopyKind) -> Result<()> {
-        let transfer = Transfer::new(self.device(), from.locate().0, to.locate_mut().0, size_of::<T>())?;
+    pub fn copy_blocking<T: Pod>(
+        &self,
+        from: impl Source<T>,
+        mut to: impl Destination<T>,
+        kind: CopyKind,
+    ) -> Result<()> {
+        let transfer = Transfer::new(
+            self.device(),
+            from.locate().0,
+            to.locate_mut().0,
+            size_of::<T>(),
+        )?;
         if kind != transfer.kind && kind != CopyKind::Default {
-            return Err(Error::WrongCopyKind { stated: kind, actual: transfer.kind });
+            return Err(Error::WrongCopyKind {
+                stated: kind,
+                actual: transfer.kind,
+            });
         }
         self.copy_now(&Transfer { kind, ..transfer })
     }
 
     /// Copies a buffer or view to a new `Vec`, row after row if it has rows, and [synchronises](Self::synchronize).
     pub fn download<T: Pod>(&self, from: impl Source<T>) -> Result<Vec<T>> {
-        let len = from.locate().0.bytes().checked_div(size_of::<T>()).unwrap_or(0);
+        let len = from
+            .locate()
+            .0
+            .bytes()
+            .checked_div(size_of::<T>())
+            .unwrap_or(0);
         let mut elements = Vec::new();
-        elements.try_reserve_exact(len).map_err(|_| Error::OutOfHostMemory(len * size_of::<T>()))?;
+        elements
+            .try_reserve_exact(len)
+            .map_err(|_| Error::OutOfHostMemory(len * size_of::<T>()))?;
         elements.resize(len, T::zeroed());
         self.copy(from, &mut elements).map(|()| elements)
     }
 
     fn copy_later(&self, transfer: &Transfer<'_>) -> Result<()> {
-        let ([Some(from), Some(to)], 1..) = (transfer.accesses(), transfer.from.bytes()) else { return Ok(()) };
+        let ([Some(from), Some(to)], 1..) = (transfer.accesses(), transfer.from.bytes()) else {
+            return Ok(());
+        };
         let driver = self.device().driver();
         // HIP does not capture hipMemcpyPeerAsync on every release, and tells the devices from the addresses anyway.
         let peers = transfer.peers().filter(|_| self.capture.is_none());
         self.enqueue(&[from, to], None, &mut |stream| {
-            let (to, from, bytes) = (transfer.to.address(), transfer.from.address(), transfer.from.bytes());
+            let (to, from, bytes) = (
+                transfer.to.address(),
+                transfer.from.address(),
+                transfer.from.bytes(),
+            );
             // SAFETY: both sides are tracked and have the same size.
             unsafe {
                 match (transfer.rows, peers) {
-                    (Some((to, from, extent)), _) => driver.copy_2d_async(to, from, extent, transfer.kind, stream),
-                    (None, Some([source, target])) => driver.copy_peer_async((to, target), (from, source), bytes, stream),
+                    (Some((to, from, extent)), _) => {
+                        driver.copy_2d_async(to, from, extent, transfer.kind, stream)
+                    }
+                    (None, Some([source, target])) => {
+                        driver.copy_peer_async((to, target), (from, source), bytes, stream)
+                    }
                     (None, None) => driver.copy_async(to, from, bytes, transfer.kind, stream),
                 }
             }
@@ -81,7 +124,12 @@ impl Device {
     /// As [`Stream::copy`], with no stream: it waits for the work on both sides, copies, and waits for the copy.
     #[doc(alias = "hipMemcpy", alias = "hipMemcpy2D", alias = "hipMemcpyPeer")]
     pub fn copy<T: Pod>(&self, from: impl Source<T>, mut to: impl Destination<T>) -> Result<()> {
-        self.copy_now(&Transfer::new(self, from.locate().0, to.locate_mut().0, size_of::<T>())?)
+        self.copy_now(&Transfer::new(
+            self,
+            from.locate().0,
+            to.locate_mut().0,
+            size_of::<T>(),
+        )?)
     }
 
     fn copy_now(&self, transfer: &Transfer<'_>) -> Result<()> {
@@ -133,13 +181,18 @@ impl<'a> Place<'a> {
 
     /// The device whose own memory it is.
     fn device(&self) -> Option<&'a Device> {
-        self.region().filter(|region| !region.allocation.is_pinned).map(|region| &region.allocation.device)
+        self.region()
+            .filter(|region| !region.allocation.is_pinned)
+            .map(|region| &region.allocation.device)
     }
 
     fn rows(&self, extent: Extent) -> Rows {
         match self {
             Self::Rows(plane) => plane.rows(),
-            _ => Rows { address: self.address(), pitch: extent.width },
+            _ => Rows {
+                address: self.address(),
+                pitch: extent.width,
+            },
         }
     }
 }
@@ -158,11 +211,15 @@ impl<'a> Transfer<'a> {
         let elements = |bytes| bytes / element_size;
         let extent = match (from, to) {
             (Place::Rows(from), Place::Rows(to)) if from.extent != to.extent => {
-                let [from, to] = [from.extent, to.extent].map(|extent| (elements(extent.width), extent.height));
+                let [from, to] =
+                    [from.extent, to.extent].map(|extent| (elements(extent.width), extent.height));
                 return Err(Error::ShapeMismatch { from, to });
             }
             _ if from.bytes() != to.bytes() => {
-                return Err(Error::LengthMismatch { from: elements(from.bytes()), to: elements(to.bytes()) });
+                return Err(Error::LengthMismatch {
+                    from: elements(from.bytes()),
+                    to: elements(to.bytes()),
+                });
             }
             (Place::Rows(plane), _) | (_, Place::Rows(plane)) => Some(plane.extent),
             _ => None,
@@ -180,12 +237,21 @@ impl<'a> Transfer<'a> {
             (Some(_), None) => CopyKind::DeviceToHost,
             (Some(_), Some(_)) => CopyKind::DeviceToDevice,
         };
-        Ok(Self { from, to, kind, rows: extent.map(|extent| (to.rows(extent), from.rows(extent), extent)) })
+        Ok(Self {
+            from,
+            to,
+            kind,
+            rows: extent.map(|extent| (to.rows(extent), from.rows(extent), extent)),
+        })
     }
 
     fn accesses(&self) -> [Option<Access<'a>>; 2] {
         // The gaps between rows keep their contents.
-        let mode = if self.rows.is_some() { Mode::Update } else { Mode::Overwrite };
+        let mode = if self.rows.is_some() {
+            Mode::Update
+        } else {
+            Mode::Overwrite
+        };
         [self.from.access(Mode::Read), self.to.access(mode)]
     }
 
@@ -206,8 +272,16 @@ impl<'a> Transfer<'a> {
         unsafe {
             match (self.rows, self.from.bytes()) {
                 (_, 0) => Ok(()),
-                (Some((to, from, extent)), _) => driver.copy_2d_async(to, from, extent, self.kind, stream),
-                (None, bytes) => driver.copy_with_stream(self.to.address(), self.from.address(), bytes, self.kind, stream),
+                (Some((to, from, extent)), _) => {
+                    driver.copy_2d_async(to, from, extent, self.kind, stream)
+                }
+                (None, bytes) => driver.copy_with_stream(
+                    self.to.address(),
+                    self.from.address(),
+                    bytes,
+                    self.kind,
+                    stream,
+                ),
             }
         }
     }
@@ -221,7 +295,9 @@ impl<'a> Transfer<'a> {
             match (self.rows, self.peers()) {
                 _ if bytes == 0 => Ok(()),
                 (Some((to, from, extent)), _) => driver.copy_2d(to, from, extent, self.kind),
-                (None, Some([source, target])) => driver.copy_peer((to, target), (from, source), bytes),
+                (None, Some([source, target])) => {
+                    driver.copy_peer((to, target), (from, source), bytes)
+                }
                 (None, None) => driver.copy(to, from, bytes, self.kind),
             }
         }

@@ -1,11 +1,11 @@
 use bytemuck::Pod;
 
 use super::Stream;
+use crate::Result;
 use crate::arg::{Write, Write2d};
 use crate::driver::{self, Address, CopyKind, Driver, StreamHandle};
 use crate::memory::{Mode, Plane, Region};
 use crate::raw::code;
-use crate::Result;
 
 impl Stream {
     /// Queues the setting of every element to `value`.
@@ -49,7 +49,13 @@ impl Stream {
 ///
 /// # Safety
 /// As [`Driver::fill_async`]. `bytes` must be a non-zero multiple of the pattern's length.
-unsafe fn repeat(driver: &dyn Driver, to: Address, bytes: usize, pattern: &[u8], stream: StreamHandle) -> driver::Result<()> {
+unsafe fn repeat(
+    driver: &dyn Driver,
+    to: Address,
+    bytes: usize,
+    pattern: &[u8],
+    stream: StreamHandle,
+) -> driver::Result<()> {
     // SAFETY: every call stays within the `bytes` bytes at `to`, and the two sides of each copy are disjoint.
     unsafe {
         if pattern.iter().all(|&byte| byte == pattern[0]) {

@@ -28,7 +28,10 @@ impl Stream {
     /// # Ok::<(), redwave::Error>(())
     /// ```
     pub fn foreign(&self) -> ForeignWork<'_> {
-        ForeignWork { stream: self, accesses: Vec::new() }
+        ForeignWork {
+            stream: self,
+            accesses: Vec::new(),
+        }
     }
 }
 
@@ -41,7 +44,8 @@ impl<'a> ForeignWork<'a> {
 
     /// Declares a buffer or view that the work writes.
     pub fn writes<T: Pod>(mut self, memory: &'a mut impl Destination<T>) -> Self {
-        self.accesses.extend(memory.locate_mut().0.access(Mode::Update));
+        self.accesses
+            .extend(memory.locate_mut().0.access(Mode::Update));
         self
     }
 
@@ -50,12 +54,15 @@ impl<'a> ForeignWork<'a> {
     /// `queue_work` must not replay a graph that uses the declared buffers: that would wait for it to return.
     pub fn run<R>(self, queue_work: impl FnOnce(*mut c_void) -> R) -> Result<R> {
         let Self { stream, accesses } = self;
-        accesses.iter().try_for_each(|access| stream.device().check_runtime(&access.allocation.device))?;
+        accesses
+            .iter()
+            .try_for_each(|access| stream.device().check_runtime(&access.allocation.device))?;
         let _current = stream.device().enter()?;
         let _claims = Claims::all(&accesses);
         // Once for the waits and once to take a number behind the work, which runs under none of this crate's locks.
         stream.enqueue(&accesses, None, &mut |_| Ok(()))?;
-        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| queue_work(stream.as_raw())));
+        let outcome =
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| queue_work(stream.as_raw())));
         let tracked = stream.enqueue(&accesses, None, &mut |_| Ok(()));
         if tracked.is_err() && stream.capture.is_none() {
             // The buffers do not know of the work, so it has to end now.
@@ -68,6 +75,8 @@ impl<'a> ForeignWork<'a> {
 
 impl fmt::Debug for ForeignWork<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ForeignWork").field("stream", self.stream).finish_non_exhaustive()
+        f.debug_struct("ForeignWork")
+            .field("stream", self.stream)
+            .finish_non_exhaustive()
     }
 }

@@ -65,7 +65,10 @@ impl Device {
 
 impl Stream {
     fn over(queue: Arc<Queue>) -> Self {
-        Self { open: Arc::new(Open(queue)), capture: None }
+        Self {
+            open: Arc::new(Open(queue)),
+            capture: None,
+        }
     }
 
     /// Wraps a `hipStream_t` that another library made. Dropping the result waits for it, and does not destroy it.
@@ -81,7 +84,10 @@ impl Stream {
 
     /// Its `hipStream_t`, or `CUstream`. See [`foreign`](Self::foreign) for work that uses this crate's buffers.
     pub fn as_raw(&self) -> *mut c_void {
-        self.capture.as_ref().map_or(self.queue().handle, Capture::handle).0
+        self.capture
+            .as_ref()
+            .map_or(self.queue().handle, Capture::handle)
+            .0
     }
 
     /// Its device.
@@ -136,16 +142,28 @@ impl Stream {
 
     /// The queue, for an operation that cannot be captured.
     pub(crate) fn live_queue(&self, operation: &'static str) -> Result<&Arc<Queue>> {
-        if self.capture.is_some() { Err(Error::NotCapturable(operation)) } else { Ok(self.queue()) }
+        if self.capture.is_some() {
+            Err(Error::NotCapturable(operation))
+        } else {
+            Ok(self.queue())
+        }
     }
 
     /// Another handle to the same queue, which captures nothing.
     pub(crate) fn share(&self) -> Self {
-        Self { open: self.open.clone(), capture: None }
+        Self {
+            open: self.open.clone(),
+            capture: None,
+        }
     }
 
     /// Queues or captures one operation. `accesses` must cover all the memory that `call` makes it touch.
-    pub(crate) fn enqueue(&self, accesses: &[Access<'_>], kernel: Option<(&Module, usize)>, call: Call<'_>) -> Result<()> {
+    pub(crate) fn enqueue(
+        &self,
+        accesses: &[Access<'_>],
+        kernel: Option<(&Module, usize)>,
+        call: Call<'_>,
+    ) -> Result<()> {
         match &self.capture {
             None => self.queue().submit(accesses, kernel, call).map(drop),
             Some(capture) => capture.record(self.device(), accesses, kernel, call),
@@ -155,6 +173,9 @@ impl Stream {
 
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Stream").field("device", &self.device().ordinal()).field("handle", &self.as_raw()).finish()
+        f.debug_struct("Stream")
+            .field("device", &self.device().ordinal())
+            .field("handle", &self.as_raw())
+            .finish()
     }
 }

@@ -1,0 +1,43 @@
+//! With the `linked` feature, finds the HIP library and links it.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+fn setting(name: &str) -> Option<PathBuf> {
+    println!("cargo::rerun-if-env-changed={name}");
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
+}
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    if env::var_os("CARGO_FEATURE_LINKED").is_none() {
+        return;
+    }
+    let multiarch = format!(
+        "/usr/lib/{}-linux-gnu",
+        env::var("CARGO_CFG_TARGET_ARCH").unwrap_or_default()
+    );
+    let system = ["/opt/rocm/lib", &multiarch, "/usr/lib64", "/usr/lib"].map(PathBuf::from);
+    let folders = setting("ROCM_PATH")
+        .map(|root| root.join("lib"))
+        .into_iter()
+        .chain(system);
+    // Without a development package there is only the versioned name.
+    let names = |folder: PathBuf| {
+        [".7", ".6", ".5", ""].map(|version| folder.join(format!("libamdhip64.so{version}")))
+    };
+    let library = folders.flat_map(names).find(|path| path.exists());
+    match library
+        .as_deref()
+        .and_then(|path| path.parent().zip(path.file_name().map(Path::new)))
+    {
+        Some((folder, name)) => {
+            println!("cargo::rustc-link-search=native={}", folder.display());
+            println!("cargo::rustc-link-lib=dylib:+verbatim={}", name.display());
+        }
+        // Checking and documenting still work; linking a program names the missing library.
+        None => println!("cargo::rustc-link-lib=dylib=amdhip64"),
+    }
+}
