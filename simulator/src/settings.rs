@@ -4,7 +4,7 @@ use std::env;
 
 use hsaco_loader::TargetId;
 
-use crate::runtime::seam::Processor;
+use crate::engine::Processor;
 
 /// Peer access is kept as one bit for each device.
 const MAX_DEVICES: usize = 64;

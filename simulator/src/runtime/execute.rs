@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::queues::Job;
 use super::{Code, Error, Launch, Locked, Region, Result, Work, contain_panic};
 use crate::memory::Allocation;
-use crate::runtime::seam::{self as engine, Check, Dispatch, Fault, Finding, Options};
+use crate::engine::{self, Check, Dispatch, Fault, Finding, Options};
 use crate::settings::Sabotage;
 
 impl Locked {

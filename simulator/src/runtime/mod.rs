@@ -11,7 +11,6 @@ mod image;
 mod module;
 mod queues;
 mod region;
-pub(crate) mod seam;
 mod stream;
 mod sync;
 pub(crate) mod thread;

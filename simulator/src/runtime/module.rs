@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Code, Handle, Locked, Result, Runtime, thread};
 use crate::memory::{Kind, Label};
-use crate::runtime::seam::{Kernel, Program};
+use crate::engine::{Kernel, Program};
 
 pub(crate) struct Module {
     program: Program,
