@@ -36,6 +36,18 @@ pub(super) fn synchronize(runtime: &mut Locked) -> Result {
         .and(runtime.check_present(device))
 }
 
+/// Waits, then frees the current device's memory and destroys its streams.
+pub(super) fn reset(runtime: &mut Locked) -> Result {
+    runtime.forbid_in_any_capture(Code::StreamCaptureUnsupported)?;
+    let (device, outcome) = (thread::DEVICE.get(), synchronize(runtime));
+    runtime.destroy_streams_of(device);
+    for allocation in runtime.heap.owned_on(device) {
+        runtime.heap.take_back(&allocation);
+        runtime.release(allocation.base);
+    }
+    outcome
+}
+
 pub(super) fn can_access_peer(
     runtime: &mut Locked,
     out: Out<i32>,

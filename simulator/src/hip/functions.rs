@@ -15,6 +15,7 @@ macro_rules! c_functions {
                 hipGetDevice(out: Out<i32>) = device::get;
                 hipDeviceGet(out: Out<i32>, ordinal: i32) = device::from_ordinal;
                 hipDeviceSynchronize() = device::synchronize;
+                hipDeviceReset() = device::reset;
                 hipDeviceCanAccessPeer(out: Out<i32>, ordinal: i32, peer: i32) = device::can_access_peer;
                 hipDeviceEnablePeerAccess(peer: i32, flags: u32) = device::enable_peer_access;
                 hipDeviceDisablePeerAccess(peer: i32) = device::disable_peer_access;

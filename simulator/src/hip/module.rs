@@ -1,16 +1,27 @@
 //! Modules, and what can be found in them.
 
 use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+
+use hsaco_loader::limits::IMAGE_BYTES;
 
 use super::{Handle, Out, Pointer, Text};
 use crate::runtime::{Code, Locked, Result, copy_image};
 
+/// Stops just past the loader's limit, since a path can name a file without an end.
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut image = Vec::new();
+    File::open(path)?.take(IMAGE_BYTES as u64 + 1).read_to_end(&mut image)?;
+    Ok(image)
+}
+
 pub(super) fn load(runtime: &mut Locked, out: Out<Handle>, path: Text) -> Result {
     out.require()?;
     let path = Path::new(OsStr::from_bytes(path.get()?.to_bytes()));
-    let image = runtime.unlocked(|| std::fs::read(path));
+    let image = runtime.unlocked(|| read(path));
     let image = image
         .map_err(|error| Code::FileNotFound.because(format!("{}: {error}", path.display())))?;
     out.set(runtime.load_module(&image)?)

@@ -12,17 +12,27 @@ use crate::settings::Sabotage;
 
 impl Locked {
     pub(super) fn execute(&mut self, job: &Job) {
-        let outcome = contain_panic(|| self.perform(job));
+        let (eager_start, started) = (self.eager_start(job), Instant::now());
+        let outcome = contain_panic(|| self.perform(job, eager_start));
+        self.stream_mut(job.point.stream).eager_end = eager_start + started.elapsed();
         self.finish(job, outcome);
     }
 
-    fn perform(&mut self, job: &Job) -> Result {
+    /// When a card would have started the job. Events tell this time, so that it does not matter
+    /// to them how long the simulator put the work off.
+    fn eager_start(&self, job: &Job) -> Instant {
+        let earlier = job.after.iter().chain([&job.point]);
+        let streams = earlier.filter_map(|point| self.streams.get(&point.stream));
+        streams.map(|stream| stream.eager_end).fold(job.queued, Instant::max)
+    }
+
+    fn perform(&mut self, job: &Job, eager_start: Instant) -> Result {
         let device = self.stream(job.point.stream).device;
         let present = self.check_present(device);
         let ordered = self.check_order(job, &job.work.regions());
         match &job.work {
             Work::Nothing | Work::Allocate(_) => {}
-            Work::Mark(time) => _ = time.set(Instant::now()),
+            Work::Mark(time) => _ = time.set(eager_start),
             Work::Free(allocation) => self.release(allocation.base),
             Work::Host(function) => {
                 let status = present.map_or_else(|lost| lost.code, |()| self.status(job));

@@ -90,6 +90,11 @@ impl Heap {
         self.owned.get(&base).and(self.memory.find(base).cloned())
     }
 
+    pub(crate) fn owned_on(&self, device: usize) -> Vec<Arc<Allocation>> {
+        let all = self.owned.keys().filter_map(|base| self.owned(*base));
+        all.filter(|allocation| allocation.device == device).collect()
+    }
+
     /// Takes an allocation back from the program. It stays usable until it is released.
     pub(crate) fn take_back(&mut self, allocation: &Allocation) {
         self.owned.remove(&allocation.base);

@@ -41,11 +41,11 @@ pub(super) struct Job {
     /// What must finish first on other streams.
     pub(super) after: Vec<Point>,
     pub(super) clock: Clock,
+pub(super) queued: Instant,
 }
 
 struct Entry {
     job: Job,
-    queued: Instant,
     /// Which request first wanted this done. Requests are served in turn.
     request: Option<u64>,
 }
@@ -97,7 +97,6 @@ impl Queues {
         let queue = self.busy.entry(job.point.stream).or_default();
         queue.entries.push_back(Entry {
             job,
-            queued: Instant::now(),
             request: None,
         });
     }
@@ -175,7 +174,7 @@ impl Queues {
             return None;
         }
         let overdue = self.busy.iter().filter(|(_, queue)| {
-            queue.entries[0].request.is_none() && now - queue.entries[0].queued >= reluctance
+            queue.entries[0].request.is_none() && now - queue.entries[0].job.queued >= reluctance
         });
         self.want(overdue.map(|(stream, _)| self.end_of(*stream)).collect());
 

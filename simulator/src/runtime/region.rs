@@ -146,3 +146,28 @@ impl Region {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::Region;
+
+    #[test]
+    fn overlap_and_cover_agree_with_sets_of_bytes() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..10_000 {
+            let [first, second] = [(); 2].map(|()| {
+                let (address, width, rows) = (random.u64(..20), random.u64(1..6), random.u64(1..5));
+                Region { address, width, rows, pitch: width + random.u64(..4), owner: None }
+            });
+            let [firsts, seconds] = [first, second].map(|region| {
+                let bytes = region.row_starts().flat_map(|row| row..row + region.width);
+                bytes.collect::<BTreeSet<_>>()
+            });
+            let shared = firsts.intersection(&seconds).next().copied();
+            assert_eq!(first.first_overlap(&second), shared, "{first:?} {second:?}");
+            assert!(!first.covers(&second) || firsts.is_superset(&seconds), "{first:?} {second:?}");
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! Streams, and the order that HIP gives their work.
 
 use std::fmt;
+use std::time::Instant;
 
 use super::hazards::Clock;
 use super::queues::{Job, Point};
@@ -56,6 +57,8 @@ pub(crate) struct Stream {
     pub(super) lane: usize,
     /// What the stream's last job is ordered after, itself included.
     pub(super) clock: Clock,
+/// When its last finished job would have ended, had every job started as soon as it could.
+pub(super) eager_end: Instant,
 }
 
 impl Stream {
@@ -89,8 +92,7 @@ impl Runtime {
                 capture,
                 role,
                 destroyed: false,
-                lane,
-                clock,
+                lane, clock, eager_end: Instant::now(),
             },
         );
         id
@@ -107,6 +109,11 @@ impl Runtime {
         self.abandon_capture(id);
         self.stream_mut(id).destroyed = true;
         self.sweep_streams();
+    }
+
+    pub(crate) fn destroy_streams_of(&mut self, device: usize) {
+        let ends = self.ends_of(|stream| stream.device == device && stream.is_owned_by_program());
+        ends.into_iter().for_each(|end| self.destroy_stream(end.stream));
     }
 
     /// Drops the destroyed streams about which there is nothing left to say.
@@ -235,10 +242,7 @@ impl Runtime {
         let awaited = matches!(work, Work::Host(_));
         self.queues.push(Job {
             point,
-            work,
-            after,
-            clock,
-        });
+            work, after, clock, queued: Instant::now() });
         if moves_bytes && self.settings.sabotage == Some(Sabotage::ReorderStream) {
             self.queues.overtake_kernel(id);
         }

@@ -7,6 +7,7 @@ cases![
     results_and_their_texts,
     both_layouts_and_the_attributes_agree[ARCH = "gfx1100, GFX942", MEMORY = "3 GiB"],
     peer_access,
+    a_reset_clears_one_device,
 ];
 
 fn the_current_device_is_per_thread() -> Result {
@@ -101,6 +102,16 @@ fn peer_access() -> Result {
         hipDeviceEnablePeerAccess(1, 0) => 704,
         on_device(1, || hipDeviceDisablePeerAccess(0)) => 705,
         hipDeviceDisablePeerAccess(1) => 0,
+    }
+    Ok(())
+}
+
+fn a_reset_clears_one_device() -> Result {
+    let (word, stream, remote) = (malloc(4), stream(), on_device(1, || malloc(4)));
+    fill(remote, 1, stream);
+    expect! {
+        (hipDeviceReset(), peek(remote)) => (0, 1),
+        (hipFree(word), hipStreamQuery(stream), redwaveSimLiveHandles()) => (1, 709, 1),
     }
     Ok(())
 }

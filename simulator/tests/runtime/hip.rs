@@ -33,6 +33,7 @@ declare! {
     hipGetDevice(out: *mut i32);
     hipSetDevice(ordinal: i32);
     hipDeviceSynchronize();
+    hipDeviceReset();
     hipGetDeviceProperties(out: *mut u8, ordinal: i32);
     hipGetDevicePropertiesR0600(out: *mut u8, ordinal: i32);
     hipDeviceGetAttribute(out: *mut i32, attribute: u32, ordinal: i32);

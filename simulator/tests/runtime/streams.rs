@@ -10,6 +10,7 @@ cases![
     creating_and_destroying_streams,
     creating_and_destroying_events,
     queries_and_elapsed_time,
+    events_tell_when_a_card_would_have_reached_them,
     an_event_whose_stream_is_gone,
     callbacks_get_the_status,
     host_functions_may_not_call_hip,
@@ -82,6 +83,15 @@ fn queries_and_elapsed_time() -> Result {
         hipEventElapsedTime(null_mut(), start, stop) => 1,
         [0, untimed, remote].map(|stop| hipEventElapsedTime(&mut 0.0, start, stop)) => [400; 3],
     }
+    Ok(())
+}
+
+fn events_tell_when_a_card_would_have_reached_them() -> Result {
+    let (start, stop) = (event(), event());
+    ok!(hipEventRecord(start, 0));
+    std::thread::sleep(Duration::from_millis(10));
+    ok!(hipEventRecord(stop, 0), hipEventSynchronize(stop));
+    assert!(made(|out| hipEventElapsedTime(out, start, stop)) >= 10.0);
     Ok(())
 }
 
