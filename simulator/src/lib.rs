@@ -1,9 +1,9 @@
 //! HIP's functions over simulated AMD GPUs.
 
 // For the C library, which exports these functions under HIP's names.
+mod engine;
 #[doc(hidden)]
 pub mod hip;
-mod engine;
 mod memory;
 mod runtime;
 mod settings;

@@ -14,7 +14,9 @@ use crate::runtime::{Code, Locked, Result, copy_image};
 /// Stops just past the loader's limit, since a path can name a file without an end.
 fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut image = Vec::new();
-    File::open(path)?.take(IMAGE_BYTES as u64 + 1).read_to_end(&mut image)?;
+    File::open(path)?
+        .take(IMAGE_BYTES as u64 + 1)
+        .read_to_end(&mut image)?;
     Ok(image)
 }
 

@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use super::queues::Job;
 use super::{Code, Error, Launch, Locked, Region, Result, Work, contain_panic};
-use crate::memory::Allocation;
 use crate::engine::{self, Check, Dispatch, Fault, Finding, Options};
+use crate::memory::Allocation;
 use crate::settings::Sabotage;
 
 impl Locked {
@@ -23,7 +23,9 @@ impl Locked {
     fn eager_start(&self, job: &Job) -> Instant {
         let earlier = job.after.iter().chain([&job.point]);
         let streams = earlier.filter_map(|point| self.streams.get(&point.stream));
-        streams.map(|stream| stream.eager_end).fold(job.queued, Instant::max)
+        streams
+            .map(|stream| stream.eager_end)
+            .fold(job.queued, Instant::max)
     }
 
     fn perform(&mut self, job: &Job, eager_start: Instant) -> Result {

@@ -92,7 +92,8 @@ impl Heap {
 
     pub(crate) fn owned_on(&self, device: usize) -> Vec<Arc<Allocation>> {
         let all = self.owned.keys().filter_map(|base| self.owned(*base));
-        all.filter(|allocation| allocation.device == device).collect()
+        all.filter(|allocation| allocation.device == device)
+            .collect()
     }
 
     /// Takes an allocation back from the program. It stays usable until it is released.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Code, Handle, Locked, Result, Runtime, thread};
-use crate::memory::{Kind, Label};
 use crate::engine::{Kernel, Program};
+use crate::memory::{Kind, Label};
 
 pub(crate) struct Module {
     program: Program,

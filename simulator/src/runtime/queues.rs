@@ -41,7 +41,7 @@ pub(super) struct Job {
     /// What must finish first on other streams.
     pub(super) after: Vec<Point>,
     pub(super) clock: Clock,
-pub(super) queued: Instant,
+    pub(super) queued: Instant,
 }
 
 struct Entry {
@@ -95,10 +95,7 @@ impl Queues {
 
     pub(super) fn push(&mut self, job: Job) {
         let queue = self.busy.entry(job.point.stream).or_default();
-        queue.entries.push_back(Entry {
-            job,
-            request: None,
-        });
+        queue.entries.push_back(Entry { job, request: None });
     }
 
     /// Swaps `stream`'s last job with a kernel just before it that has not started.

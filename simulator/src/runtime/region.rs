@@ -159,7 +159,13 @@ mod tests {
         for _ in 0..10_000 {
             let [first, second] = [(); 2].map(|()| {
                 let (address, width, rows) = (random.u64(..20), random.u64(1..6), random.u64(1..5));
-                Region { address, width, rows, pitch: width + random.u64(..4), owner: None }
+                Region {
+                    address,
+                    width,
+                    rows,
+                    pitch: width + random.u64(..4),
+                    owner: None,
+                }
             });
             let [firsts, seconds] = [first, second].map(|region| {
                 let bytes = region.row_starts().flat_map(|row| row..row + region.width);
@@ -167,7 +173,10 @@ mod tests {
             });
             let shared = firsts.intersection(&seconds).next().copied();
             assert_eq!(first.first_overlap(&second), shared, "{first:?} {second:?}");
-            assert!(!first.covers(&second) || firsts.is_superset(&seconds), "{first:?} {second:?}");
+            assert!(
+                !first.covers(&second) || firsts.is_superset(&seconds),
+                "{first:?} {second:?}"
+            );
         }
     }
 }

@@ -57,8 +57,8 @@ pub(crate) struct Stream {
     pub(super) lane: usize,
     /// What the stream's last job is ordered after, itself included.
     pub(super) clock: Clock,
-/// When its last finished job would have ended, had every job started as soon as it could.
-pub(super) eager_end: Instant,
+    /// When its last finished job would have ended, had every job started as soon as it could.
+    pub(super) eager_end: Instant,
 }
 
 impl Stream {
@@ -92,7 +92,9 @@ impl Runtime {
                 capture,
                 role,
                 destroyed: false,
-                lane, clock, eager_end: Instant::now(),
+                lane,
+                clock,
+                eager_end: Instant::now(),
             },
         );
         id
@@ -113,7 +115,8 @@ impl Runtime {
 
     pub(crate) fn destroy_streams_of(&mut self, device: usize) {
         let ends = self.ends_of(|stream| stream.device == device && stream.is_owned_by_program());
-        ends.into_iter().for_each(|end| self.destroy_stream(end.stream));
+        ends.into_iter()
+            .for_each(|end| self.destroy_stream(end.stream));
     }
 
     /// Drops the destroyed streams about which there is nothing left to say.
@@ -242,7 +245,11 @@ impl Runtime {
         let awaited = matches!(work, Work::Host(_));
         self.queues.push(Job {
             point,
-            work, after, clock, queued: Instant::now() });
+            work,
+            after,
+            clock,
+            queued: Instant::now(),
+        });
         if moves_bytes && self.settings.sabotage == Some(Sabotage::ReorderStream) {
             self.queues.overtake_kernel(id);
         }
