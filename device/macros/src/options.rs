@@ -1,0 +1,67 @@
+//! What goes between the brackets of `#[kernel(…)]`.
+
+use syn::{
+    Expr, GenericArgument, Ident, Token, parenthesized,
+    parse::{Parse, ParseStream},
+    punctuated::Punctuated,
+    token::Paren,
+};
+
+#[derive(Default)]
+pub(crate) struct Options {
+    /// The declared block size along each axis.
+    pub(crate) block: Vec<Expr>,
+    /// The generic arguments of each instance.
+    pub(crate) instances: Vec<Vec<GenericArgument>>,
+}
+
+impl Parse for Options {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let mut options = Self::default();
+        while !input.is_empty() {
+            let name: Ident = input.parse()?;
+            if name == "block" && options.block.is_empty() {
+                input.parse::<Token![=]>()?;
+                options.block = match input.parse()? {
+                    Expr::Tuple(axes) => axes.elems.into_iter().collect(),
+                    size => vec![size],
+                };
+                if !(1..=3).contains(&options.block.len()) {
+                    return Err(syn::Error::new(
+                        name.span(),
+                        "a block has one, two or three axes",
+                    ));
+                }
+            } else if name == "instances" && options.instances.is_empty() {
+                let list;
+                parenthesized!(list in input);
+                options.instances = list
+                    .parse_terminated(parse_instance, Token![,])?
+                    .into_iter()
+                    .collect();
+            } else {
+                return Err(syn::Error::new(
+                    name.span(),
+                    "expected `block = …` or `instances(…)`, each at most once",
+                ));
+            }
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        Ok(options)
+    }
+}
+
+fn parse_instance(input: ParseStream<'_>) -> syn::Result<Vec<GenericArgument>> {
+    if !input.peek(Paren) {
+        return Ok(vec![input.parse()?]);
+    }
+    let arguments;
+    parenthesized!(arguments in input);
+    Ok(
+        Punctuated::<GenericArgument, Token![,]>::parse_terminated(&arguments)?
+            .into_iter()
+            .collect(),
+    )
+}

@@ -1,0 +1,113 @@
+//! The calling thread's block (AMD's workgroup).
+//!
+//! All of a block's threads must call [`barrier`], [`sync`], [`reduce`] and [`scan`] together.
+
+use bytemuck::Pod;
+
+use crate::{
+    grid::{self, Dim3},
+    operator::{Operator, Scan},
+    shared::Advance,
+    sys, wave,
+};
+
+pub(crate) fn size_along(axis: u32) -> u32 {
+    match sys::declared_block_size(axis) {
+        0 => sys::block_size(axis),
+        size => size,
+    }
+}
+
+pub(crate) fn position_along(axis: u32) -> u32 {
+    if axis < sys::grid_axes() {
+        sys::block_position(axis)
+    } else {
+        0
+    }
+}
+
+/// How many threads the block has along each axis.
+#[doc(alias = "blockDim")]
+pub fn shape() -> Dim3 {
+    Dim3::from_fn(size_along)
+}
+
+/// How many threads the block has.
+pub fn size() -> usize {
+    (size_along(0) * size_along(1) * size_along(2)) as usize
+}
+
+/// The block's position in the grid.
+#[doc(alias = "blockIdx")]
+pub fn position() -> Dim3 {
+    Dim3::from_fn(position_along)
+}
+
+/// The block's index, below [`grid::blocks`] whatever the grid's shape.
+pub fn index() -> usize {
+    position().index_in(grid::shape())
+}
+
+/// Waits for the whole block. Every access to memory before it is seen by the block after it.
+#[doc(alias = "__syncthreads")]
+pub fn barrier() {
+    sys::barrier();
+}
+
+/// Waits for the whole block, and moves one [`Shared`](crate::shared::Shared) array, or a tuple of
+/// them, on to the next phase. It orders shared memory only, so global loads stay in flight.
+pub fn sync<S: Advance>(shared: S) -> S::Next {
+    sys::shared_barrier();
+    // SAFETY: the whole block has just given up the same arrays at this barrier.
+    unsafe { shared.advance() }
+}
+
+/// Combines the values of all the block's threads, and gives each thread the result.
+///
+/// ```
+/// # use redwave_device::prelude::*;
+/// let threads = block::reduce(1_u32, Sum);
+/// assert_eq!(threads as usize, block::size());
+/// ```
+pub fn reduce<T: Pod>(value: T, operator: impl Operator<T>) -> T {
+    scan(value, operator).total
+}
+
+/// Combines the values of the block's threads in the order of their indices. `T` may have up to
+/// 16 bytes.
+pub fn scan<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
+    const {
+        assert!(
+            size_of::<T>() <= 16 && align_of::<T>() <= 16,
+            "a block combines values of at most 16 bytes"
+        )
+    };
+    let in_wave = wave::scan(value, operator);
+    if wave::count() == 1 {
+        return in_wave;
+    }
+
+    let totals = sys::block_scratch().cast::<T>();
+    // Other waves may still be reading an earlier call's totals.
+    sys::shared_barrier();
+    if wave::lane() == wave::last_lane() {
+        // SAFETY: the scratch has a slot per wave, and this is its wave's only writer.
+        unsafe { totals.add(wave::index()).write(in_wave.inclusive) };
+    }
+    sys::shared_barrier();
+
+    // SAFETY: every wave wrote its slot before the barrier.
+    let total_of = |wave: usize| unsafe { totals.add(wave).read() };
+    let (mut before, mut total) = (O::IDENTITY, total_of(0));
+    for wave in 1..wave::count() {
+        if wave == wave::index() {
+            before = total;
+        }
+        total = O::combine(total, total_of(wave));
+    }
+    Scan {
+        exclusive: O::combine(before, in_wave.exclusive),
+        inclusive: O::combine(before, in_wave.inclusive),
+        total,
+    }
+}

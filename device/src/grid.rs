@@ -1,0 +1,117 @@
+//! The grid: all the blocks of one launch.
+
+use crate::{block, sys};
+
+/// A position or a shape along the three axes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Dim3 {
+    /// The axis that varies fastest.
+    pub x: usize,
+    /// The second axis.
+    pub y: usize,
+    /// The axis that varies slowest.
+    pub z: usize,
+}
+
+impl Dim3 {
+    pub(crate) fn from_fn(along: impl Fn(u32) -> u32) -> Self {
+        Self {
+            x: along(0) as usize,
+            y: along(1) as usize,
+            z: along(2) as usize,
+        }
+    }
+
+    /// The index of this position among all those of `shape`.
+    pub(crate) fn index_in(self, shape: Self) -> usize {
+        (self.z * shape.y + self.y) * shape.x + self.x
+    }
+
+    pub(crate) fn volume(self) -> usize {
+        self.x * self.y * self.z
+    }
+}
+
+pub(crate) fn blocks_along(axis: u32) -> u32 {
+    if axis < sys::grid_axes() {
+        sys::grid_size(axis)
+    } else {
+        1
+    }
+}
+
+/// The launcher keeps each axis below 2^32 threads.
+pub(crate) fn threads_along(axis: u32) -> u32 {
+    blocks_along(axis) * block::size_along(axis)
+}
+
+/// How many blocks the grid has along each axis.
+#[doc(alias = "gridDim")]
+pub fn shape() -> Dim3 {
+    Dim3::from_fn(blocks_along)
+}
+
+/// How many blocks the grid has.
+pub fn blocks() -> usize {
+    shape().volume()
+}
+
+/// How many threads the grid has.
+pub fn threads() -> usize {
+    if sys::grid_axes() == 1 {
+        threads_along(0) as usize
+    } else {
+        blocks() * block::size()
+    }
+}
+
+/// The indices below `len` that fall to this thread when the grid strides over them.
+///
+/// ```
+/// # use redwave_device::grid;
+/// fn my_part_of_the_sum(x: &[f32]) -> f32 {
+///     grid::stride(x.len()).map(|i| x[i]).sum()
+/// }
+/// # assert_eq!(my_part_of_the_sum(&[1.0, 2.0]), 3.0);
+/// ```
+pub fn stride(len: usize) -> impl Iterator<Item = usize> {
+    Stride::over_threads(len)
+}
+
+/// `step_by` without its first-step flag and overflow checks, which cost a kernel registers.
+#[derive(Debug, Clone)]
+pub(crate) struct Stride {
+    pub(crate) next: usize,
+    pub(crate) step: usize,
+    pub(crate) end: usize,
+}
+
+impl Stride {
+    pub(crate) fn over_threads(end: usize) -> Self {
+        Self {
+            next: crate::thread::global_index(),
+            step: threads(),
+            end,
+        }
+    }
+
+    pub(crate) fn over_blocks(end: usize) -> Self {
+        Self {
+            next: block::index(),
+            step: blocks(),
+            end,
+        }
+    }
+}
+
+impl Iterator for Stride {
+    type Item = usize;
+
+    fn next(&mut self) -> Option<usize> {
+        let index = self.next;
+        (index < self.end).then(|| {
+            self.next = index.wrapping_add(self.step);
+            index
+        })
+    }
+}

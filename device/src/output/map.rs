@@ -1,0 +1,189 @@
+//! Element-wise work on runs: the tuned path.
+
+use core::array;
+
+use bytemuck::Pod;
+
+use super::{Output, Runs, runs::check_run_length};
+use crate::{grid, report, thread, wide};
+
+/// The partition into [`Runs`] of 16 bytes, for element-wise kernels over any type.
+///
+/// ```
+/// # use redwave_device::prelude::*;
+/// fn saxpy(a: f32, x: &[f32], y: Output<f32, Packed>) {
+///     y.update(x, |y, x| a * x + y);
+/// }
+/// # let mut y = [1.0; 5];
+/// # saxpy(2.0, &[1.0, 2.0, 3.0, 4.0, 5.0], (&mut y[..]).into());
+/// # assert_eq!(y, [3.0, 5.0, 7.0, 9.0, 11.0]);
+/// ```
+#[derive(Debug)]
+pub enum Packed {}
+
+/// What element-wise work reads: a slice, or a tuple of up to four.
+pub trait Inputs: sealed::Inputs<Element = <Self as Inputs>::Item> {
+    /// One element of each slice.
+    type Item: Copy;
+}
+
+mod sealed {
+    pub trait Inputs: Copy {
+        type Element;
+
+        fn shortest(self) -> usize;
+        fn is_aligned<const N: usize>(self) -> bool;
+        /// Every slice must have an element at `index`.
+        unsafe fn element(self, index: usize) -> Self::Element;
+        /// Every slice must be aligned, and have `N` elements from `start`, a multiple of `N`.
+        unsafe fn run<const N: usize>(self, start: usize) -> [Self::Element; N];
+    }
+}
+
+impl<T: Pod> Inputs for &[T] {
+    type Item = T;
+}
+
+impl<T: Pod> sealed::Inputs for &[T] {
+    type Element = T;
+
+    fn shortest(self) -> usize {
+        self.len()
+    }
+
+    fn is_aligned<const N: usize>(self) -> bool {
+        wide::is_aligned::<T, N>(self.as_ptr())
+    }
+
+    unsafe fn element(self, index: usize) -> T {
+        // SAFETY: by the caller's promise.
+        unsafe { *self.get_unchecked(index) }
+    }
+
+    unsafe fn run<const N: usize>(self, start: usize) -> [T; N] {
+        // SAFETY: by the caller's promise.
+        unsafe { wide::read(self.as_ptr().add(start)) }
+    }
+}
+
+macro_rules! tuples {
+    ($(($($index:tt $part:ident),*))*) => {$(
+        impl<$($part: Inputs),*> Inputs for ($($part,)*) {
+            type Item = ($($part::Item,)*);
+        }
+
+        #[allow(unused, clippy::unused_unit, reason = "the empty tuple reads nothing")]
+        impl<$($part: Inputs),*> sealed::Inputs for ($($part,)*) {
+            type Element = ($($part::Item,)*);
+
+            fn shortest(self) -> usize {
+                usize::MAX$(.min(self.$index.shortest()))*
+            }
+
+            fn is_aligned<const N: usize>(self) -> bool {
+                true $(& self.$index.is_aligned::<N>())*
+            }
+
+            unsafe fn element(self, index: usize) -> Self::Element {
+                // SAFETY: the caller's promise covers every part.
+                unsafe { ($(self.$index.element(index),)*) }
+            }
+
+            unsafe fn run<const N: usize>(self, start: usize) -> [Self::Element; N] {
+                // SAFETY: the caller's promise covers every part.
+                let runs = unsafe { ($(self.$index.run::<N>(start),)*) };
+                array::from_fn(|index| ($(runs.$index[index],)*))
+            }
+        }
+    )*};
+}
+
+tuples!(() (0 A, 1 B) (0 A, 1 B, 2 C) (0 A, 1 B, 2 C, 3 D));
+
+impl<T: Pod, P> Output<'_, T, P> {
+    /// # Safety
+    /// `P` must divide the output as `Runs<N>` does.
+    #[track_caller]
+    unsafe fn update_runs<const N: usize, I: Inputs>(
+        self,
+        inputs: I,
+        mut new: impl FnMut(T, I::Item) -> T,
+    ) {
+        const { check_run_length(N) };
+        if inputs.shortest() < self.len {
+            report::out_of_bounds(inputs.shortest(), inputs.shortest());
+        }
+        let aligned = wide::is_aligned::<T, N>(self.first) & inputs.is_aligned::<N>();
+        let whole_runs_end = if aligned { self.len / N * N } else { 0 };
+
+        let (mut start, step) = (thread::global_index() * N, grid::threads() * N);
+        while start < whole_runs_end {
+            // SAFETY: the run is whole, aligned and this thread's, and no input is shorter.
+            unsafe {
+                let run = self.first.add(start);
+                let (old, items) = (wide::read::<T, N>(run), inputs.run::<N>(start));
+                wide::write::<T, N>(run, array::from_fn(|index| new(old[index], items[index])));
+            }
+            start += step;
+        }
+        // What is left is one short run, or every run of an unaligned view on NVIDIA.
+        let mut index = start;
+        while index < self.len {
+            // SAFETY: the element exists and is in this thread's run, and no input is shorter.
+            unsafe {
+                let element = self.first.add(index);
+                *element = new(*element, inputs.element(index));
+            }
+            index += 1;
+            if index.is_multiple_of(N) {
+                index += step - N;
+            }
+        }
+    }
+}
+
+macro_rules! element_wise {
+    () => {
+        /// Sets each element to `value`.
+        pub fn fill(self, value: T) {
+            self.update((), |_, ()| value);
+        }
+
+        /// Sets each element to `new` of the inputs' elements at its index. It panics if an input
+        /// is shorter than the output.
+        #[track_caller]
+        pub fn assign<I: Inputs>(self, inputs: I, mut new: impl FnMut(I::Item) -> T) {
+            self.update(inputs, |_, item| new(item));
+        }
+    };
+}
+
+impl<T: Pod, const N: usize> Output<'_, T, Runs<N>> {
+    element_wise!();
+
+    /// As [`assign`](Self::assign), where `new` also takes the element's old value.
+    #[track_caller]
+    pub fn update<I: Inputs>(self, inputs: I, new: impl FnMut(T, I::Item) -> T) {
+        // SAFETY: this is that partition.
+        unsafe { self.update_runs::<N, I>(inputs, new) }
+    }
+}
+
+impl<T: Pod> Output<'_, T, Packed> {
+    element_wise!();
+
+    /// As [`assign`](Self::assign), where `new` also takes the element's old value.
+    #[track_caller]
+    pub fn update<I: Inputs>(self, inputs: I, new: impl FnMut(T, I::Item) -> T) {
+        // SAFETY: the run's length depends on `T` alone, so every thread takes the same arm.
+        unsafe {
+            match const { size_of::<T>() } {
+                1 => self.update_runs::<16, I>(inputs, new),
+                2 => self.update_runs::<8, I>(inputs, new),
+                4 => self.update_runs::<4, I>(inputs, new),
+                8 => self.update_runs::<2, I>(inputs, new),
+                _ => self.update_runs::<1, I>(inputs, new),
+            }
+        }
+    }
+}

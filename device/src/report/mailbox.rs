@@ -1,0 +1,140 @@
+//! A stream's control block and mailbox.
+
+use core::panic::Location;
+
+use crate::{
+    atomic::{self, Atomic, System},
+    sys,
+};
+
+pub(super) const LINE_VALUES: usize = 15;
+
+#[repr(C)]
+pub(super) struct Control {
+    panicked: Atomic<u32>,
+    lines: Atomic<u64>,
+    mailbox: u64,
+    line_capacity: u64,
+}
+
+#[repr(C)]
+struct Mailbox {
+    site: u64,
+    values: [u64; 3],
+    block: [u32; 3],
+    thread: [u32; 3],
+    dropped_lines: u64,
+    lines: [Line; 0],
+}
+
+#[repr(C)]
+struct Line {
+    site: u64,
+    values: [u64; LINE_VALUES],
+}
+
+/// How the builder is to read a site's text.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub(super) enum Text {
+    /// A panic's whole message.
+    Message = 0,
+    /// A panic's `fmt::Arguments` template, whose values are not reported.
+    Template = 1,
+    /// A panic's format string.
+    PanicFormat = 2,
+    /// The same, where the values are a length and an index.
+    BoundsFormat = 3,
+    /// A printed line's format string.
+    PrintFormat = 4,
+}
+
+unsafe extern "C" {
+    /// The builder replaces this with the kernel's first argument.
+    #[link_name = "__redwave_control"]
+    pub(super) safe fn control() -> *const Control;
+
+    /// The builder replaces this with a constant. `types` has four bits for each value.
+    #[link_name = "__redwave_site"]
+    safe fn site_id(
+        file: *const u8,
+        file_len: usize,
+        line: u32,
+        column: u32,
+        kind: Text,
+        text: *const u8,
+        text_len: usize,
+        types: u64,
+    ) -> u64;
+
+    /// Tells the compiler that an address is of global memory.
+    #[link_name = "__redwave_global_pointer"]
+    safe fn global_pointer(address: u64) -> *mut u8;
+}
+
+pub(super) fn site(location: &Location<'_>, kind: Text, text: *const [u8], types: u64) -> u64 {
+    let file = location.file();
+    site_id(
+        file.as_ptr(),
+        file.len(),
+        location.line(),
+        location.column(),
+        kind,
+        text.cast(),
+        text.len(),
+        types,
+    )
+}
+
+impl Control {
+    fn mailbox(&self) -> *mut Mailbox {
+        global_pointer(self.mailbox).cast()
+    }
+}
+
+/// Records the stream's first panic. The builder calls this once the kernel has been optimised.
+#[unsafe(export_name = "__redwave_record_panic")]
+extern "C" fn record_panic(control: &Control, site: u64, first: u64, second: u64, third: u64) {
+    if control.panicked.swap(1) != 0 {
+        return;
+    }
+    let mailbox = control.mailbox();
+    // SAFETY: the swap gave this thread the record. Volatile writes are not gathered into wide
+    // ones, which would take registers from the kernel's own code.
+    unsafe {
+        for (index, value) in [first, second, third].into_iter().enumerate() {
+            (&raw mut (*mailbox).values[index]).write_volatile(value);
+        }
+        for axis in 0..3 {
+            (&raw mut (*mailbox).block[axis]).write_volatile(sys::block_position(axis as u32));
+            (&raw mut (*mailbox).thread[axis]).write_volatile(sys::thread_position(axis as u32));
+        }
+        publish(&raw mut (*mailbox).site, site);
+    }
+}
+
+pub(super) fn record_line<const N: usize>(site: u64, values: [u64; N]) {
+    // SAFETY: the control block outlives the launch.
+    let control = unsafe { &*control() };
+    let (index, mailbox) = (control.lines.fetch_add(1), control.mailbox());
+    // SAFETY: a line below the capacity exists, and the addition gave it to this thread.
+    unsafe {
+        if index < control.line_capacity {
+            let line = (&raw mut (*mailbox).lines)
+                .cast::<Line>()
+                .add(index as usize);
+            (&raw mut (*line).values).cast::<[u64; N]>().write(values);
+            publish(&raw mut (*line).site, site);
+        } else if index == control.line_capacity {
+            publish(&raw mut (*mailbox).dropped_lines, 1);
+        }
+    }
+}
+
+/// # Safety
+/// `field` must be a field of the mailbox that only this thread writes.
+unsafe fn publish(field: *mut u64, value: u64) {
+    atomic::release::<System>();
+    // SAFETY: an atomic has its value's layout.
+    unsafe { &*field.cast::<Atomic<u64, System>>() }.store(value);
+}

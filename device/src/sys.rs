@@ -1,0 +1,85 @@
+//! The operations that depend on the processor.
+//!
+//! On a GPU each is an undefined function until the builder links in its definition for one
+//! processor, which is how one run of rustc serves them all. On the host each has the body given
+//! here, which treats the caller as the only thread of its grid.
+
+macro_rules! primitives {
+    ($($(#[$doc:meta])* $safety:ident fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? $host:block)*) => {
+        #[cfg(gpu)]
+        unsafe extern "C" {$(
+            $(#[$doc])*
+            #[link_name = concat!("__redwave_", stringify!($name))]
+            pub(crate) $safety fn $name($($argument: $type),*) $(-> $result)?;
+        )*}
+
+        $(#[cfg(not(gpu))] primitives!(@host $safety $name($($argument: $type),*) $(-> $result)? $host);)*
+    };
+    (@host safe $name:ident $arguments:tt $(-> $result:ty)? $body:block) => {
+        #[inline]
+        pub(crate) fn $name $arguments $(-> $result)? $body
+    };
+    (@host unsafe $name:ident $arguments:tt $(-> $result:ty)? $body:block) => {
+        #[inline]
+        pub(crate) unsafe fn $name $arguments $(-> $result)? $body
+    };
+}
+
+primitives! {
+    /// The kernel's declared block size along an axis: 0 if it declares none.
+    safe fn declared_block_size(_axis: u32) -> u32 { 0 }
+    /// How many axes the kernel's grid can use.
+    safe fn grid_axes() -> u32 { 3 }
+    safe fn thread_position(_axis: u32) -> u32 { 0 }
+    safe fn block_position(_axis: u32) -> u32 { 0 }
+    safe fn block_size(_axis: u32) -> u32 { 1 }
+    safe fn grid_size(_axis: u32) -> u32 { 1 }
+
+    /// Waits for the block, and orders all of its memory accesses.
+    safe fn barrier() {}
+    /// Waits for the block, and orders its accesses to shared memory.
+    safe fn shared_barrier() {}
+    /// Shared memory for one value of up to 16 bytes per wave, aligned to 16.
+    safe fn block_scratch() -> *mut u8 { core::ptr::null_mut() }
+    safe fn acquire_fence(_scope: u32) { core::sync::atomic::fence(core::sync::atomic::Ordering::Acquire) }
+    safe fn release_fence(_scope: u32) { core::sync::atomic::fence(core::sync::atomic::Ordering::Release) }
+
+    safe fn wave_size() -> u32 { 1 }
+    safe fn ballot(vote: bool) -> u64 { vote.into() }
+    safe fn shuffle(value: u32, _lane: u32) -> u32 { value }
+    /// As `shuffle`, for a `lane` that the whole wave agrees on.
+    safe fn read_lane(value: u32, _lane: u32) -> u32 { value }
+    /// A value that the whole wave has, moved to a scalar register.
+    safe fn uniform(value: u32) -> u32 { value }
+    /// The previous lane's `value`, or `fill` in the first lane.
+    safe fn previous_lane(_value: u32, fill: u32) -> u32 { fill }
+    /// What a lane puts in front of its running `value` in one of a scan's log2(wave size) steps.
+    safe fn scan_step(_step: u32, _value: u32, identity: u32) -> u32 { identity }
+
+    safe fn f16_to_f32(bits: u32) -> f32 { half::f16::from_bits(bits as u16).to_f32() }
+    safe fn f32_to_f16(x: f32) -> u32 { half::f16::from_f32(x).to_bits().into() }
+    safe fn f32_to_bf16(x: f32) -> u32 { half::bf16::from_f32(x).to_bits().into() }
+
+    safe fn fma_f32(a: f32, b: f32, c: f32) -> f32 { a.mul_add(b, c) }
+    safe fn fma_f64(a: f64, b: f64, c: f64) -> f64 { a.mul_add(b, c) }
+    safe fn sqrt_f32(x: f32) -> f32 { x.sqrt() }
+    safe fn sqrt_f64(x: f64) -> f64 { x.sqrt() }
+    safe fn floor_f32(x: f32) -> f32 { x.floor() }
+    safe fn floor_f64(x: f64) -> f64 { x.floor() }
+    safe fn ceil_f32(x: f32) -> f32 { x.ceil() }
+    safe fn ceil_f64(x: f64) -> f64 { x.ceil() }
+    safe fn trunc_f32(x: f32) -> f32 { x.trunc() }
+    safe fn trunc_f64(x: f64) -> f64 { x.trunc() }
+    safe fn round_ties_even_f32(x: f32) -> f32 { x.round_ties_even() }
+    safe fn round_ties_even_f64(x: f64) -> f64 { x.round_ties_even() }
+    safe fn ldexp_f32(x: f32, exponent: i32) -> f32 { libm::ldexpf(x, exponent) }
+    safe fn ldexp_f64(x: f64, exponent: i32) -> f64 { libm::ldexp(x, exponent) }
+
+    safe fn fast_exp2_f32(x: f32) -> f32 { x.exp2() }
+    safe fn fast_log2_f32(x: f32) -> f32 { x.log2() }
+    safe fn fast_sin_f32(x: f32) -> f32 { x.sin() }
+    safe fn fast_cos_f32(x: f32) -> f32 { x.cos() }
+    safe fn fast_recip_f32(x: f32) -> f32 { x.recip() }
+    safe fn fast_rsqrt_f32(x: f32) -> f32 { x.sqrt().recip() }
+    safe fn fast_sqrt_f32(x: f32) -> f32 { x.sqrt() }
+}
