@@ -78,6 +78,7 @@ api! {
     fn LLVMGetDataLayoutStr(Ref) -> Text;
     fn LLVMSetDataLayout(Ref, Text);
     fn LLVMGetModuleDataLayout(Ref) -> Ref;
+    fn LLVMStripModuleDebugInfo(Ref) -> Bool;
     fn LLVMAppendModuleInlineAsm(Ref, *const u8, usize);
     fn LLVMGetNamedFunction(Ref, Text) -> Ref;
     fn LLVMGetFirstFunction(Ref) -> Ref;
@@ -166,6 +167,7 @@ api! {
     fn LLVMPositionBuilderBefore(Ref, Ref);
     fn LLVMSetCurrentDebugLocation2(Ref, Ref);
     fn LLVMInsertIntoBuilder(Ref, Ref);
+    fn LLVMBuildAddrSpaceCast(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildBr(Ref, Ref) -> Ref;
     fn LLVMBuildCondBr(Ref, Ref, Ref, Ref) -> Ref;
     fn LLVMBuildCall2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;
@@ -209,12 +211,12 @@ impl Api {
 /// # Safety
 /// Unless `len` is 0, `start` must point at `len` bytes that stay unchanged for `'a`.
 pub(crate) unsafe fn bytes<'a>(start: *const u8, len: usize) -> &'a [u8] {
-    // SAFETY: by the caller's promise. LLVM may give null for an empty range.
+    // LLVM may give null for an empty range.
     if len == 0 {
-        &[]
-    } else {
-        unsafe { std::slice::from_raw_parts(start, len) }
+        return &[];
     }
+    // SAFETY: by the caller's promise.
+    unsafe { std::slice::from_raw_parts(start, len) }
 }
 
 /// A name for LLVM. One with a NUL in it becomes empty, which names nothing.

@@ -32,6 +32,8 @@ pub enum Opcode {
     Call,
     /// `load`.
     Load,
+    /// `alloca`.
+    Allocate,
     /// `frem`.
     FloatRemainder,
     /// Arithmetic, a cast or a comparison: its result depends on its operands alone.
@@ -54,6 +56,7 @@ impl<'m> Instruction<'m> {
             2 => Opcode::Branch,
             7 => Opcode::Unreachable,
             19 => Opcode::FloatRemainder,
+            26 => Opcode::Allocate,
             27 => Opcode::Load,
             44 => Opcode::Phi,
             45 => Opcode::Call,
@@ -149,6 +152,25 @@ impl<'m> Instruction<'m> {
             (api.LLVMInstructionSetDebugLoc)(call, (api.LLVMInstructionGetDebugLoc)(raw));
             Call(Instruction(module.value(call)))
         }
+    }
+
+    /// Inserts, just before this instruction, a cast of `pointer` to the type of its result.
+    pub fn insert_address_space_cast_before(self, pointer: Value<'m>) -> Value<'m> {
+        let Value { module, raw } = self.0;
+        assert!(
+            pointer.address_space().is_some() && self.0.address_space().is_some(),
+            "not pointers"
+        );
+        // SAFETY: both types are pointers, and the operand is of this module.
+        module.value(unsafe {
+            (module.api.LLVMPositionBuilderBefore)(module.builder, raw);
+            (module.api.LLVMBuildAddrSpaceCast)(
+                module.builder,
+                pointer.raw_in(module),
+                self.0.type_of(),
+                c"".as_ptr(),
+            )
+        })
     }
 
     /// Gives its users `value` instead, and discards it.

@@ -157,6 +157,13 @@ impl Module {
         })
     }
 
+    /// Removes all debug information.
+    pub fn strip_debug_info(&mut self) {
+        self.erase_discarded();
+        // SAFETY: the module is live, and `&mut self` shows that no handle into it exists.
+        unsafe { (self.api.LLVMStripModuleDebugInfo)(self.raw) };
+    }
+
     /// Adds text for the assembler, outside any function.
     pub fn append_assembly(&self, text: &str) {
         // SAFETY: the module is live, and LLVM copies the text.

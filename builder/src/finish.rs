@@ -1,0 +1,149 @@
+//! The work for one processor: from prepared bitcode to a code object or PTX.
+
+mod atomics;
+mod checks;
+mod flow;
+mod panics;
+mod primitives;
+
+use std::collections::HashSet;
+
+use hsaco_loader::signature::{PTX_PREFIX, SECTION, Signatures, Site, SiteKind};
+use redwave_llvm::{Emit, Function, Llvm, Module, Opcode};
+
+pub(crate) use checks::may_be_refused;
+
+use crate::{
+    Error, Result, Target, Toolchain, files,
+    prepare::{Prepared, internalise, resolve},
+    toolchain::run,
+};
+
+/// Inlines what was added after optimisation. These passes know nothing that would let them move
+/// a kernel's code across the end of a wave.
+const TIDY: &str =
+    "always-inline,function(lower-expect,instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
+
+pub(crate) fn finish(
+    llvm: &'static Llvm,
+    prepared: &Prepared,
+    toolchain: &Toolchain,
+    target: &Target,
+) -> Result<Vec<u8>> {
+    let machine = llvm.target_machine(
+        target.architecture().triple(),
+        target.processor(),
+        &target.features(),
+    )?;
+    let is_kernel = |symbol: &str| prepared.kernels.iter().any(|kernel| kernel.name == symbol);
+    let mut module = Module::new(llvm, &prepared.name);
+    module.link(&prepared.bitcode)?;
+    module.link(primitives::before_optimisation(target).as_bytes())?;
+    module.run_passes("always-inline,default<O3>", Some(&machine))?;
+    if *target != Target::Ptx {
+        module.run_passes("function(lower-switch)", Some(&machine))?;
+    }
+
+    // Optimisation may have turned a call through a pointer into a body with placeholders in it.
+    let late_sites = resolve(&module, &prepared.kernels)?;
+    module.link(primitives::after_optimisation(target).as_bytes())?;
+    let kernels: Vec<Function<'_>> = prepared
+        .kernels
+        .iter()
+        .filter_map(|kernel| module.function(&kernel.name))
+        .collect();
+    let signatures = signatures(prepared, &kernels, &late_sites);
+    for &kernel in &kernels {
+        panics::lower(&module, kernel, target.architecture())?;
+        if *target == Target::Ptx {
+            make_remainders_exact(&module, kernel)?;
+        }
+    }
+    internalise(&module, is_kernel);
+    module.run_passes(TIDY, Some(&machine))?;
+    checks::check_calls(&module, &prepared.kernels)?;
+
+    if *target == Target::Ptx {
+        let mut ptx = module.emit(&machine, Emit::Assembly)?;
+        ptx.extend(format!("{PTX_PREFIX}{}\n", signatures.to_json()).bytes());
+        return Ok(ptx);
+    }
+    // This finds which hidden arguments and registers each kernel can do without.
+    module.run_passes("amdgpu-attributor", Some(&machine))?;
+    let data: Vec<String> = signatures
+        .to_json()
+        .bytes()
+        .map(|byte| byte.to_string())
+        .collect();
+    module.append_assembly(&format!(
+        ".pushsection {SECTION},\"\",@progbits\n.byte {}\n.popsection\n",
+        data.join(",")
+    ));
+    let image = link(toolchain, &module.emit(&machine, Emit::Object)?)?;
+    checks::check_code_object(&image, &signatures)?;
+    Ok(image)
+}
+
+/// The signature data, with only the sites that optimisation left.
+fn signatures(prepared: &Prepared, kernels: &[Function<'_>], late_sites: &[Site]) -> Signatures {
+    let operands = kernels
+        .iter()
+        .flat_map(|kernel| kernel.instructions())
+        .flat_map(|instruction| instruction.operands());
+    let constants: HashSet<u64> = operands
+        .filter_map(|operand| operand.as_integer())
+        .collect();
+    let mut seen = HashSet::new();
+    let all = prepared.sites.iter().chain(late_sites);
+    let sites: Vec<Site> = all
+        .filter(|site| constants.contains(&site.id) && seen.insert(site.id))
+        .cloned()
+        .collect();
+    let mut kernels = prepared.kernels.clone();
+    for kernel in &mut kernels {
+        kernel.prints = sites
+            .iter()
+            .any(|site| site.kind == SiteKind::Print && site.kernel == kernel.name);
+    }
+    Signatures::new(kernels, sites)
+}
+
+fn make_remainders_exact(module: &Module, kernel: Function<'_>) -> Result<()> {
+    for remainder in kernel
+        .instructions()
+        .filter(|instruction| instruction.opcode() == Opcode::FloatRemainder)
+    {
+        let exact = remainder
+            .value()
+            .float_bits()
+            .and_then(|bits| module.function(&format!("__redwave_remainder_f{bits}")));
+        let exact = exact.ok_or_else(|| Error::Unsupported {
+            kernel: kernel.name(),
+            reason: "takes a remainder of floats other than `f32` and `f64`".to_owned(),
+        })?;
+        remainder.replace_with(
+            remainder
+                .insert_call_before(exact, &remainder.operands())
+                .instruction()
+                .value(),
+        );
+    }
+    Ok(())
+}
+
+fn link(toolchain: &Toolchain, object: &[u8]) -> Result<Vec<u8>> {
+    let directory = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
+    files::write(&directory.path().join("kernels.o"), object)?;
+    let arguments = [
+        "-flavor",
+        "gnu",
+        "-shared",
+        "--no-undefined",
+        "--threads=1",
+        "kernels.o",
+        "-o",
+        "kernels.hsaco",
+    ];
+    run(toolchain.linker().current_dir(&directory).args(arguments))?;
+    files::read(&directory.path().join("kernels.hsaco"))
+}

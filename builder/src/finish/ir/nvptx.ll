@@ -1,0 +1,117 @@
+; NVIDIA. A full member mask is right for a short warp too: absent lanes count as exited.
+
+define i32 @__redwave_thread_position(i32 %axis) {
+  %x = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %y = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()
+  %z = call i32 @llvm.nvvm.read.ptx.sreg.tid.z()
+  %along = call i32 @__redwave_along(i32 %axis, i32 %x, i32 %y, i32 %z)
+  ret i32 %along
+}
+
+define i32 @__redwave_block_position(i32 %axis) {
+  %x = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %y = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+  %z = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  %along = call i32 @__redwave_along(i32 %axis, i32 %x, i32 %y, i32 %z)
+  ret i32 %along
+}
+
+define i32 @__redwave_block_size(i32 %axis) {
+  %x = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+  %y = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
+  %z = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
+  %along = call i32 @__redwave_along(i32 %axis, i32 %x, i32 %y, i32 %z)
+  ret i32 %along
+}
+
+define i32 @__redwave_grid_size(i32 %axis) {
+  %x = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
+  %y = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+  %z = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+  %along = call i32 @__redwave_along(i32 %axis, i32 %x, i32 %y, i32 %z)
+  ret i32 %along
+}
+
+define void @__redwave_barrier() {
+  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
+  call void @__redwave_passed_barrier()
+  ret void
+}
+
+define void @__redwave_shared_barrier() {
+  call void @__redwave_barrier()
+  ret void
+}
+
+define i32 @__redwave_wave_size() {
+  ret i32 32
+}
+
+define i64 @__redwave_ballot(i1 %vote) {
+  %votes = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %vote)
+  %wide = zext i32 %votes to i64
+  ret i64 %wide
+}
+
+define i32 @__redwave_shuffle(i32 %value, i32 %lane) {
+  %read = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 -1, i32 %value, i32 %lane, i32 31)
+  ret i32 %read
+}
+
+define i32 @__redwave_read_lane(i32 %value, i32 %lane) {
+  %read = call i32 @__redwave_shuffle(i32 %value, i32 %lane)
+  ret i32 %read
+}
+
+define i32 @__redwave_uniform(i32 %value) {
+  ret i32 %value
+}
+
+define i32 @__redwave_scan_step(i32 %step, i32 %value, i32 %identity) {
+  %distance = shl i32 1, %step
+  %result = call {i32, i1} @llvm.nvvm.shfl.sync.up.i32p(i32 -1, i32 %value, i32 %distance, i32 0)
+  %read = extractvalue {i32, i1} %result, 0
+  %exists = extractvalue {i32, i1} %result, 1
+  %before = select i1 %exists, i32 %read, i32 %identity
+  ret i32 %before
+}
+
+define i32 @__redwave_previous_lane(i32 %value, i32 %fill) {
+  %before = call i32 @__redwave_scan_step(i32 0, i32 %value, i32 %fill)
+  ret i32 %before
+}
+
+define float @__redwave_fast_exp2_f32(float %x) {
+  %y = call float @llvm.nvvm.ex2.approx.ftz.f32(float %x)
+  ret float %y
+}
+
+define float @__redwave_fast_log2_f32(float %x) {
+  %y = call float @llvm.nvvm.lg2.approx.ftz.f(float %x)
+  ret float %y
+}
+
+define float @__redwave_fast_sin_f32(float %x) {
+  %y = call float @llvm.nvvm.sin.approx.ftz.f(float %x)
+  ret float %y
+}
+
+define float @__redwave_fast_cos_f32(float %x) {
+  %y = call float @llvm.nvvm.cos.approx.ftz.f(float %x)
+  ret float %y
+}
+
+define float @__redwave_fast_recip_f32(float %x) {
+  %y = call float @llvm.nvvm.rcp.approx.ftz.f(float %x)
+  ret float %y
+}
+
+define float @__redwave_fast_rsqrt_f32(float %x) {
+  %y = call float @llvm.nvvm.rsqrt.approx.ftz.f(float %x)
+  ret float %y
+}
+
+define float @__redwave_fast_sqrt_f32(float %x) {
+  %y = call float @llvm.nvvm.sqrt.approx.ftz.f(float %x)
+  ret float %y
+}

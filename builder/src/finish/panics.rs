@@ -1,0 +1,263 @@
+//! Giving the optimised kernel's panics their code.
+//!
+//! Until now a panic has been a call that does not return, which tells the optimiser most. Two
+//! things are wrong with leaving it so.
+//!
+//! **AMD's back end would put it off.** It runs the lanes that carry on first, through barriers and
+//! all, and pays for every exit with mask bookkeeping in the hot loop. So each edge into a panic
+//! becomes a detour that rejoins the main path in form only: if any lane fails, the failing lanes
+//! report and the whole wave ends there. A check then costs a comparison and a scalar branch.
+//!
+//! **The block's other waves would go on**, past a barrier, to shared memory that the ended wave
+//! never wrote. So a panic that a barrier can follow sets a flag in shared memory, and that barrier
+//! ends the waves that find it set. Kernels without such a panic pay nothing.
+
+use std::collections::HashSet;
+
+use redwave_llvm::{Block, Call, Function, Module, Opcode, Value};
+
+use super::flow::{copy_region, is_block_uniform, leading_to, reachable};
+use crate::{Error, Result, target::Architecture};
+
+const PANIC: &str = "__redwave_panic";
+/// Follows every barrier.
+const BARRIER_MARK: &str = "__redwave_passed_barrier";
+
+/// A way from the kernel's working code into code that can only end in a panic.
+struct Edge<'m> {
+    from: Block<'m>,
+    to: Block<'m>,
+    check: Option<Check<'m>>,
+}
+
+/// The branch at an edge, where its other side carries on.
+#[derive(Clone, Copy)]
+struct Check<'m> {
+    condition: Value<'m>,
+    fails_on: bool,
+    passed: Block<'m>,
+}
+
+struct Lowering<'m> {
+    module: &'m Module,
+    kernel: Function<'m>,
+    architecture: Architecture,
+}
+
+pub(super) fn lower<'m>(
+    module: &'m Module,
+    kernel: Function<'m>,
+    architecture: Architecture,
+) -> Result<()> {
+    let lowering = Lowering {
+        module,
+        kernel,
+        architecture,
+    };
+    let blocks = kernel.blocks();
+    let marks: Vec<Call<'m>> = kernel
+        .calls()
+        .filter(|call| call.is_to(BARRIER_MARK))
+        .collect();
+    let barriers: HashSet<Block<'m>> = marks
+        .iter()
+        .map(|mark| mark.instruction().block())
+        .collect();
+    let returns = blocks.iter().copied().filter(|block| {
+        block
+            .terminator()
+            .is_some_and(|end| end.opcode() == Opcode::Return)
+    });
+    let working = leading_to(kernel, returns.chain(barriers.iter().copied()));
+
+    // Everything is asked of the control flow before any of it changes.
+    let edges: Vec<_> = edges(&blocks, &working)
+        .into_iter()
+        .map(|edge| (barriers_at_risk(&edge, blocks[0], &barriers), edge))
+        .collect();
+    for (at_risk, edge) in &edges {
+        lowering.reroute(edge, !at_risk.is_empty())?;
+    }
+    if working.is_empty() {
+        lowering.replace_panics(&blocks, false)?;
+    } else {
+        // The originals are now unreachable, and their phis name edges that have gone.
+        let originals = blocks
+            .iter()
+            .filter(|block| !working.contains(block))
+            .flat_map(|block| block.instructions());
+        originals
+            .filter(|instruction| instruction.opcode() == Opcode::Phi)
+            .for_each(|phi| phi.discard());
+    }
+
+    let at_risk: HashSet<Block<'m>> = edges.into_iter().flat_map(|(at_risk, _)| at_risk).collect();
+    let start = blocks[0]
+        .instructions()
+        .into_iter()
+        .find(|instruction| instruction.opcode() != Opcode::Allocate);
+    if let Some(start) = start.filter(|_| !at_risk.is_empty()) {
+        start.insert_call_before(lowering.helper("__redwave_clear_panic_flag")?, &[]);
+    }
+    for mark in marks {
+        if at_risk.contains(&mark.instruction().block()) {
+            mark.instruction()
+                .insert_call_before(lowering.helper("__redwave_exit_if_flagged")?, &[]);
+        }
+        mark.instruction().discard();
+    }
+    Ok(())
+}
+
+fn edges<'m>(blocks: &[Block<'m>], working: &HashSet<Block<'m>>) -> Vec<Edge<'m>> {
+    let mut edges = Vec::new();
+    for &from in blocks.iter().filter(|block| working.contains(block)) {
+        let successors = from.successors();
+        for (side, &to) in successors
+            .iter()
+            .enumerate()
+            .filter(|(_, to)| !working.contains(to))
+        {
+            let check = from
+                .terminator()
+                .filter(|_| successors.len() == 2 && working.contains(&successors[1 - side]))
+                .map(|branch| Check {
+                    condition: branch.operands()[0],
+                    fails_on: side == 0,
+                    passed: successors[1 - side],
+                });
+            edges.push(Edge { from, to, check });
+        }
+    }
+    edges
+}
+
+/// The barriers that other threads can pass after one has left by `edge`.
+fn barriers_at_risk<'m>(
+    edge: &Edge<'m>,
+    entry: Block<'m>,
+    barriers: &HashSet<Block<'m>>,
+) -> Vec<Block<'m>> {
+    // No barrier follows the edge's block unless its other side does.
+    let mut after = reachable(edge.from.successors(), Block::successors);
+    after.retain(|block| barriers.contains(block));
+    // If all threads agree on the check, one that has passed it shows that none can fail it.
+    if edge
+        .check
+        .is_some_and(|check| is_block_uniform(check.condition))
+    {
+        let unchecked = reachable([entry], |block| {
+            if block == edge.from {
+                Vec::new()
+            } else {
+                block.successors()
+            }
+        });
+        after.retain(|block| unchecked.contains(block));
+    }
+    after
+}
+
+impl<'m> Lowering<'m> {
+    fn helper(&self, name: &str) -> Result<Function<'m>> {
+        self.module
+            .function(name)
+            .ok_or_else(|| Error::mismatch(&format!("`{name}` is missing")))
+    }
+
+    /// Gives the edge a copy of the panic's code for its own.
+    fn reroute(&self, &Edge { from, to, check }: &Edge<'m>, sets_flag: bool) -> Result<()> {
+        let Some(branch) = from.terminator() else {
+            return Ok(());
+        };
+        let detour = self.kernel.append_block();
+        let region = copy_region(self.kernel, from, to, detour);
+        // NVIDIA's threads exit one by one, in any order.
+        let Some(Check {
+            condition,
+            fails_on,
+            passed,
+        }) = check.filter(|_| self.architecture == Architecture::Amdgcn)
+        else {
+            detour.append_branch(region[0]);
+            branch.map_operands(|operand| (operand == to.value()).then_some(detour.value()));
+            return self.replace_panics(&region, sets_flag);
+        };
+
+        let exit = self.kernel.append_block();
+        let (if_true, if_false) = if fails_on {
+            (region[0], exit)
+        } else {
+            (exit, region[0])
+        };
+        if is_block_uniform(condition) {
+            detour.append_branch(region[0]);
+        } else {
+            detour.append_conditional_branch(condition, if_true, if_false);
+        }
+        let test = self.helper(if is_block_uniform(condition) {
+            "__redwave_wave_fails"
+        } else {
+            "__redwave_any_lane_fails"
+        })?;
+        let fails = branch.insert_call_before(test, &[condition, self.module.boolean(fails_on)]);
+        branch.discard();
+        from.append_conditional_branch(fails.instruction().value(), detour, passed);
+
+        self.record_panics(&region, sets_flag)?;
+        for &block in &region {
+            if let Some(end) = block
+                .terminator()
+                .filter(|end| end.opcode() == Opcode::Unreachable)
+            {
+                end.discard();
+                block.append_branch(exit);
+            }
+        }
+        exit.append_branch(passed);
+        if let Some(rejoin) = exit.terminator() {
+            rejoin.insert_call_before(self.helper("__redwave_exit")?, &[]);
+        }
+        for phi in passed.instructions() {
+            if let Some((value, _)) = phi
+                .incoming()
+                .into_iter()
+                .find(|&(_, predecessor)| predecessor == from)
+            {
+                phi.add_incoming(value, exit);
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes each panic in `blocks` record itself and exit on the spot.
+    fn replace_panics(&self, blocks: &[Block<'m>], sets_flag: bool) -> Result<()> {
+        for panic in self.record_panics(blocks, sets_flag)? {
+            panic
+                .instruction()
+                .insert_call_before(self.helper("__redwave_exit")?, &[]);
+        }
+        Ok(())
+    }
+
+    /// Makes each panic in `blocks` record itself, and returns the discarded calls.
+    fn record_panics(&self, blocks: &[Block<'m>], sets_flag: bool) -> Result<Vec<Call<'m>>> {
+        let calls = blocks
+            .iter()
+            .flat_map(|block| block.instructions())
+            .filter_map(|instruction| instruction.as_call());
+        let panics: Vec<_> = calls.filter(|call| call.is_to(PANIC)).collect();
+        for panic in &panics {
+            panic
+                .instruction()
+                .insert_call_before(self.helper("__redwave_record_panic")?, &panic.arguments());
+            if sets_flag {
+                panic
+                    .instruction()
+                    .insert_call_before(self.helper("__redwave_set_panic_flag")?, &[]);
+            }
+            panic.instruction().discard();
+        }
+        Ok(panics)
+    }
+}

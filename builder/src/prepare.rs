@@ -1,0 +1,157 @@
+//! The work that all processors share: from rustc's bitcode to one self-contained function per
+//! kernel. Nothing here knows a processor, so none of its facts can leak into another's code.
+
+mod description;
+mod entry;
+mod placeholders;
+mod sites;
+
+use std::collections::HashMap;
+
+use hsaco_loader::signature::{Signature, Signatures, Site};
+use redwave_llvm::{Attribute, Function, Llvm, Module};
+
+pub(crate) use placeholders::resolve;
+
+use crate::{Result, cargo::Compiled, target::Architecture};
+
+/// The attribute that says which function a call was written in, once that has been inlined.
+pub(crate) const ORIGIN: &str = "redwave-origin";
+
+/// Functions of `redwave-device` whose first call is added after optimisation.
+pub(crate) const CALLED_LATE: [&str; 3] = [
+    "__redwave_record_panic",
+    "__redwave_remainder_f32",
+    "__redwave_remainder_f64",
+];
+
+/// Starts the symbol of a function that stands in for the one named by the rest.
+const REPLACES: &str = "__redwave_replaces.";
+
+/// Inlines everything, and simplifies just enough to make each site's arguments constants.
+const INLINE_EVERYTHING: &str = "globaldce,\
+    cgscc(devirt<4>(inline,function(sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg))),\
+    globaldce";
+
+pub(crate) struct Prepared {
+    pub(crate) name: String,
+    pub(crate) bitcode: Vec<u8>,
+    pub(crate) kernels: Vec<Signature>,
+    pub(crate) sites: Vec<Site>,
+}
+
+pub(crate) fn prepare(
+    llvm: &'static Llvm,
+    compiled: &Compiled,
+    architecture: Architecture,
+    line_tables: bool,
+) -> Result<Prepared> {
+    let name = &compiled.crate_name;
+    let mut module = Module::new(llvm, name);
+    for bitcode in &compiled.modules {
+        module.link(bitcode)?;
+    }
+    if !line_tables {
+        module.strip_debug_info();
+    }
+
+    let kernels = description::read(&module, name)?;
+    Signatures::new(kernels.clone(), Vec::new()).validate()?;
+    module.link(entry::entry_points(&kernels, name, architecture, line_tables).as_bytes())?;
+    redirect_to_stand_ins(&module);
+    internalise(&module, |symbol| {
+        CALLED_LATE.contains(&symbol) || kernels.iter().any(|kernel| kernel.name == symbol)
+    });
+    module.run_passes("globaldce", None)?;
+    module.functions().into_iter().for_each(make_inlinable);
+    module.run_passes(INLINE_EVERYTHING, None)?;
+
+    let sites = resolve(&module, &kernels)?;
+    module.run_passes("function(early-cse,simplifycfg),globaldce", None)?;
+    Ok(Prepared {
+        name: name.clone(),
+        bitcode: module.bitcode()?,
+        kernels,
+        sites,
+    })
+}
+
+pub(crate) fn demangled(function: Function<'_>) -> String {
+    format!("{:#}", rustc_demangle::demangle(&function.name()))
+}
+
+/// Hides every function that `keep` does not name, and every global.
+pub(crate) fn internalise(module: &Module, keep: impl Fn(&str) -> bool) {
+    for function in module.functions() {
+        if !function.is_declaration() && !keep(&function.name()) {
+            function.set_exported(false);
+        }
+    }
+    for global in module.globals() {
+        if !global.is_declaration() && !global.value().name().starts_with("llvm.") {
+            global.set_exported(false);
+        }
+    }
+}
+
+fn redirect_to_stand_ins(module: &Module) {
+    let functions = module.functions();
+    let stand_ins: HashMap<String, Function<'_>> = functions
+        .iter()
+        .filter_map(|&function| {
+            Some((function.name().strip_prefix(REPLACES)?.to_owned(), function))
+        })
+        .collect();
+    let replaced: HashMap<Function<'_>, Function<'_>> = functions
+        .iter()
+        .filter_map(|&function| Some((function, *stand_ins.get(&demangled(function))?)))
+        .filter(|(function, stand_in)| function.has_type_of(*stand_in))
+        .collect();
+    for call in functions.iter().flat_map(|function| function.calls()) {
+        if let Some(&stand_in) = call.callee().and_then(|callee| replaced.get(&callee)) {
+            call.set_callee(stand_in);
+        }
+    }
+}
+
+/// A call that is left costs a stack and many registers, and hides the kernel's arguments from the
+/// panic path. Any function may hold a barrier, so all are convergent until LLVM proves otherwise.
+fn make_inlinable(function: Function<'_>) {
+    let name = function.name();
+    if name.starts_with("llvm.") {
+        return;
+    }
+    function.add(Attribute::Convergent);
+    if function.is_declaration() {
+        // Two sites must not become one call with arguments that are no longer constant.
+        if name == placeholders::SITE {
+            function.add(Attribute::NoMerge);
+        }
+        return;
+    }
+    for unwanted in [
+        Attribute::NoInline,
+        Attribute::OptNone,
+        Attribute::OptSize,
+        Attribute::MinSize,
+        Attribute::Text("target-cpu", ""),
+        Attribute::Text("target-features", ""),
+    ] {
+        function.remove(unwanted);
+    }
+    function.add(Attribute::AlwaysInline);
+
+    let origin = demangled(function);
+    for call in function.calls() {
+        call.remove(Attribute::NoInline);
+        match call.callee() {
+            Some(callee) if !crate::finish::may_be_refused(callee) => continue,
+            // A call through a pointer has no callee to take this from.
+            None => call.add(Attribute::Convergent),
+            Some(_) => {}
+        }
+        if !origin.contains("__redwave_") {
+            call.add(Attribute::Text(ORIGIN, &origin));
+        }
+    }
+}

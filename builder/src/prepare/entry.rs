@@ -1,0 +1,251 @@
+//! Each kernel's real entry point.
+//!
+//! rustc's calling convention splits some structs and passes others by pointer, so it never sees a
+//! kernel's arguments. The entry point takes them as `docs/abi.md` says, and hands the Rust body a
+//! table of their addresses, which inlining then removes.
+
+use hsaco_loader::signature::{ArgumentRole, ArgumentSlot, Parameter, ParameterKind, Signature};
+
+use crate::target::Architecture;
+
+/// No buffer is this large, and knowing so lets LLVM rule out overflow in index arithmetic.
+const LENGTH_RANGE: &str = "range(i64 0, 72057594037927936)";
+
+pub(super) fn entry_points(
+    kernels: &[Signature],
+    crate_name: &str,
+    architecture: Architecture,
+    line_tables: bool,
+) -> String {
+    let mut module = vec![
+        format!("target triple = \"{}\"", architecture.triple()),
+        "@__redwave_dynamic_shared = external addrspace(3) global [0 x i8], align 16".to_owned(),
+    ];
+    if line_tables {
+        module.push(
+            "!llvm.dbg.cu = !{!0}
+            !llvm.module.flags = !{!2}
+            !0 = distinct !DICompileUnit(language: DW_LANG_Rust, file: !1, isOptimized: true, emissionKind: LineTablesOnly)
+            !1 = !DIFile(filename: \"<kernel entry>\", directory: \"\")
+            !2 = !{i32 2, !\"Debug Info Version\", i32 3}"
+                .to_owned(),
+        );
+    }
+    for (index, kernel) in kernels.iter().enumerate() {
+        let subprogram = line_tables.then_some(index + 3);
+        module.push(Entry::new(kernel, architecture).define(crate_name, subprogram));
+    }
+    module.join("\n")
+}
+
+struct Entry<'a> {
+    kernel: &'a Signature,
+    architecture: Architecture,
+    globals: Vec<String>,
+    arguments: Vec<String>,
+    body: Vec<String>,
+    /// The generic pointers that go into the table.
+    addresses: Vec<String>,
+}
+
+impl<'a> Entry<'a> {
+    fn new(kernel: &'a Signature, architecture: Architecture) -> Self {
+        let arguments = vec!["ptr addrspace(1) align 8 %.control".to_owned()];
+        let mut entry = Self {
+            kernel,
+            architecture,
+            globals: Vec::new(),
+            arguments,
+            body: Vec::new(),
+            addresses: Vec::new(),
+        };
+        let slots = kernel.arguments();
+        for (index, parameter) in kernel.parameters.iter().enumerate() {
+            if parameter.kind == ParameterKind::Shared {
+                entry.add_shared_array(parameter);
+            }
+            for slot in slots.iter().filter(|slot| slot.parameter == Some(index)) {
+                entry.add_argument(parameter, slot);
+            }
+        }
+        entry
+    }
+
+    fn add_shared_array(
+        &mut self,
+        Parameter {
+            name, size, align, ..
+        }: &Parameter,
+    ) {
+        let array = format!("@{}_shared{}", self.kernel.name, self.globals.len());
+        self.globals.push(format!(
+            "{array} = internal addrspace(3) global [{size} x i8] undef, align {} ; {name}",
+            align.max(&16)
+        ));
+        self.pass(
+            "ptr",
+            &format!("addrspacecast (ptr addrspace(3) {array} to ptr)"),
+        );
+    }
+
+    fn add_argument(
+        &mut self,
+        parameter: &Parameter,
+        &ArgumentSlot {
+            role, size, align, ..
+        }: &ArgumentSlot,
+    ) {
+        let suffix = if matches!(role, ArgumentRole::Value | ArgumentRole::Address) {
+            String::new()
+        } else {
+            format!(".{role:?}").to_lowercase()
+        };
+        let name = format!("%\"{}{suffix}\"", parameter.name);
+        let integer = format!("i{}", u64::from(size) * 8);
+        match role {
+            ArgumentRole::Address => {
+                let promises = match parameter.kind {
+                    ParameterKind::Slice | ParameterKind::View2d => "noalias readonly",
+                    ParameterKind::Atomics => "",
+                    _ => "noalias",
+                };
+                self.arguments.push(format!(
+                    "ptr addrspace(1) noundef {promises} align {} {name}",
+                    parameter.align
+                ));
+                let pointer = self.generic(1, &name);
+                self.pass("ptr", &pointer);
+            }
+            ArgumentRole::SharedOffset => {
+                self.arguments.push(format!("i32 noundef {name}"));
+                // The mask changes nothing, but shows LLVM the alignment.
+                let offset = self.compute(&format!("and i32 {name}, -16"));
+                let region = self.compute(&format!("getelementptr inbounds nuw i8, ptr addrspace(3) @__redwave_dynamic_shared, i32 {offset}"));
+                let pointer = self.generic(3, &region);
+                self.pass("ptr", &pointer);
+            }
+            ArgumentRole::Value if size != align || size > 8 => {
+                let address = match self.architecture {
+                    Architecture::Amdgcn => {
+                        self.arguments.push(format!(
+                            "ptr addrspace(4) byref([{size} x i8]) align {align} {name}"
+                        ));
+                        self.generic(4, &name)
+                    }
+                    Architecture::Nvptx => {
+                        self.arguments
+                            .push(format!("ptr byval([{size} x i8]) align {align} {name}"));
+                        name
+                    }
+                };
+                self.addresses.push(address);
+            }
+            _ => {
+                let is_extent = matches!(
+                    role,
+                    ArgumentRole::Length
+                        | ArgumentRole::Width
+                        | ArgumentRole::Height
+                        | ArgumentRole::Pitch
+                );
+                self.arguments.push(format!(
+                    "{integer} noundef {} {name}",
+                    if is_extent { LENGTH_RANGE } else { "" }
+                ));
+                self.pass(&integer, &name);
+            }
+        }
+    }
+
+    /// Adds an instruction, and returns its result's name.
+    fn compute(&mut self, instruction: &str) -> String {
+        let result = format!("%.{}", self.body.len());
+        self.body.push(format!("{result} = {instruction}"));
+        result
+    }
+
+    fn generic(&mut self, address_space: u32, pointer: &str) -> String {
+        self.compute(&format!(
+            "addrspacecast ptr addrspace({address_space}) {pointer} to ptr"
+        ))
+    }
+
+    fn local(&mut self, value_type: &str) -> String {
+        match self.architecture {
+            Architecture::Amdgcn => {
+                let private = self.compute(&format!("alloca {value_type}, align 8, addrspace(5)"));
+                self.generic(5, &private)
+            }
+            Architecture::Nvptx => self.compute(&format!("alloca {value_type}, align 8")),
+        }
+    }
+
+    fn pass(&mut self, value_type: &str, value: &str) {
+        let address = self.local(value_type);
+        self.body
+            .push(format!("store {value_type} {value}, ptr {address}"));
+        self.addresses.push(address);
+    }
+
+    fn define(mut self, crate_name: &str, subprogram: Option<usize>) -> String {
+        let table = self.local(&format!("[{} x ptr]", self.addresses.len().max(1)));
+        for (index, address) in std::mem::take(&mut self.addresses).into_iter().enumerate() {
+            let slot = self.compute(&format!(
+                "getelementptr inbounds ptr, ptr {table}, i64 {index}"
+            ));
+            self.body.push(format!("store ptr {address}, ptr {slot}"));
+        }
+
+        let name = &self.kernel.name;
+        let (mut attachment, mut location) = Default::default();
+        // LLVM gives a function line tables only if it has a subprogram.
+        if let Some(id) = subprogram {
+            self.globals.push(format!("!{id} = distinct !DISubprogram(name: \"{name}\", file: !1, type: !DISubroutineType(types: !{{}}), spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: !0)"));
+            (attachment, location) = (
+                format!("!dbg !{id}"),
+                format!(", !dbg !DILocation(line: 0, scope: !{id})"),
+            );
+        }
+        let (convention, launch_contract) = self.launch_contract();
+        let rust_body = format!("@\"__redwave_body.{crate_name}.{name}\"");
+        let [globals, arguments, body] = [
+            self.globals.join("\n"),
+            self.arguments.join(", "),
+            self.body.join("\n"),
+        ];
+        format!(
+            "{globals}
+            declare void {rust_body}(ptr)
+            define {convention} void @{name}({arguments}) nounwind norecurse {launch_contract} {attachment} {{
+                {body}
+                call void {rust_body}(ptr {table}){location}
+                ret void
+            }}"
+        )
+    }
+
+    /// The calling convention, and what the code may assume of a launch.
+    fn launch_contract(&self) -> (&'static str, String) {
+        let [x, y, z] = [0, 1, 2].map(|axis| self.kernel.block.get(axis).copied().unwrap_or(1));
+        let (declared, threads) = (!self.kernel.block.is_empty(), x * y * z);
+        match self.architecture {
+            Architecture::Amdgcn => {
+                let size = if declared {
+                    format!(
+                        "\"amdgpu-flat-work-group-size\"=\"{threads},{threads}\" !reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}"
+                    )
+                } else {
+                    String::new()
+                };
+                (
+                    "protected amdgpu_kernel",
+                    format!("\"uniform-work-group-size\"=\"true\" {size}"),
+                )
+            }
+            Architecture::Nvptx if declared => {
+                ("ptx_kernel", format!("\"nvvm.reqntid\"=\"{x},{y},{z}\""))
+            }
+            Architecture::Nvptx => ("ptx_kernel", String::new()),
+        }
+    }
+}

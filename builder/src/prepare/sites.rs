@@ -1,0 +1,85 @@
+//! Reading a panic's or a printed line's constants out of the IR.
+
+use hsaco_loader::signature::{Site, SiteKind, ValueType};
+use redwave_llvm::Value;
+
+/// In the order of `redwave-device`'s numbers, which start at 1.
+const TYPES: [ValueType; 14] = {
+    use ValueType::*;
+    [
+        U8, U16, U32, U64, Usize, I8, I16, I32, I64, Isize, F32, F64, Bool, Char,
+    ]
+};
+
+const UNKNOWN_MESSAGE: &str = "(the message is chosen at run time)";
+
+/// Reads the arguments of `__redwave_site`. What is not a constant is reported as unknown.
+pub(super) fn read(kernel: &str, arguments: &[Value<'_>]) -> Option<Site> {
+    let &[file, file_len, line, column, reading, text, text_len, types] = arguments else {
+        return None;
+    };
+    let literal = || string(text, text_len);
+    let (kind, format) = match reading.as_integer()? {
+        0 => (SiteKind::Panic, literal().map(|message| escaped(&message))),
+        1 => (
+            SiteKind::Panic,
+            text.pointee_bytes()
+                .and_then(|template| template_text(&template))
+                .map(|text| escaped(&text)),
+        ),
+        2 => (SiteKind::Panic, literal()),
+        3 => (SiteKind::Bounds, literal()),
+        4 => (SiteKind::Print, literal()),
+        _ => return None,
+    };
+    let numbers = std::iter::successors(types.as_integer(), |packed| Some(packed >> 4))
+        .map(|packed| (packed & 15) as usize);
+    let types = numbers
+        .map_while(|number| TYPES.get(number.checked_sub(1)?).copied())
+        .collect();
+    let number = |value: Value<'_>| value.as_integer().unwrap_or(0) as u32;
+    let file = string(file, file_len).unwrap_or_else(|| "<unknown>".to_owned());
+    Some(Site::new(
+        kind,
+        kernel,
+        file,
+        number(line),
+        number(column),
+        format.as_deref().unwrap_or(UNKNOWN_MESSAGE),
+        types,
+    ))
+}
+
+fn string(start: Value<'_>, len: Value<'_>) -> Option<String> {
+    match usize::try_from(len.as_integer()?).ok()? {
+        0 => Some(String::new()),
+        len => Some(String::from_utf8_lossy(start.pointee_bytes()?.get(..len)?).into_owned()),
+    }
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}")
+}
+
+/// The text of a `core::fmt::Arguments` template, with `{}` for each value.
+fn template_text(mut template: &[u8]) -> Option<String> {
+    let mut text = Vec::new();
+    loop {
+        match *template.split_off_first()? {
+            0 => return String::from_utf8(text).ok(),
+            len @ ..0x80 => text.extend(template.split_off(..usize::from(len))?),
+            0x80 => {
+                let len = u16::from_le_bytes(*template.split_off(..2)?.first_chunk()?);
+                text.extend(template.split_off(..usize::from(len))?);
+            }
+            // The low bits say whether flags, a width, a precision and an index follow.
+            placeholder => {
+                template.split_off(
+                    ..(4 * (placeholder & 1) as usize
+                        + 2 * (placeholder & 0b1110).count_ones() as usize),
+                )?;
+                text.extend(b"{}");
+            }
+        }
+    }
+}
