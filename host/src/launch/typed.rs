@@ -50,7 +50,7 @@ impl<'a> Launch<'a> {
 
     /// Passes a `Value`.
     #[inline]
-    pub fn value<T: Pod>(&mut self, value: &T) {
+    pub fn value<T: bytemuck::NoUninit>(&mut self, value: &T) {
         self.push_value(bytemuck::bytes_of(value), align_of::<T>());
     }
 

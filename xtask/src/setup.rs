@@ -1,0 +1,14 @@
+//! `cargo xtask setup`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use redwave_build::{Toolchain, rust_src};
+
+pub(crate) fn provide() -> Result<PathBuf> {
+    let toolchain = Toolchain::find(Path::new("."))?;
+    Ok(rust_src::find(&toolchain).or_else(|_| {
+        eprintln!("    Fetching rust-src");
+        rust_src::provide(&toolchain)
+    })?)
+}
