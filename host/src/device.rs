@@ -125,7 +125,7 @@ impl Device {
                 queues.iter().for_each(|queue| queue.dismiss(&incident));
                 Err(incident.report())
             }
-            None => self.0.cleanup.finish(self),
+            None => self.0.cleanup.finish(),
         }
     }
 

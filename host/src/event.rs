@@ -140,7 +140,7 @@ impl Event {
 
     fn report(&self) -> Result<()> {
         self.queue.report(self.seq)?;
-        self.queue.device.0.cleanup.finish(&self.queue.device)
+        self.queue.device.0.cleanup.finish()
     }
 }
 
@@ -161,7 +161,7 @@ pub struct Finished {
     waiter: Option<Arc<Mutex<Waiter>>>,
 }
 
-/// Shared with the thread that sleeps on the event. HIP's host callbacks are not run after a fault, so it is a thread.
+/// Shared with the thread that sleeps on the event. A host callback might never run after a fault.
 #[derive(Debug)]
 struct Waiter {
     outcome: Option<Result<()>>,

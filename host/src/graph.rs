@@ -3,7 +3,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use crate::driver::{CaptureMode, GraphExecHandle, GraphHandle, StreamFlags, StreamHandle};
 use crate::memory::{Access, Allocation, Mode};
-use crate::owned::Owned;
+use crate::owned::{Owned, release_postponed};
 use crate::queue::Call;
 use crate::{Device, Error, Module, Result, Stream, lock};
 
@@ -29,6 +29,7 @@ impl Counted {
 impl Drop for Counted {
     fn drop(&mut self) {
         *CAPTURES.write().unwrap_or_else(PoisonError::into_inner) -= 1;
+        release_postponed();
     }
 }
 
@@ -214,7 +215,7 @@ impl Graph {
 
 impl Drop for Graph {
     fn drop(&mut self) {
-        // Some releases free a graph's kernel arguments while it is still running.
+        // HIP does not promise that a graph may be destroyed while it runs.
         let queue = self.stream.queue();
         if let Err(error) = queue.finish_through(queue.submitted()) {
             queue.device.0.cleanup.defer(error);

@@ -4,9 +4,9 @@ use std::ops::Deref;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::driver::{EventHandle, GraphExecHandle, GraphHandle, StreamHandle};
+use crate::driver::{self, EventHandle, GraphExecHandle, GraphHandle, StreamHandle};
 use crate::raw::code;
-use crate::{Device, Error, Result, lock};
+use crate::{Device, Error, Result, graph, lock};
 
 /// Something that must be given back to its device.
 pub(crate) trait Release: Send + 'static {
@@ -61,11 +61,49 @@ impl<T: Release> Deref for Owned<T> {
 impl<T: Release> Drop for Owned<T> {
     fn drop(&mut self) {
         if let Some(object) = self.object.take() {
-            self.device
-                .0
-                .cleanup
-                .release(&self.device, Box::new(object));
+            release(&self.device, Box::new(object));
         }
+    }
+}
+
+/// Objects whose release would have ruined a capture.
+static POSTPONED: Mutex<Vec<(Device, Box<dyn Release>)>> = Mutex::new(Vec::new());
+
+/// Makes a call that waits for the whole device inside HIP, or has it postponed if a capture is open.
+pub(crate) fn outside_captures(call: impl FnOnce() -> driver::Result<()>) -> Result<()> {
+    Ok(graph::unless_capturing(call).ok_or(Error::NotCapturable("a release"))??)
+}
+
+/// Whether a capture, ours or another library's, is the cause.
+pub(crate) fn is_refused_by_capture(error: &Error) -> bool {
+    matches!(error, Error::NotCapturable(_))
+        || error.code() == Some(code::STREAM_CAPTURE_UNSUPPORTED)
+}
+
+/// Tries twice, so that one failed call leaks nothing.
+fn release(device: &Device, object: Box<dyn Release>) {
+    let attempt = || {
+        let _current = device.enter()?;
+        // SAFETY: the object comes from a dropped `Owned`, and the loop ends at the first success.
+        unsafe { object.release(device) }
+    };
+    for _ in 0..2 {
+        match attempt() {
+            Ok(()) => return,
+            Err(error) if is_refused_by_capture(&error) => {
+                lock(&POSTPONED).push((device.clone(), object));
+                device.0.cleanup.needed.store(true, Ordering::Release);
+                return;
+            }
+            Err(error) => device.0.cleanup.defer(error),
+        }
+    }
+}
+
+pub(crate) fn release_postponed() {
+    let postponed = std::mem::take(&mut *lock(&POSTPONED));
+    for (device, object) in postponed {
+        release(&device, object);
     }
 }
 
@@ -74,34 +112,9 @@ impl<T: Release> Drop for Owned<T> {
 pub(crate) struct Cleanup {
     needed: AtomicBool,
     error: Mutex<Option<Error>>,
-    /// Refused because other code is capturing a stream in a strict mode.
-    postponed: Mutex<Vec<Box<dyn Release>>>,
-}
-
-pub(crate) fn is_refused_by_capture(error: &Error) -> bool {
-    error.code() == Some(code::STREAM_CAPTURE_UNSUPPORTED)
 }
 
 impl Cleanup {
-    /// Tries twice, so that one failed call leaks nothing.
-    fn release(&self, device: &Device, object: Box<dyn Release>) {
-        for _ in 0..2 {
-            // SAFETY: the object comes from a dropped `Owned`, and the loop ends at the first success.
-            match device
-                .enter()
-                .and_then(|_current| unsafe { object.release(device) })
-            {
-                Ok(()) => return,
-                Err(error) if is_refused_by_capture(&error) => {
-                    lock(&self.postponed).push(object);
-                    self.needed.store(true, Ordering::Release);
-                    return;
-                }
-                Err(error) => self.defer(error),
-            }
-        }
-    }
-
     /// Keeps `error` for later, unless an earlier one is waiting.
     pub(crate) fn defer(&self, error: Error) {
         lock(&self.error).get_or_insert(error);
@@ -109,14 +122,11 @@ impl Cleanup {
     }
 
     /// Releases what was postponed, and returns the deferred error.
-    pub(crate) fn finish(&self, device: &Device) -> Result<()> {
+    pub(crate) fn finish(&self) -> Result<()> {
         if !self.needed.load(Ordering::Relaxed) || !self.needed.swap(false, Ordering::Acquire) {
             return Ok(());
         }
-        let postponed = std::mem::take(&mut *lock(&self.postponed));
-        for object in postponed {
-            self.release(device, object);
-        }
+        release_postponed();
         lock(&self.error)
             .take()
             .map_or(Ok(()), |error| Err(Error::Deferred(Box::new(error))))

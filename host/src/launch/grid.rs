@@ -1,4 +1,5 @@
 use super::LaunchError;
+use crate::driver::LaunchShape;
 
 /// Sizes on up to three axes, from a count or a tuple of two or three. A count is a `u32`, `u64`, `usize` or `i32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,13 +108,13 @@ impl Grid {
         })
     }
 
-    /// The blocks and the threads of a block, or `None` if there are none. `declared` is a block and its axes.
+    /// The shape, or `None` if it is empty. `declared` is a block and its axes.
     pub(super) fn resolve(
         self,
         declared: Option<([u32; 3], usize)>,
         max_threads: u32,
         min_threads: usize,
-    ) -> Result<Option<([u32; 3], [u32; 3])>, LaunchError> {
+    ) -> Result<Option<LaunchShape>, LaunchError> {
         let (blocks, given) = self
             .counts(declared.map(|(block, _)| block))
             .ok_or(LaunchError::NegativeSize)?;
@@ -150,6 +151,10 @@ impl Grid {
         if !(0..3).all(fits) || total > i64::MAX as u64 {
             return Err(LaunchError::GridTooLarge { blocks, threads });
         }
-        Ok(Some((blocks.map(|count| count as u32), threads)))
+        Ok(Some(LaunchShape {
+            blocks: blocks.map(|count| count as u32),
+            threads,
+            shared_bytes: 0,
+        }))
     }
 }

@@ -51,10 +51,9 @@ impl Ready<'_> {
         let shape = self
             .grid
             .resolve(kernel.block, kernel.max_threads, self.min_threads)?;
-        Ok(shape.map(|(blocks, threads)| LaunchShape {
-            blocks,
-            threads,
+        Ok(shape.map(|shape| LaunchShape {
             shared_bytes: self.shared_bytes as u32,
+            ..shape
         }))
     }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::uses::{Use, Uses};
 use crate::driver::{Address, Extent, PinnedFlags};
-use crate::owned::{Owned, Release, is_refused_by_capture};
+use crate::owned::{Owned, Release, is_refused_by_capture, outside_captures};
 use crate::queue::Queue;
 use crate::raw::code;
 use crate::{Device, Error, Result, lock};
@@ -215,7 +215,7 @@ impl Release for Retired {
                 return Ok(());
             }
         }
-        // hipFree waits only for its own device, and not for that on every release.
+        // hipFree waits only for the streams of its own device.
         for used in &self.pending {
             match used.queue.finish_through(used.seq) {
                 Err(error) if is_refused_by_capture(&error) => return Err(error),
@@ -227,8 +227,10 @@ impl Release for Retired {
         // SAFETY: nothing uses the memory any more, and each kind goes back to its own allocator.
         unsafe {
             match self.backing {
-                Backing::Device | Backing::Pool(_) => Ok(driver.free(self.address)?),
-                Backing::Pinned => Ok(driver.free_pinned(self.address)?),
+                Backing::Device | Backing::Pool(_) => {
+                    outside_captures(|| driver.free(self.address))
+                }
+                Backing::Pinned => outside_captures(|| driver.free_pinned(self.address)),
                 Backing::Empty | Backing::Borrowed { .. } => Ok(()),
             }
         }

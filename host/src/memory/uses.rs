@@ -13,9 +13,9 @@ const MERGE_AT: usize = 32;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Mode {
     Read,
-    /// Writes every byte and reads none.
-    Overwrite,
     Update,
+    /// Writes every byte and reads none. Last, since a graph notes what it reads before this hides who wrote it.
+    Overwrite,
 }
 
 /// What one operation does to the bytes `start..end` of an allocation.

@@ -14,7 +14,7 @@ pub use typed::{Parameter, Signature, load};
 
 use crate::driver::{FunctionHandle, ModuleHandle};
 use crate::memory::Allocation;
-use crate::owned::{Owned, Release};
+use crate::owned::{Owned, Release, outside_captures};
 use crate::raw::code;
 use crate::{Device, DeviceBuffer, Error, Result};
 
@@ -38,7 +38,7 @@ struct Code {
 impl Release for Code {
     unsafe fn release(&self, device: &Device) -> Result<()> {
         // SAFETY: by the caller's promise; queues keep a module alive until its work has finished.
-        Ok(unsafe { device.driver().unload_module(self.handle) }?)
+        outside_captures(|| unsafe { device.driver().unload_module(self.handle) })
     }
 }
 

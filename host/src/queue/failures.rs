@@ -205,7 +205,11 @@ impl State {
             .failures
             .iter()
             .any(|failure| Arc::ptr_eq(&failure.incident, &incident))
-            || self.unreported().any(|failure| failure.first <= first)
+            || self
+                .unreported()
+                .filter(|failure| failure.first <= first)
+                .count()
+                >= REMEMBERED
         {
             return;
         }

@@ -7,7 +7,7 @@ mod mailbox;
 mod order;
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 pub(crate) use failures::Incident;
 use failures::{Failure, Source};
@@ -36,10 +36,12 @@ pub(crate) struct Queue {
     completed: AtomicU64,
     /// As `completed`, and no panic up to here is still to be reported.
     cleared: AtomicU64,
+    /// False once a borrowed stream has been given back. Read-locked by those who use it without holding a `Stream`.
+    is_live: RwLock<bool>,
     fence: Mutex<Fence>,
     sources: Mutex<Vec<Source>>,
     /// Last, since the fence must go first. A borrowed stream has none.
-    _owner: Option<Owned<StreamHandle>>,
+    owner: Option<Owned<StreamHandle>>,
 }
 
 struct State {
@@ -51,7 +53,7 @@ struct State {
     failures: Vec<Failure>,
     /// Printed text, if it is being collected.
     output: Option<String>,
-    /// The `Stream` is gone, so a borrowed handle may be too.
+    /// The `Stream` is gone, so nobody would wait for more work.
     closed: bool,
 }
 
@@ -89,9 +91,10 @@ impl Queue {
             submitted: AtomicU64::new(0),
             completed: AtomicU64::new(0),
             cleared: AtomicU64::new(0),
+            is_live: RwLock::new(true),
             fence: Mutex::default(),
             sources: Mutex::default(),
-            _owner: owner,
+            owner,
         });
         lock(&device.0.queues).push(Arc::downgrade(&queue));
         Ok(queue)
@@ -126,8 +129,15 @@ impl Queue {
     }
 
     fn drain(&self) -> Result<()> {
-        // SAFETY: the handle is live, by the contract of `new`.
-        unsafe { drain(&self.device, self.handle) }
+        // SAFETY: the handle is live.
+        self.if_live(|| unsafe { drain(&self.device, self.handle) })
+            .unwrap_or(Ok(()))
+    }
+
+    /// Runs `call` unless the stream has been given back, in which case all its work has finished.
+    fn if_live<T>(&self, call: impl FnOnce() -> T) -> Option<T> {
+        let is_live = self.is_live.read().unwrap_or_else(PoisonError::into_inner);
+        is_live.then(call)
     }
 
     /// Makes room in the mailbox for the lines of `kernel`, which takes a wait the first time.
@@ -166,6 +176,7 @@ impl Queue {
             // Only so that one failed call loses no panic; a second failure adds nothing to the first.
             self.finish().ok();
         }
+        *self.is_live.write().unwrap_or_else(PoisonError::into_inner) = self.owner.is_some();
         // Two queues that are each other's source would otherwise keep each other alive.
         drop(std::mem::take(&mut *lock(&self.sources)));
         lock(&self.device.0.queues).retain(|queue| !std::ptr::eq(queue.as_ptr(), self));

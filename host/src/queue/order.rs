@@ -145,6 +145,12 @@ impl Queue {
         if other.has_completed(seq) || state.has_waited(other, seq) {
             return Ok(());
         }
+        other
+            .if_live(|| self.wait_for_fence(state, other, seq))
+            .unwrap_or(Ok(()))
+    }
+
+    fn wait_for_fence(&self, state: &mut State, other: &Self, seq: Seq) -> Result<()> {
         let driver = self.device.driver();
         let fence = &mut *lock(&other.fence);
         let event = match &fence.event {

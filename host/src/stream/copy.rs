@@ -81,7 +81,7 @@ impl Stream {
             return Ok(());
         };
         let driver = self.device().driver();
-        // HIP does not capture hipMemcpyPeerAsync on every release, and tells the devices from the addresses anyway.
+        // Only the plain copy is known to be capturable, and it tells the devices from the addresses.
         let peers = transfer.peers().filter(|_| self.capture.is_none());
         self.enqueue(&[from, to], None, &mut |stream| {
             let (to, from, bytes) = (
@@ -116,7 +116,7 @@ impl Stream {
         drop(claims);
         copied?;
         queue.report(finished?)?;
-        queue.device.0.cleanup.finish(&queue.device)
+        queue.device.0.cleanup.finish()
     }
 }
 
@@ -226,7 +226,7 @@ impl<'a> Transfer<'a> {
         };
         for region in [from, to].iter().filter_map(Place::region) {
             match extent {
-                // HIP makes a 2-D copy with a kernel.
+                // HIP may make a 2-D copy with a kernel.
                 Some(_) => region.allocation.check_reach(device)?,
                 None => device.check_runtime(&region.allocation.device)?,
             }

@@ -104,7 +104,7 @@ impl Stream {
     pub fn synchronize(&self) -> Result<()> {
         let queue = self.live_queue("a synchronisation")?;
         queue.report(queue.finish()?)?;
-        queue.device.0.cleanup.finish(&queue.device)
+        queue.device.0.cleanup.finish()
     }
 
     /// Whether all its work has finished, without waiting.

@@ -1,0 +1,27 @@
+//! The host crate, from outside. Tests of the safe layer use the platform that `REDWAVE_PLATFORM` chooses; those that
+//! need kernels or inject faults use the simulator, and kernels that clang compiles.
+
+mod faults;
+mod graphs;
+mod kernels;
+mod launches;
+mod layout;
+mod libraries;
+mod memory;
+mod panics;
+mod streams;
+mod support;
+
+fn main() -> std::process::ExitCode {
+    let modules = [
+        faults::tests(),
+        graphs::tests(),
+        launches::tests(),
+        layout::tests(),
+        libraries::tests(),
+        memory::tests(),
+        panics::tests(),
+        streams::tests(),
+    ];
+    redwave_harness::run(modules.into_iter().flatten().collect())
+}
