@@ -41,7 +41,8 @@ pub const fn element_layout<T: Pod>() -> (usize, usize) {
 #[derive(Debug)]
 pub struct Arguments(pub *const *const u8);
 
-#[expect(
+#[allow(
+    missing_docs,
     clippy::missing_safety_doc,
     reason = "the type's documentation has the one condition"
 )]

@@ -3,7 +3,7 @@
 use core::panic::Location;
 
 use crate::{
-    atomic::{self, Atomic, System},
+    atomic::{self, Atomic, Element, System},
     sys,
 };
 
@@ -99,15 +99,20 @@ extern "C" fn record_panic(control: &Control, site: u64, first: u64, second: u64
         return;
     }
     let mailbox = control.mailbox();
-    // SAFETY: the swap gave this thread the record. Volatile writes are not gathered into wide
-    // ones, which would take registers from the kernel's own code.
+    // SAFETY: the swap gave this thread the record.
     unsafe {
         for (index, value) in [first, second, third].into_iter().enumerate() {
-            (&raw mut (*mailbox).values[index]).write_volatile(value);
+            store(&raw mut (*mailbox).values[index], value);
         }
         for axis in 0..3 {
-            (&raw mut (*mailbox).block[axis]).write_volatile(sys::block_position(axis as u32));
-            (&raw mut (*mailbox).thread[axis]).write_volatile(sys::thread_position(axis as u32));
+            store(
+                &raw mut (*mailbox).block[axis],
+                sys::block_position(axis as u32),
+            );
+            store(
+                &raw mut (*mailbox).thread[axis],
+                sys::thread_position(axis as u32),
+            );
         }
         publish(&raw mut (*mailbox).site, site);
     }
@@ -131,10 +136,21 @@ pub(super) fn record_line<const N: usize>(site: u64, values: [u64; N]) {
     }
 }
 
+/// Atomic stores are not gathered into wide ones, which would take registers from the kernel.
+///
 /// # Safety
 /// `field` must be a field of the mailbox that only this thread writes.
+unsafe fn store<T: Element>(field: *mut T, value: T) {
+    // SAFETY: an atomic has its value's layout.
+    unsafe { &*field.cast::<Atomic<T, System>>() }.store(value);
+}
+
+/// Stores the field that tells the host to read the others.
+///
+/// # Safety
+/// As for [`store`].
 unsafe fn publish(field: *mut u64, value: u64) {
     atomic::release::<System>();
-    // SAFETY: an atomic has its value's layout.
-    unsafe { &*field.cast::<Atomic<u64, System>>() }.store(value);
+    // SAFETY: by the caller's promise.
+    unsafe { store(field, value) }
 }

@@ -15,7 +15,7 @@
 
 use std::{
     env, fmt,
-    process::{Command, ExitCode},
+    process::{Command, ExitCode, Stdio},
 };
 
 pub use anyhow::{Context, anyhow, bail, ensure};
@@ -109,7 +109,12 @@ impl Test {
             let printed = output_of(
                 Command::new(env::current_exe()?)
                     .env(ALONE, self.name)
-                    .envs(variables),
+                    .envs(variables)
+                    .stderr(if env::args().any(|flag| flag == "--nocapture") {
+                        Stdio::inherit()
+                    } else {
+                        Stdio::piped()
+                    }),
             )?;
             match printed.lines().find_map(|line| line.strip_prefix(SKIPPED)) {
                 Some(reason) => Err(Skip::Hardware(reason.to_owned()).into()),

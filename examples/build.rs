@@ -1,0 +1,5 @@
+//! Builds the kernels that the library embeds.
+
+fn main() {
+    redwave_build::embed();
+}
