@@ -1,8 +1,7 @@
 //! `cargo xtask build`.
 
-use std::{env, path::PathBuf};
-
 use anyhow::Result;
+use cargo_metadata::MetadataCommand;
 use redwave_build::{Builder, Target};
 
 #[derive(clap::Args)]
@@ -15,17 +14,18 @@ pub(crate) struct Options {
     line_tables: bool,
 }
 
-pub(crate) fn target_directory() -> PathBuf {
-    env::var_os("CARGO_TARGET_DIR").map_or_else(|| "target".into(), PathBuf::from)
-}
-
 pub(crate) fn run(options: &Options) -> Result<()> {
-    let built = Builder::new("device-kernels")
+    let target = MetadataCommand::new()
+        .current_dir(crate::root())
+        .no_deps()
+        .exec()?
+        .target_directory;
+    let built = Builder::new(crate::root().join("device-kernels"))
         .targets(options.targets.clone())
         .line_tables(options.line_tables)
-        .target_directory(target_directory())
+        .target_directory(&target)
         .progress(|step| eprintln!("   Compiling {step}"))
-        .build(target_directory().join("redwave/device-kernels.hipfb"))?;
+        .build(target.join("redwave/device-kernels.hipfb"))?;
     for path in built
         .images
         .iter()
