@@ -89,10 +89,8 @@ fn a_lost_device_is_a_typed_error() -> Result {
     let (stream, healthy) = (gpu.stream()?, peer_of(&gpu)?.stream()?);
     let buffer = stream.zeros::<u8>(8)?;
     // SAFETY: this is the function's type.
-    assert_eq!(
-        unsafe { sim_function::<extern "C" fn(i32) -> u32>("redwaveSimLoseDevice")(0) },
-        0
-    );
+    let outcome = unsafe { sim_function::<extern "C" fn(i32) -> u32>("redwaveSimLoseDevice")(0) };
+    assert_eq!(outcome, 0);
     assert_fails!(stream.download(&buffer), Error::DeviceLost(_));
     assert_fails!(gpu.synchronize(), Error::DeviceLost(_));
     drop((buffer, stream));

@@ -165,10 +165,8 @@ fn bad_launches_never_reach_the_driver() -> Result {
         LaunchError::WrongDevice { .. }
     );
     // SAFETY: the launch is refused.
-    assert_refused!(
-        unsafe { Launch::new(&kernels.0, &GREET, &stream, Grid::blocks(1)).submit() },
-        LaunchError::ArgumentCount { .. }
-    );
+    let outcome = unsafe { Launch::new(&kernels.0, &GREET, &stream, Grid::blocks(1)).submit() };
+    assert_refused!(outcome, LaunchError::ArgumentCount { .. });
     assert_eq!(LAUNCHES.get(), 0);
 
     kernels.gather(

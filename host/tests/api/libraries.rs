@@ -69,10 +69,8 @@ fn real_hip_resolves_and_has_no_device(path: &Path) -> Result {
         Hip::new(open().map_err(|error| Skip::Tool(format!("{} ({error})", path.display())))?)?;
     let mut version = 0;
     // SAFETY: the pointer is to an integer.
-    assert_eq!(
-        unsafe { (hip.hipRuntimeGetVersion)(&mut version) },
-        code::SUCCESS
-    );
+    let outcome = unsafe { (hip.hipRuntimeGetVersion)(&mut version) };
+    assert_eq!(outcome, code::SUCCESS);
     assert_eq!(
         hip.hipGetDevicePropertiesR0600.is_some(),
         version >= 60_000_000

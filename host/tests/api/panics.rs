@@ -81,7 +81,7 @@ fn every_wait_reports_a_panic_once() -> Result {
             2 => stream.record()?.synchronize(),
             3 => block_on(stream.finished()),
             4 => out.read().map(drop),
-            5 => bench.gpu.copy(&out, &mut [0; 1001]),
+            5 => bench.gpu.copy(&out, &mut [0; 1001][..]),
             6 => stream.upload(&[0]).map(drop),
             _ => std::iter::repeat_with(|| stream.is_idle())
                 .find(|idle| !matches!(idle, Ok(false)))
