@@ -103,18 +103,11 @@ impl<'a> Launch<'a> {
         self.push_shared(len, size_of::<T>(), align_of::<T>());
     }
 
-    /// Checks the launch and queues it.
+    /// Checks the launch and queues it. It borrows, since a move would copy the whole argument block.
     ///
     /// # Safety
     /// The kernel must be sound for all arguments that keep the guarantees of `docs/abi.md`.
-    #[inline(always)]
-    pub unsafe fn submit(mut self) -> Result<()> {
-        // SAFETY: by the caller's promise.
-        unsafe { self.finish() }
-    }
-
-    /// By reference, so that the argument block is never moved.
-    unsafe fn finish(&mut self) -> Result<()> {
+    pub unsafe fn submit(&mut self) -> Result<()> {
         let Signature {
             name,
             fingerprint,
@@ -130,8 +123,8 @@ impl<'a> Launch<'a> {
                 given: self.next,
             });
         }
-        if let Some(reason) = self.error.take() {
-            return Err(Error::launch(name, reason));
+        if let Some(reason) = &self.error {
+            return Err(Error::launch(name, reason.clone()));
         }
         let ready = Ready {
             module: self.module,
