@@ -89,7 +89,7 @@ impl Observer for Counting {
             counters.active_lanes += u64::from(wave.exec().count_ones());
             counters.available_lanes += wave.lanes() as u64;
         }
-        counters.waves += u64::from(matches!(code.ops[pc], Op::End));
+        counters.waves += u64::from(matches!(code.instructions[pc].op, Op::End));
         self.lines.clear();
     }
 

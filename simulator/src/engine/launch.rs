@@ -25,6 +25,10 @@ pub(crate) enum Check {
 /// How to run a launch.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Options {
+    #[expect(
+        dead_code,
+        reason = "the engine has only the checks that are always on"
+    )]
     pub(crate) check: Check,
     /// Shuffles the order of waves. The launch then uses one core, so that the order repeats.
     pub(crate) seed: Option<u64>,
@@ -173,15 +177,22 @@ impl<'a> Launch<'a> {
     }
 
     /// Makes `wave` into wave `index` of the workgroup at `block`, about to start.
+    #[inline(always)]
     pub(super) fn start(&self, wave: &mut Wave, block: [u32; 3], index: usize) {
         let (ids, exec) = &self.waves[index];
         let (kernel, scalars) = (self.dispatch.kernel, &mut wave.scalars);
-        let used = usize::from(Sgpr::SINK.0);
-        scalars.0[..used].copy_from_slice(&self.scalars.0[..used]);
+        const USED: usize = Sgpr::SINK.0 as usize;
+        scalars.0[..USED].copy_from_slice(&self.scalars.0[..USED]);
         scalars.set(Pair::result(Sgpr::EXEC, true), *exec);
         let (number, count) = (index as u32, self.waves.len() as u32);
         if kernel.processor.family == Family::Rdna4 {
-            scalars[Sgpr::TTMP.plus(7)] = block[1] | block[2] << 16;
+            // A kernel that does not ask for z reads the whole register as y.
+            let z = if self.system[2] == Sgpr::SINK {
+                0
+            } else {
+                block[2]
+            };
+            scalars[Sgpr::TTMP.plus(7)] = block[1] | z << 16;
             scalars[Sgpr::TTMP.plus(8)] = number << 25;
             scalars[Sgpr::TTMP.plus(9)] = block[0];
         } else {

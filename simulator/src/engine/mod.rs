@@ -7,6 +7,7 @@
 
 mod constants;
 mod counters;
+mod cpu;
 mod exec;
 mod finding;
 mod isa;

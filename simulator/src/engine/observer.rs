@@ -15,6 +15,10 @@ pub(super) struct WaveId {
 }
 
 /// An access that is in bounds and about to be made.
+#[expect(
+    dead_code,
+    reason = "the counters need only part of what a race check does"
+)]
 pub(super) struct Access<'a> {
     /// The instruction's index in the [`Code`].
     pub(super) pc: usize,

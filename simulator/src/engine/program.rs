@@ -10,7 +10,8 @@ use hsaco_loader::CodeObject;
 use redwave_llvm::Llvm;
 
 use super::Processor;
-use super::isa::{Class, Control, Detail, Op, Pair, Target, Usage, Vgpr};
+use super::exec::Direct;
+use super::isa::{Class, Control, Detail, Instruction, Op, Pair, Target, Usage, Vgpr};
 use super::lower::{Lowering, class};
 use crate::memory::Allocation;
 
@@ -66,7 +67,7 @@ pub(crate) struct Kernel {
 /// All instructions of a code object, decoded for one wave size.
 pub(super) struct Code {
     /// The last never runs on, so an index past it is never reached.
-    pub(super) ops: Vec<Op>,
+    pub(super) instructions: Vec<Instruction>,
     /// By ascending address.
     pub(super) details: Vec<Detail>,
     /// Where address 0 of the code object was loaded.
@@ -289,7 +290,7 @@ impl Code {
     ) -> Self {
         let mut ops: Vec<Op> = details
             .iter()
-            .map(|detail| lowering.lower(&detail.text))
+            .map(|detail| Direct::plan(lowering.lower(&detail.text)))
             .collect();
         let end = details
             .last()
@@ -314,32 +315,29 @@ impl Code {
             .map(|register| register.row() + 1)
             .fold(Vgpr::V0.row(), usize::max);
         let mut code = Self {
-            ops,
+            instructions: Vec::new(),
             details,
             base: image.base,
             rows,
             _image: image,
         };
-        for index in 0..code.ops.len() {
-            if let Op::Branch {
-                test,
-                if_zero,
-                offset,
-                ..
-            } = code.ops[index]
-            {
+        let (last, mut stride) = (ops.len() - 1, 1u8);
+        for (index, mut op) in ops.into_iter().enumerate().rev() {
+            if let Op::Branch { offset, target, .. } = &mut op {
                 let detail = &code.details[index];
                 let address =
-                    (detail.address + u64::from(detail.len)).wrapping_add_signed(offset.into());
-                let target = code.index_of(address).unwrap_or(code.ops.len() - 1) as u32;
-                code.ops[index] = Op::Branch {
-                    test,
-                    if_zero,
-                    offset,
-                    target,
-                };
+                    (detail.address + u64::from(detail.len)).wrapping_add_signed((*offset).into());
+                *target = code.index_of(address).unwrap_or(last) as u32;
             }
+            let stride_before = if op.has_effect() {
+                1
+            } else {
+                stride.saturating_add(1)
+            };
+            code.instructions.push(Instruction { op, stride });
+            stride = stride_before;
         }
+        code.instructions.reverse();
         code
     }
 

@@ -116,7 +116,10 @@ impl Queue<'_> {
                 if running == workgroups.len() {
                     workgroups.push(Workgroup::new(launch));
                 }
-                workgroups[running].start(launch, number);
+                core.units.run(
+                    #[inline(always)]
+                    || workgroups[running].start(launch, number),
+                );
                 running += 1;
             }
             wanted = least;

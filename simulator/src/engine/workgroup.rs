@@ -46,6 +46,7 @@ impl Workgroup {
             + launch.shared_bytes as usize
     }
 
+    #[inline(always)]
     pub(super) fn start(&mut self, launch: &Launch, number: u64) {
         let block = launch.block(number);
         for (index, wave) in self.waves.iter_mut().enumerate() {

@@ -75,14 +75,10 @@ impl Bank<'_> {
                 fill(out, |lane| row[lane].wrapping_add(base).into());
                 Targets::All(Space::Scratch)
             }
-            Address::ByLane {
-                space,
-                base,
-                stride,
-            } => {
+            Address::ByLane { space, base } => {
                 let base = scalars.value(base);
                 fill(out, |lane| {
-                    base.wrapping_add(((LANES * self.index + lane) * usize::from(stride)) as u64)
+                    base.wrapping_add(4 * (LANES * self.index + lane) as u64)
                 });
                 Targets::All(space)
             }

@@ -7,6 +7,7 @@ use super::control::low_bits;
 use crate::engine::isa::{Fragment, Matrix, Place, Slot};
 use crate::engine::wave::{LANES, Wave};
 
+#[inline(always)]
 pub(super) fn run(wave: &mut Wave, matrix: &Matrix) {
     let Matrix {
         size,

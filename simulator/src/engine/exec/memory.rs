@@ -1,78 +1,28 @@
-//! The one path of every memory access: it is checked, shown to the observer, and then made.
+//! The one path of every vector memory access: it is checked, shown to the observer, and then made.
 
 use std::sync::atomic::{Ordering, fence};
 
 use super::address::{Addresses, Bank, Targets};
 use super::transfer::{Pointers, Transfer};
-use super::vector::sign_extend;
 use super::{Core, Turn};
-use crate::engine::POISON;
+use crate::engine::cpu::prefetch;
 use crate::engine::finding::{Checked, Fault};
-use crate::engine::isa::{Action, Direction, MemoryOp, ScalarLoad, Scope, Space};
-use crate::engine::launch::Launch;
+use crate::engine::isa::{Action, Direction, MemoryOp, Scope, Space};
 use crate::engine::observer::Access;
 use crate::engine::wave::{LANES, Row, lanes_of, merge};
-use crate::memory::{AccessError, AddressSpace};
 
-/// A range of global memory that the launch may use.
-#[derive(Clone, Copy, Default)]
-struct Region {
-    base: u64,
-    len: u64,
-}
-
-impl Region {
-    #[inline(always)]
-    fn holds(self, address: u64, bytes: u64) -> bool {
-        let offset = address.wrapping_sub(self.base);
-        (offset < self.len) & (bytes <= self.len.wrapping_sub(offset))
+/// For each size of access, the offsets of lanes that follow one another.
+static RAMPS: [Addresses; 17] = {
+    let (mut ramps, mut index) = ([[0; LANES]; 17], 0);
+    while index < 17 * LANES {
+        ramps[index / LANES][index % LANES] = (index / LANES * (index % LANES)) as u64;
+        index += 1;
     }
-}
+    ramps
+};
 
-/// Finds regions, and remembers the one that each instruction used last.
-pub(super) struct Regions<'a> {
-    memory: &'a AddressSpace,
-    /// The kernel's arguments and dispatch packet, which can only be read.
-    constants: Region,
-    recent: [Region; 64],
-}
-
-impl<'a> Regions<'a> {
-    pub(super) fn new(launch: &'a Launch) -> Self {
-        let constants = launch.constants.bytes();
-        Self {
-            memory: launch.dispatch.memory,
-            constants: Region {
-                base: constants.as_ptr().expose_provenance() as u64,
-                len: constants.len() as u64,
-            },
-            recent: [Region::default(); 64],
-        }
-    }
-
-    #[inline(always)]
-    fn find(
-        &mut self,
-        pc: usize,
-        address: u64,
-        bytes: u64,
-        direction: Direction,
-    ) -> Result<Region, AccessError> {
-        let recent = &mut self.recent[pc % 64];
-        if recent.holds(address, bytes) {
-            return Ok(*recent);
-        }
-        if direction == Direction::Read && self.constants.holds(address, bytes) {
-            return Ok(self.constants);
-        }
-        let allocation = self.memory.resolve(address, bytes)?;
-        *recent = Region {
-            base: allocation.base,
-            len: allocation.len,
-        };
-        Ok(*recent)
-    }
-}
+/// How far past a contiguous access the lines are that later waves will want.
+const PREFETCH_BYTES: u64 = 512;
 
 /// An access by some lanes of one bank to one space.
 #[derive(Clone, Copy)]
@@ -163,7 +113,7 @@ impl Core<'_> {
 
     /// A coherent load must not pass this wave's earlier stores, which the CPU would let it do.
     #[inline(always)]
-    fn order(&mut self, direction: Direction, scope: Scope) {
+    pub(super) fn order(&mut self, direction: Direction, scope: Scope) {
         if scope >= Scope::Device && direction != Direction::Write {
             self.polled = true;
             fence(Ordering::SeqCst);
@@ -222,14 +172,15 @@ impl Core<'_> {
         Ok(())
     }
 
-    /// [`Self::access`] for the rarer callers, so that its code exists only twice more.
-    #[inline(never)]
+    /// [`Self::access`] as a call, for the rarer cases.
     fn access_apart(&mut self, turn: &mut Turn, request: Request) -> Checked {
         if request.lanes == 0 {
-            Ok(())
-        } else {
-            self.access(turn, request)
+            return Ok(());
         }
+        self.units.run(
+            #[inline(always)]
+            || self.access(turn, request),
+        )
     }
 
     #[inline(always)]
@@ -246,19 +197,25 @@ impl Core<'_> {
         } = request;
         let (size, direction) = (u64::from(bytes), action.direction());
         let first = addresses[0];
-        let stray = (0..).zip(addresses).fold(0, |stray, (lane, address)| {
-            stray | (address ^ first.wrapping_add(lane * size))
-        });
+        let stray = addresses
+            .iter()
+            .zip(&RAMPS[usize::from(bytes)])
+            .fold(0, |stray, (address, step)| {
+                stray | (address ^ first.wrapping_add(*step))
+            });
         let contiguous = stray == 0 && lanes == u32::MAX && space != Space::Scratch;
 
         let (base, lane_stride) = match space {
             Space::Global => {
-                if !contiguous
-                    || self
+                if contiguous
+                    && self
                         .regions
                         .find(pc, first, size * LANES as u64, direction)
-                        .is_err()
+                        .is_ok()
                 {
+                    prefetch(first + PREFETCH_BYTES);
+                    prefetch(first + PREFETCH_BYTES + 64);
+                } else {
                     self.check_global(&request)?;
                 }
                 (0, 0)
@@ -346,92 +303,6 @@ impl Core<'_> {
             unchecked &= beyond(addresses, region.base, last);
         }
         Ok(())
-    }
-
-    #[inline(always)]
-    pub(super) fn scalar_load(&mut self, turn: &mut Turn, load: &ScalarLoad, pc: usize) -> Checked {
-        self.order(Direction::Read, load.scope);
-        let scalars = &mut turn.wave.scalars;
-        let (mut base, offset, size) = (
-            scalars.value(load.base),
-            scalars.value(load.offset),
-            u64::from(load.bytes),
-        );
-        let (mut valid, mut filler) = (size, POISON);
-        if let Some(limit) = load.limit {
-            base &= (1 << 48) - 1;
-            (valid, filler) = (
-                size.min(u64::from(scalars[limit]).saturating_sub(offset)),
-                0,
-            );
-        }
-        let address = base.wrapping_add(offset) & !(size.min(4) - 1);
-        if valid != 0
-            && let Err(error) = self.regions.find(pc, address, valid, Direction::Read)
-        {
-            valid = self.widened(address, size, pc).ok_or(Fault::Global {
-                direction: Direction::Read,
-                address,
-                bytes: size as u32,
-                error,
-            })?;
-        }
-        if let Some(observer) = &mut self.observer {
-            let (space, direction, addresses) = (Space::Global, Direction::Read, &[address; LANES]);
-            let access = Access {
-                pc,
-                space,
-                direction,
-                scope: load.scope,
-                bytes: valid as u8,
-                first_lane: None,
-                lanes: 1,
-                addresses,
-            };
-            observer.access(turn.id, &access)?;
-        }
-        let source = std::ptr::with_exposed_provenance::<u32>(address as usize);
-        if valid == size && size >= 4 {
-            for word in 0..load.bytes / 4 {
-                // SAFETY: the words are aligned, and lie in memory that outlives the launch.
-                scalars[load.result.plus(word)] =
-                    unsafe { source.add(word.into()).read_volatile() };
-            }
-            return Ok(());
-        }
-        let mut words = [filler; 16];
-        // SAFETY: as above for the `valid` bytes, and no load is larger than `words`.
-        unsafe {
-            source
-                .cast::<u8>()
-                .copy_to_nonoverlapping(words.as_mut_ptr().cast(), valid as usize)
-        };
-        if size < 4 {
-            let bits = 8 * load.bytes;
-            words[0] = if load.signed {
-                sign_extend(words[0], bits)
-            } else {
-                words[0] & super::control::low_bits(bits)
-            };
-        }
-        for (word, value) in (0..load.bytes.div_ceil(4)).zip(words) {
-            scalars[load.result.plus(word)] = value;
-        }
-        Ok(())
-    }
-
-    /// LLVM widens an aligned scalar load to a word or to the next power of two, even past the end
-    /// of the data. If this can be such a load, gives how many of its bytes exist.
-    #[cold]
-    fn widened(&mut self, address: u64, size: u64, pc: usize) -> Option<u64> {
-        let least = if size == 4 { 1 } else { size / 2 + 1 };
-        let region = self
-            .regions
-            .find(pc, address, least, Direction::Read)
-            .ok()?;
-        address
-            .is_multiple_of(size)
-            .then(|| size.min(region.base + region.len - address))
     }
 }
 

@@ -2,9 +2,12 @@
 
 mod address;
 mod control;
+mod direct;
 mod lanes;
 mod matrix;
 mod memory;
+mod regions;
+mod scalar_load;
 mod transfer;
 mod vector;
 
@@ -12,12 +15,15 @@ use std::sync::atomic::{Ordering, fence};
 
 pub(super) use address::{ADDS_LANE, Addresses, PRIVATE_APERTURE, SHARED_APERTURE, SWIZZLED};
 
-use self::memory::Regions;
+pub(super) use direct::Direct;
+
+use self::regions::Regions;
+use super::cpu::VectorUnits;
 use super::finding::{Checked, Fault};
-use super::isa::{Op, ScalarAlu};
+use super::isa::{Instruction, Op, ScalarAlu};
 use super::launch::Launch;
 use super::observer::{Observer, WaveId};
-use super::ops::{Results, has_vector_units};
+
 use super::program::Code;
 use super::wave::{Scalars, Wave};
 
@@ -44,7 +50,7 @@ pub(super) struct Core<'a> {
     pub(super) polled: bool,
     code: &'a Code,
     regions: Regions<'a>,
-    results: [[Results; 2]; 2],
+    pub(super) units: VectorUnits,
 }
 
 /// A wave, and the shared memory of its workgroup.
@@ -63,62 +69,38 @@ impl<'a> Core<'a> {
             polled: false,
             code: &launch.dispatch.kernel.code,
             regions: Regions::new(launch),
-            results: Default::default(),
+            units: VectorUnits::detect(),
         }
     }
 
     /// Runs the wave until it stops, or takes a branch after `slice` instructions. After a fault,
     /// `pc` is just past the instruction at fault.
     pub(super) fn run(&mut self, turn: &mut Turn, slice: u64) -> Checked<Stop> {
-        #[cfg_attr(
-            target_arch = "x86_64",
-            target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")
-        )]
-        unsafe fn vectorised(core: &mut Core, turn: &mut Turn, slice: u64) -> Checked<Stop> {
-            core.interpret(turn, slice)
-        }
-        if has_vector_units() {
-            // SAFETY: the CPU has the features that it is built for.
-            unsafe { vectorised(self, turn, slice) }
-        } else {
-            self.interpret(turn, slice)
-        }
+        self.units.run(
+            #[inline(always)]
+            || self.interpret(turn, slice),
+        )
     }
 
     #[inline(always)]
     fn interpret(&mut self, turn: &mut Turn, slice: u64) -> Checked<Stop> {
-        let code = self.code;
-        let (mut pc, deadline) = (turn.wave.pc, self.clock + slice);
+        let (instructions, observed) = (&self.code.instructions[..], self.observer.is_some());
+        let (mut next, deadline) = (turn.wave.pc, self.clock + slice);
         let stop = loop {
-            let op = &code.ops[pc];
-            if let Some(observer) = &mut self.observer {
-                observer.instruction(turn.id, code, pc, turn.wave);
-            }
-            pc += 1;
-            self.clock += 1;
-            let outcome = match op {
-                Op::Nop => continue,
-                Op::Wait(wait) => {
-                    // A wait for stores or loads is what orders them before later accesses.
-                    if wait.stores.is_some() || wait.loads.is_some() {
-                        fence(Ordering::AcqRel);
-                    }
-                    continue;
+            let (pc, Instruction { op, stride }) = (next, &instructions[next]);
+            next += usize::from(*stride);
+            if observed {
+                std::hint::cold_path();
+                next = pc + 1;
+                if let Some(observer) = &mut self.observer {
+                    observer.instruction(turn.id, self.code, pc, turn.wave);
                 }
+            }
+            self.clock += 1;
+            match op {
+                Op::Direct(direct) if direct.suits(turn.wave) => direct.run(turn.wave),
                 Op::Scalar(alu) => {
                     scalar_alu(&mut turn.wave.scalars, alu);
-                    continue;
-                }
-                Op::SaveExec {
-                    alu,
-                    copy,
-                    save_old,
-                } => {
-                    let scalars = &mut turn.wave.scalars;
-                    let old = scalars.value(alu.sources[1]);
-                    let new = scalar_alu(scalars, alu);
-                    scalars.set(*copy, if *save_old { old } else { new });
-                    continue;
                 }
                 Op::Branch {
                     test,
@@ -127,42 +109,71 @@ impl<'a> Core<'a> {
                     ..
                 } => {
                     if (turn.wave.scalars.pair(*test) == 0) == *if_zero {
-                        pc = *target as usize;
+                        next = *target as usize;
                         if self.clock >= deadline {
-                            break Ok(Stop::Yield);
+                            break Stop::Yield;
                         }
                     }
-                    continue;
                 }
-                Op::Vector(alu) => vector::single(turn.wave, alu, &mut self.results[0]),
-                Op::Dual(both) => vector::dual(turn.wave, both, &mut self.results),
-                Op::Lanes(op) => {
-                    lanes::run(turn.wave, op);
-                    continue;
-                }
-                Op::Matrix(product) => {
-                    matrix::run(turn.wave, product);
-                    continue;
-                }
-                Op::ScalarLoad(load) => self.scalar_load(turn, load, pc - 1),
-                Op::Memory(op) => self.memory(turn, op, pc - 1),
+                Op::End => break Stop::End,
                 Op::Control(control) => {
-                    turn.wave.pc = pc;
+                    turn.wave.pc = pc + 1;
                     let stop = self.control(turn.wave, control)?;
-                    pc = turn.wave.pc;
-                    match stop {
-                        None if self.clock < deadline => continue,
-                        stop => break Ok(stop.unwrap_or(Stop::Yield)),
+                    next = turn.wave.pc;
+                    if stop.is_some() || self.clock >= deadline {
+                        break stop.unwrap_or(Stop::Yield);
                     }
                 }
-                Op::End => break Ok(Stop::End),
-            };
-            if let Err(fault) = outcome {
-                break Err(fault);
+                _ => self
+                    .step(turn, op, pc)
+                    .inspect_err(|_| turn.wave.pc = pc + 1)?,
             }
         };
-        turn.wave.pc = pc;
-        stop
+        turn.wave.pc = next;
+        Ok(stop)
+    }
+
+    /// Runs an instruction that does not change the flow of control. The long ones are called
+    /// rather than inlined, which keeps the loop's state in registers.
+    #[inline(always)]
+    fn step(&mut self, turn: &mut Turn, op: &Op, pc: usize) -> Checked {
+        match op {
+            Op::Nop | Op::End | Op::Branch { .. } | Op::Control(_) | Op::Scalar(_) => {}
+            Op::Wait(wait) => {
+                if wait.orders_memory() {
+                    fence(Ordering::AcqRel);
+                }
+            }
+            Op::SaveExec {
+                alu,
+                copy,
+                save_old,
+            } => {
+                let scalars = &mut turn.wave.scalars;
+                let old = scalars.value(alu.sources[1]);
+                let new = scalar_alu(scalars, alu);
+                scalars.set(*copy, if *save_old { old } else { new });
+            }
+            Op::Vector(_) | Op::Dual(_) | Op::Direct(_) => {
+                return self.units.run(
+                    #[inline(always)]
+                    || vector::run(turn.wave, op.vector_parts()),
+                );
+            }
+            Op::Lanes(op) => lanes::run(turn.wave, op),
+            Op::Matrix(product) => self.units.run(
+                #[inline(always)]
+                || matrix::run(turn.wave, product),
+            ),
+            Op::ScalarLoad(load) => return self.scalar_load(turn, load, pc),
+            Op::Memory(op) => {
+                return self.units.run(
+                    #[inline(always)]
+                    || self.memory(turn, op, pc),
+                );
+            }
+        }
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Vector arithmetic: fetches the sources, computes every lane, and writes the active ones.
+//! Vector arithmetic in full: fetches the sources, computes every lane, and writes the active ones.
 
 use half::f16;
 
@@ -8,59 +8,34 @@ use crate::engine::isa::{
     Destination, Dpp, Field, Place, Rest, Select, Sgpr, Source, VectorAlu, Vgpr,
 };
 use crate::engine::ops::rounding::{Evaluator, Mode};
-use crate::engine::ops::{Results, Sources};
+use crate::engine::ops::{Number, Operands};
 use crate::engine::wave::{LANES, Row, Scalars, Wave, lanes_of, merge};
 
+/// Runs one or two operations, all of which read before any writes.
 #[inline(always)]
-pub(super) fn single(wave: &mut Wave, alu: &VectorAlu, results: &mut [Results; 2]) -> Checked {
-    if alu.dpp.is_some() || alu.relative.is_some() || alu.uniform || wave.indexing {
-        return general(
-            wave,
-            std::slice::from_ref(alu),
-            std::slice::from_mut(results),
-        );
-    }
-    let exec = wave.exec();
-    compute(wave, alu, &alu.sources, exec, results);
-    commit(wave, alu, alu.result, exec, results);
-    Ok(())
-}
-
-#[inline(always)]
-pub(super) fn dual(
-    wave: &mut Wave,
-    both: &[VectorAlu; 2],
-    results: &mut [[Results; 2]; 2],
-) -> Checked {
-    if both[0].dpp.is_some() || wave.indexing {
-        return general(wave, both, results);
-    }
-    let exec = wave.exec();
-    for (alu, results) in both.iter().zip(&mut *results) {
-        compute(wave, alu, &alu.sources, exec, results);
-    }
-    for (alu, results) in both.iter().zip(&*results) {
-        commit(wave, alu, alu.result, exec, results);
-    }
-    Ok(())
-}
-
-/// Also handles DPP, indexed registers and scalar results.
-#[inline(never)]
-fn general(wave: &mut Wave, parts: &[VectorAlu], results: &mut [[Results; 2]]) -> Checked {
-    let mut writes = [(Destination::None, 0); 2];
-    for ((alu, results), write) in parts.iter().zip(&mut *results).zip(&mut writes) {
-        let (mut sources, mut result) = (alu.sources, alu.result);
+pub(super) fn run(wave: &mut Wave, parts: &[VectorAlu]) -> Checked {
+    let mut writes = [(Destination::None, 0, 0); 2];
+    let staging = [Vgpr::RESULTS, Vgpr::RESULTS.plus(2)];
+    for ((alu, staged), write) in parts.iter().zip(staging).zip(&mut writes) {
         let mut active = if alu.uniform { 1 } else { wave.exec() };
-        index_registers(wave, alu, &mut sources, &mut result)?;
-        if let Some(dpp) = &alu.dpp {
-            active &= permute(wave, dpp, &mut sources[0]);
+        let (mut sources, mut result) = (&alu.sources, alu.result);
+        let mut redirected;
+        if alu.dpp.is_some() || alu.relative.is_some() || wave.indexing {
+            redirected = alu.sources;
+            index_registers(wave, alu, &mut redirected, &mut result)?;
+            if let Some(dpp) = &alu.dpp {
+                active &= permute(wave, dpp, &mut redirected[0]);
+            }
+            sources = &redirected;
         }
-        compute(wave, alu, &sources, active, results);
-        *write = (result, active);
+        *write = (result, active, compute(wave, alu, sources, active, staged));
     }
-    for ((alu, results), (result, active)) in parts.iter().zip(results).zip(writes) {
-        commit(wave, alu, result, active, results);
+    for ((alu, staged), &(result, active, flags)) in parts.iter().zip(staging).zip(&writes) {
+        commit(wave, result, active, staged);
+        if let Some([first, second]) = alu.flags {
+            wave.scalars.set(first, flags);
+            wave.scalars.set(second, flags);
+        }
     }
     Ok(())
 }
@@ -134,33 +109,48 @@ fn permute(wave: &mut Wave, dpp: &Dpp, source: &mut Source) -> u64 {
     dpp.enabled & if dpp.zero_invalid { u64::MAX } else { valid }
 }
 
+/// Leaves the values at `result`, and returns the active lanes' flags.
 #[inline(always)]
 fn compute(
     wave: &mut Wave,
     alu: &VectorAlu,
     sources: &[Source; 4],
     active: u64,
-    results: &mut [Results; 2],
-) {
+    result: Vgpr,
+) -> u64 {
     let vectorised = alu.rows.filter(|_| !alu.float || wave.mode.is_plain());
-    let count = alu.operation.sources.len();
-    for (bank, (rows, results)) in wave.banks.iter_mut().zip(results).enumerate() {
+    let mut flags = 0;
+    for (bank, rows) in wave.banks.iter_mut().enumerate() {
         let active = (active >> (LANES * bank)) as u32;
         if active == 0 {
             continue;
         }
-        let mut fetched = [[0; 2]; 4];
-        for (slot, (fetched, source)) in fetched.iter_mut().zip(sources).enumerate().take(count) {
-            *fetched = fetch(rows, &wave.scalars, bank, source, 2 * slot);
+        let (mut operands, mut mask) = (
+            Operands {
+                result: result.0,
+                ..Operands::default()
+            },
+            0,
+        );
+        for (slot, source) in sources[..alu.operation.sources.len()].iter().enumerate() {
+            match source.place {
+                Place::Mask(registers) => {
+                    mask = (wave.scalars.pair(registers) >> (LANES * bank)) as u32
+                }
+                _ => {
+                    operands.sources[slot] =
+                        fetch(rows, &wave.scalars, bank, source, 2 * slot).map(|row| row as u16)
+                }
+            }
         }
-        let pair = |slot: usize| [&rows[fetched[slot][0]], &rows[fetched[slot][1]]];
-        let sources = [pair(0), pair(1), pair(2), pair(3)];
-        match vectorised {
-            // SAFETY: the lowering keeps `rows` only if this CPU has the features that it needs.
-            Some(function) => unsafe { function(&sources, results) },
-            None => by_lane(alu, wave.mode, &sources, active, results),
-        }
+        let raised = match vectorised {
+            // SAFETY: the lowering keeps a `RowFn` only if this CPU can run it.
+            Some(function) => unsafe { function(rows, &operands, mask) },
+            None => by_lane(alu, wave.mode, rows, &operands, mask, active),
+        };
+        flags |= u64::from(raised & active) << (LANES * bank);
     }
+    flags
 }
 
 /// The rows with a source's low and high words. It is built at `temporary` unless it is a plain VGPR.
@@ -183,12 +173,7 @@ fn fetch(
                 rows[temporary + 1] = Row::splat((value >> 32) as u32);
             }
         }
-        Place::Mask(registers) => {
-            let mask = scalars[if bank == 0 { registers.0 } else { registers.1 }];
-            for (lane, word) in rows[temporary].iter_mut().enumerate() {
-                *word = mask >> lane & 1;
-            }
-        }
+        Place::Mask(_) => {}
         Place::LowerLanes(of_bank) => {
             for (lane, word) in rows[temporary].iter_mut().enumerate() {
                 let lower = (1u64 << (LANES * bank + lane)) - 1;
@@ -242,52 +227,62 @@ pub(super) fn sign_extend(word: u32, bits: u8) -> u32 {
 }
 
 #[inline(never)]
-fn by_lane(alu: &VectorAlu, mode: Mode, sources: &Sources, active: u32, results: &mut Results) {
+fn by_lane(
+    alu: &VectorAlu,
+    mode: Mode,
+    rows: &mut [Row],
+    operands: &Operands,
+    mask: u32,
+    active: u32,
+) -> u32 {
     let plain = !alu.float || mode.is_plain() && !alu.clamp && alu.scale == 0;
     let evaluator = (!plain).then(|| Evaluator::new(alu.operation, mode, alu.scale, alu.clamp));
-    results.flags = 0;
+    let flag_slot = alu
+        .operation
+        .sources
+        .iter()
+        .position(|kind| kind.number == Number::Flag);
+    let sources = operands
+        .sources
+        .map(|words| words.map(|row| &rows[usize::from(row)]));
+    let (mut results, mut flags) = ([Row::default(); 2], 0);
     for lane in lanes_of(active).map(|lane| lane % LANES) {
-        let read = |slot: usize| {
-            u64::from(sources[slot][0][lane]) | u64::from(sources[slot][1][lane]) << 32
+        let read = |slot: usize| match sources[slot] {
+            _ if flag_slot == Some(slot) => u64::from(mask >> lane & 1),
+            [low, high] => u64::from(low[lane]) | u64::from(high[lane]) << 32,
         };
         let (value, flag) = match &evaluator {
             None => (alu.operation.lane)(read(0), read(1), read(2), read(3)),
             Some(evaluator) => evaluator.lane([read(0), read(1), read(2), read(3)]),
         };
-        results.words[0][lane] = value as u32;
-        results.words[1][lane] = (value >> 32) as u32;
-        results.flags |= u32::from(flag) << lane;
+        (results[0][lane], results[1][lane]) = (value as u32, (value >> 32) as u32);
+        flags |= u32::from(flag) << lane;
     }
+    rows[usize::from(operands.result)..][..2].copy_from_slice(&results);
+    flags
 }
 
+/// Moves the active lanes' values from `staged` to their destination.
 #[inline(always)]
-fn commit(
-    wave: &mut Wave,
-    alu: &VectorAlu,
-    result: Destination,
-    active: u64,
-    results: &[Results; 2],
-) {
-    for (bank, (rows, results)) in wave.banks.iter_mut().zip(results).enumerate() {
-        let (active, [low, high]) = ((active >> (LANES * bank)) as u32, &results.words);
+fn commit(wave: &mut Wave, result: Destination, active: u64, staged: Vgpr) {
+    for (bank, rows) in wave.banks.iter_mut().enumerate() {
+        let active = (active >> (LANES * bank)) as u32;
+        let (temporaries, registers) = rows.split_at_mut(Vgpr::V0.row());
+        let (low, high) = (&temporaries[staged.row()], &temporaries[staged.row() + 1]);
+        let index = |register: Vgpr| register.row() - Vgpr::V0.row();
         match result {
             _ if active == 0 => {}
             Destination::None => {}
-            Destination::Word(register) => merge(&mut rows[register.row()], low, active),
+            Destination::Word(register) => merge(&mut registers[index(register)], low, active),
             Destination::Wide(register) => {
-                merge(&mut rows[register.row()], low, active);
-                merge(&mut rows[register.row() + 1], high, active);
+                merge(&mut registers[index(register)], low, active);
+                merge(&mut registers[index(register) + 1], high, active);
             }
             Destination::Field(register, field, rest) => {
-                insert(&mut rows[register.row()], low, field, rest, active)
+                insert(&mut registers[index(register)], low, field, rest, active)
             }
             Destination::Scalar(register) => wave.scalars.set(register, low[0].into()),
         }
-    }
-    if let Some([first, second]) = alu.flags {
-        let flags = (u64::from(results[0].flags) | u64::from(results[1].flags) << LANES) & active;
-        wave.scalars.set(first, flags);
-        wave.scalars.set(second, flags);
     }
 }
 

@@ -37,6 +37,10 @@ pub(crate) enum Scope {
 
 /// Writes caches back or invalidates them.
 #[derive(Clone, Copy, Debug)]
+#[expect(
+    dead_code,
+    reason = "only race checking needs to tell cache instructions apart"
+)]
 pub(crate) struct CacheOp {
     pub(crate) write_back: bool,
     pub(crate) invalidate: bool,
@@ -79,11 +83,10 @@ pub(crate) enum Address {
         base: Scalar,
         vector: Option<Vgpr>,
     },
-    /// `base` plus `stride` bytes for each lane's number.
+    /// `base` plus four times the lane's number.
     ByLane {
         space: Space,
         base: Scalar,
-        stride: u8,
     },
     Buffer(Buffer),
 }

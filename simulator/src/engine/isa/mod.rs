@@ -10,9 +10,17 @@ pub(super) use registers::*;
 pub(super) use usage::Usage;
 pub(super) use vector::*;
 
+use super::exec::Direct;
 use super::ops::LaneFn;
 
-/// An instruction, ready to run.
+/// An instruction in its place in a program.
+pub(super) struct Instruction {
+    pub(super) op: Op,
+    /// How far on the next one is that has an effect. The rest run only for an observer.
+    pub(super) stride: u8,
+}
+
+/// What an instruction does.
 #[derive(Clone, Debug)]
 pub(super) enum Op {
     /// A hint, or an instruction whose only effect is on timing.
@@ -36,12 +44,35 @@ pub(super) enum Op {
     Vector(Box<VectorAlu>),
     /// Two operations that both read before either writes: VOPD, packed math and swaps.
     Dual(Box<[VectorAlu; 2]>),
+    /// A `Vector` or a `Dual`, planned for speed.
+    Direct(Box<Direct>),
     Lanes(Box<LaneOp>),
     Matrix(Box<Matrix>),
     ScalarLoad(ScalarLoad),
     Memory(Box<MemoryOp>),
     Control(Control),
     End,
+}
+
+impl Op {
+    /// The operations of a vector arithmetic instruction.
+    pub(super) fn vector_parts(&self) -> &[VectorAlu] {
+        match self {
+            Self::Vector(alu) => std::slice::from_ref(alu),
+            Self::Dual(both) => &both[..],
+            Self::Direct(direct) => direct.general.vector_parts(),
+            _ => &[],
+        }
+    }
+
+    /// An x86 CPU keeps the order that a wait asks for without being told.
+    pub(super) fn has_effect(&self) -> bool {
+        match self {
+            Self::Nop => false,
+            Self::Wait(wait) => wait.orders_memory() && !cfg!(target_arch = "x86_64"),
+            _ => true,
+        }
+    }
 }
 
 /// A scalar operation on up to three operands. It writes to the sink what it does not produce.
@@ -62,6 +93,13 @@ pub(super) struct Wait {
     /// Before RDNA4, `lgkmcnt` gives both this and `scalar`, and counts the two together.
     pub(super) shared: Option<u8>,
     pub(super) scalar: Option<u8>,
+}
+
+impl Wait {
+    /// A wait for loads or stores is what puts them before later accesses.
+    pub(super) fn orders_memory(self) -> bool {
+        self.loads.is_some() || self.stores.is_some()
+    }
 }
 
 /// The instructions that are too rare for a variant of [`Op`].

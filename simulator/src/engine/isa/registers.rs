@@ -70,9 +70,9 @@ impl Scalar {
 pub(crate) struct Vgpr(pub(crate) u16);
 
 impl Vgpr {
-    /// Two rows for each of an operation's sources.
-    pub(crate) const TEMPORARIES: u16 = 8;
-    pub(crate) const V0: Self = Self(Self::TEMPORARIES);
+    /// Two rows for each of an operation's four sources come first, then two for each of two results.
+    pub(crate) const RESULTS: Self = Self(8);
+    pub(crate) const V0: Self = Self::RESULTS.plus(4);
     pub(crate) const A0: Self = Self::V0.plus(256);
 
     pub(crate) const fn plus(self, count: u16) -> Self {

@@ -61,6 +61,7 @@ impl Usage {
             Op::Branch { test, .. } => usage.reads.pair(*test),
             Op::Vector(alu) => usage.vector_alu(alu),
             Op::Dual(both) => both.iter().for_each(|alu| usage.vector_alu(alu)),
+            Op::Direct(direct) => return Self::of(&direct.general),
             Op::Lanes(op) => usage.lanes(op),
             Op::Matrix(matrix) => {
                 for fragment in [&matrix.a, &matrix.b, &matrix.c] {

@@ -71,7 +71,6 @@ impl Lowering {
             "global" if by_lane => Address::ByLane {
                 space: Space::Global,
                 base: base(ADDRESS)?,
-                stride: 4,
             },
             "global" => Address::Global {
                 base: base(ADDRESS)?,

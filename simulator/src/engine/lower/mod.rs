@@ -56,11 +56,7 @@ impl Lowering {
             ])));
         }
         let mut syntax = Syntax::new(text);
-        let name = ["_dpp", "_sdwa", "_e32", "_e64"]
-            .iter()
-            .fold(syntax.mnemonic, |name, encoding| {
-                name.strip_suffix(encoding).unwrap_or(name)
-            });
+        let name = without_encoding(syntax.mnemonic);
         let op = match name.split_once('_') {
             Some(("s", _)) => self.scalar(name, &mut syntax),
             Some(("v", _)) if class(name) == Class::Matrix => self.matrix(name, &mut syntax),
@@ -83,6 +79,15 @@ impl Lowering {
     fn mask(&self, first: Sgpr) -> Pair {
         Pair::source(first, self.wave64)
     }
+}
+
+/// The opcode of a mnemonic such as `v_add_f32_e64_dpp`.
+pub(super) fn without_encoding(mnemonic: &str) -> &str {
+    ["_dpp", "_sdwa", "_e32", "_e64"]
+        .iter()
+        .fold(mnemonic, |name, encoding| {
+            name.strip_suffix(encoding).unwrap_or(name)
+        })
 }
 
 /// The class that an instruction is counted in.

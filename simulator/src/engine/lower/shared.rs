@@ -100,7 +100,6 @@ impl Lowering {
                     Address::ByLane {
                         space: Space::Shared,
                         base,
-                        stride: 4,
                     }
                 },
                 |vector| Address::Shared { vector, offset },

@@ -2,10 +2,11 @@
 
 use super::syntax::{Operand, Syntax, Term};
 use super::{Lowered, Lowering, operation, scalar_result, uniform};
+use crate::engine::cpu::VectorUnits;
 use crate::engine::isa::{
     Destination, Field, Op, Pair, Place, Rest, Scalar, Select, Sgpr, Source, VectorAlu,
 };
-use crate::engine::ops::{Kind, Number, Operation, has_vector_units};
+use crate::engine::ops::{Kind, Number, Operation};
 
 impl Lowering {
     pub(super) fn vector(&self, name: &str, syntax: &mut Syntax) -> Lowered {
@@ -236,7 +237,7 @@ pub(super) fn start(name: &str, syntax: &mut Syntax) -> Lowered<VectorAlu> {
         operation,
         rows: operation
             .rows
-            .filter(|_| !clamp && scale == 0 && has_vector_units()),
+            .filter(|_| !clamp && scale == 0 && VectorUnits::detect().exist()),
         sources: [Source::plain(Place::Scalar(Scalar::constant(0)), false); 4],
         result: Destination::None,
         flags: None,

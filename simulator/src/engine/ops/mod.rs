@@ -19,23 +19,25 @@ macro_rules! operations {
                 let result: $result = $body;
                 result.into_output()
             }
+            const SOURCES: &[$crate::engine::ops::Kind] = &[$(<$type as Value>::KIND),+];
             Operation {
                 names: &[$($name),+],
-                sources: &[$(<$type as Value>::KIND),+],
+                sources: SOURCES,
                 result: <$result as Output>::VALUE,
                 flag: <$result as Output>::FLAG,
                 lane,
-                rows: operations!(@$speed lane $result),
+                rows: operations!(@$speed lane SOURCES $result)
             }
         }),*]
     };
-    (@by_lane $lane:ident $result:ty) => { None };
-    (@vectorised $lane:ident $result:ty) => {{
-        use $crate::engine::ops::{Results, Sources, for_each_lane};
+    (@by_lane $lane:ident $sources:ident $result:ty) => { None };
+    (@vectorised $lane:ident $sources:ident $result:ty) => {{
+        use $crate::engine::ops::{Operands, for_each_lane};
 
-        #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt"))]
-        fn rows(sources: &Sources, results: &mut Results) {
-            for_each_lane::<$result>(sources, results, $lane);
+        $crate::engine::cpu::for_vector_units! {
+            fn rows(file: &mut [$crate::engine::wave::Row], operands: &Operands, mask: u32) -> u32 {
+                for_each_lane::<$result>(file, operands, mask, $sources, $lane)
+            }
         }
         Some(rows)
     }};
@@ -62,17 +64,17 @@ use super::wave::{LANES, Row};
 /// Maps the bits of up to four operands to a value and a flag.
 pub(super) type LaneFn = fn(u64, u64, u64, u64) -> (u64, bool);
 
-/// A [`LaneFn`] for a whole row. It may be called only if [`has_vector_units`].
-pub(super) type RowFn = unsafe fn(&Sources, &mut Results);
+/// A [`LaneFn`] for every lane of a vector file. It takes a `bool` operand, and gives the flags, as
+/// a bit for each lane. It may be called only if the CPU's vector units exist.
+pub(super) type RowFn = unsafe fn(&mut [Row], &Operands, u32) -> u32;
 
-/// The low and the high word of each operand.
-pub(super) type Sources<'a> = [[&'a Row; 2]; 4];
-
-/// What an operation gave for a row.
-#[derive(Clone, Default)]
-pub(super) struct Results {
-    pub(super) words: [Row; 2],
-    pub(super) flags: u32,
+/// The rows that a [`RowFn`] uses.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Operands {
+    /// The low and the high word of each source.
+    pub(super) sources: [[u16; 2]; 4],
+    /// The low word of the result. The high word follows it.
+    pub(super) result: u16,
 }
 
 /// The meaning of an opcode.
@@ -122,41 +124,41 @@ pub(super) fn all() -> impl Iterator<Item = (&'static str, &'static Operation)> 
     .flat_map(|operation| operation.names.iter().map(move |name| (*name, operation)))
 }
 
-/// Whether this CPU has the features that [`RowFn`]s and the interpreter's fast copy are built for.
-pub(super) fn has_vector_units() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::is_x86_feature_detected as has;
-        has!("avx2")
-            && has!("fma")
-            && has!("bmi1")
-            && has!("bmi2")
-            && has!("lzcnt")
-            && has!("popcnt")
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    true
-}
-
-/// The loop that the compiler vectorises. It drops the loads of words that `lane` ignores.
+/// The loop that the compiler vectorises. `kinds` is a constant, so all that depends on it folds away.
 #[inline(always)]
 fn for_each_lane<R: value::Output>(
-    sources: &Sources,
-    results: &mut Results,
+    file: &mut [Row],
+    operands: &Operands,
+    mask: u32,
+    kinds: &[Kind],
     lane: impl Fn(u64, u64, u64, u64) -> (u64, bool),
-) {
-    let [a, b, c, d] = *sources;
-    let mut flags = 0;
-    for i in 0..LANES {
-        let read = |[low, high]: [&Row; 2]| u64::from(low[i]) | u64::from(high[i]) << 32;
-        let (value, flag) = lane(read(a), read(b), read(c), read(d));
-        if let Some(kind) = R::VALUE {
-            results.words[0][i] = value as u32;
-            if kind.is_wide() {
-                results.words[1][i] = (value >> 32) as u32;
-            }
+) -> u32 {
+    const UNUSED: &Row = &Row::splat(0);
+    let is_flag = |slot: usize| slot < kinds.len() && matches!(kinds[slot].number, Number::Flag);
+    let mut sources = [[UNUSED; 2]; 4];
+    for (slot, kind) in kinds.iter().enumerate() {
+        if !is_flag(slot) {
+            sources[slot][0] = &file[usize::from(operands.sources[slot][0])];
         }
+        if kind.is_wide() {
+            sources[slot][1] = &file[usize::from(operands.sources[slot][1])];
+        }
+    }
+    let (mut low, mut high, mut flags) = (Row::default(), Row::default(), 0);
+    for i in 0..LANES {
+        let read = |slot: usize| match sources[slot] {
+            _ if is_flag(slot) => u64::from(mask >> i & 1),
+            [low, high] => u64::from(low[i]) | u64::from(high[i]) << 32,
+        };
+        let (value, flag) = lane(read(0), read(1), read(2), read(3));
+        (low[i], high[i]) = (value as u32, (value >> 32) as u32);
         flags |= u32::from(flag) << i;
     }
-    results.flags = flags;
+    if let Some(kind) = R::VALUE {
+        file[usize::from(operands.result)] = low;
+        if kind.is_wide() {
+            file[usize::from(operands.result) + 1] = high;
+        }
+    }
+    flags
 }

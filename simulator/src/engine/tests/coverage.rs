@@ -1,0 +1,150 @@
+//! Keeps the figures and lists of `docs/simulator-coverage.md` true. `REDWAVE_BLESS=1` rewrites them.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use rayon::prelude::*;
+use redwave_llvm::Llvm;
+
+use crate::engine::isa::{Control, Op};
+use crate::engine::lower::{Lowering, without_encoding};
+use crate::engine::{Family, Processor};
+
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/simulator-coverage.md");
+const HEADING: &str = "## Opcodes\n";
+const PROCESSORS: [&str; 5] = ["gfx1100", "gfx1201", "gfx90a", "gfx942", "gfx950"];
+
+/// Parts of the mnemonics for images, interpolation, exports, ray tracing and the global data share.
+const GRAPHICS: [&str; 11] = [
+    "image_",
+    "_format_",
+    "v_interp",
+    "param_load",
+    "direct_load",
+    "bvh_",
+    "ds_gws",
+    "ds_ordered",
+    "_gs_reg",
+    "s_rfe",
+    "export",
+];
+
+/// Bit patterns that between them give every opcode valid operands. No encoding is assumed beyond
+/// this: an opcode lies above bit 7 of the first word, and longer encodings set its top two bits.
+fn encodings() -> impl Iterator<Item = [u32; 3]> {
+    let short = (0..3 << 14)
+        .map(|top| top << 16)
+        .chain((0..3 << 16).map(|bits| (bits >> 9) << 23 | (bits & 511) << 8));
+    let long = (3 << 17..1 << 19)
+        .filter(|bits| bits & 7 == 0 || bits >> 13 > 0x36)
+        .map(|bits| bits << 13);
+    let seconds = [
+        0,
+        0x100,
+        0x2_0100,
+        0x402_0100,
+        0x1802_0100,
+        0x1c02_0100,
+        0x7c_0000,
+        0x10_0000,
+    ];
+    let short = short.flat_map(|first| [[first, 0, 0], [first | 0x100, 0, 0]]);
+    short.chain(long.flat_map(move |first| {
+        let lows = [0x7c, 0x7e].map(|low| [first | low, 0, 0]);
+        seconds
+            .map(|second| [first, second, 0])
+            .into_iter()
+            .chain(lows)
+    }))
+}
+
+/// LLVM 22 crashes while printing these CDNA opcodes with a source of the wrong register class.
+fn crashes_llvm([first, second, _]: [u32; 3]) -> bool {
+    match first >> 16 {
+        0xd254..=0xd257 | 0xd260..=0xd263 => second & 0x100 == 0,
+        0xd3c0 | 0xd3c8 | 0xd3d0 | 0xd3dd | 0xd3e3 | 0xd3e8 => second != 0x402_0100,
+        _ => false,
+    }
+}
+
+/// Each compute opcode that LLVM decodes, and whether some form of it is implemented.
+fn opcodes(processor: Processor) -> BTreeMap<String, bool> {
+    let disassembler = Llvm::get()
+        .unwrap()
+        .disassembler(processor.name, processor.wave_size)
+        .unwrap();
+    let mut lowering = Lowering::new(processor, processor.wave_size);
+    let mut opcodes = BTreeMap::<String, bool>::new();
+    let printable =
+        encodings().filter(|words| processor.family != Family::Cdna || !crashes_llvm(*words));
+    for instruction in
+        printable.filter_map(|words| disassembler.decode(bytemuck::bytes_of(&words), 0))
+    {
+        for mnemonic in instruction
+            .text
+            .split("::")
+            .filter_map(|half| half.split_whitespace().next())
+        {
+            let name = without_encoding(mnemonic);
+            if opcodes.get(name) != Some(&true)
+                && name != "exp"
+                && !GRAPHICS.iter().any(|part| name.contains(part))
+            {
+                let missing = matches!(
+                    lowering.lower(&instruction.text),
+                    Op::Control(Control::Unsupported(_))
+                );
+                opcodes.insert(name.to_owned(), !missing);
+            }
+        }
+    }
+    opcodes
+}
+
+fn report() -> Result<String, std::fmt::Error> {
+    let found: Vec<_> = PROCESSORS
+        .par_iter()
+        .map(|name| opcodes(Processor::named(name).unwrap()))
+        .collect();
+    let mut table = format!(
+        "{HEADING}\n| Processor | Compute opcodes | Implemented | Share |\n|---|---|---|---|\n"
+    );
+    let mut lists = String::new();
+    for (processor, opcodes) in PROCESSORS.iter().zip(found) {
+        let missing: Vec<_> = opcodes
+            .iter()
+            .filter(|(_, done)| !**done)
+            .map(|(name, _)| name)
+            .collect();
+        let (all, done) = (opcodes.len(), opcodes.len() - missing.len());
+        writeln!(
+            table,
+            "| {processor} | {all} | {done} | {:.1}% |",
+            100.0 * done as f64 / all as f64
+        )?;
+        write!(lists, "\n### Not implemented on {processor}\n\n```text")?;
+        let mut column = usize::MAX;
+        for name in missing {
+            let wraps = column.saturating_add(name.len()) >= 116;
+            column = if wraps { 0 } else { column + 1 } + name.len();
+            write!(lists, "{}{name}", if wraps { '\n' } else { ' ' })?;
+        }
+        lists.push_str("\n```\n");
+    }
+    Ok(table + &lists)
+}
+
+#[test]
+fn the_coverage_page_is_true() {
+    let page = std::fs::read_to_string(PAGE).unwrap();
+    let (prose, _) = page.split_once(HEADING).unwrap();
+    let current = format!("{prose}{}", report().unwrap());
+    if std::env::var_os("REDWAVE_BLESS").is_some() {
+        std::fs::write(PAGE, current).unwrap();
+    } else {
+        assert!(
+            page == current,
+            "{PAGE} is out of date; run this test with REDWAVE_BLESS=1"
+        );
+    }
+}
