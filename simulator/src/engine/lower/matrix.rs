@@ -19,7 +19,7 @@ struct Shape {
 }
 
 /// The slots of A, B and C.
-type Layout = [Arc<[Slot]>; 3];
+pub(super) type Layout = [Arc<[Slot]>; 3];
 
 impl Lowering {
     pub(super) fn matrix(&mut self, name: &str, syntax: &mut Syntax) -> Lowered {

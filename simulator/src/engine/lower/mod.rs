@@ -11,10 +11,9 @@ mod syntax;
 mod vector;
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use self::syntax::{Operand, Syntax, Term};
-use super::isa::{Class, Control, Op, Pair, Scalar, Sgpr, Slot};
+use super::isa::{Class, Control, Op, Pair, Scalar, Sgpr};
 use super::ops::{Kind, Number, Operation};
 use super::{Family, Processor};
 
@@ -29,7 +28,7 @@ pub(super) struct Lowering {
     processor: Processor,
     wave64: bool,
     /// Matrix layouts, by mnemonic and the modifiers that change them.
-    layouts: HashMap<(String, [usize; 4]), [Arc<[Slot]>; 3]>,
+    layouts: HashMap<(String, [usize; 4]), matrix::Layout>,
 }
 
 impl Lowering {

@@ -116,6 +116,7 @@ impl<'a> Syntax<'a> {
     /// For an instruction whose operands change nothing but timing.
     pub(super) fn ignore_operands(&mut self) {
         self.operands.clear();
+        self.modifiers.clear();
     }
 
     pub(super) fn finish(self) -> Lowered<()> {

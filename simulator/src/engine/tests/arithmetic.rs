@@ -9,7 +9,7 @@ use crate::engine::cpu::VectorUnits;
 use crate::engine::ops::rounding::{Rounding, fused};
 use crate::engine::ops::value::Float;
 use crate::engine::ops::{Number, Operands, Operation, all};
-use crate::engine::wave::{LANES, Row};
+use crate::engine::wave::{Row, lanes_of};
 
 /// Any float, with the ends of the exponent's range and of the fraction's made likely.
 fn float<F: Float>(random: &mut Rng) -> F {
@@ -177,7 +177,7 @@ fn whole_rows_agree_with_single_lanes() {
             let mask = random.u32(..);
             // SAFETY: the vector units exist.
             let flags = unsafe { function(&mut file, &operands, mask) };
-            for lane in 0..LANES {
+            for lane in lanes_of(u32::MAX) {
                 let join =
                     |row: usize| u64::from(file[row][lane]) | u64::from(file[row + 1][lane]) << 32;
                 let read = |slot: usize| match operation.sources.get(slot) {

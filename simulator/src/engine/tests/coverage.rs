@@ -29,33 +29,47 @@ const GRAPHICS: [&str; 11] = [
     "export",
 ];
 
-/// Bit patterns that between them give every opcode valid operands. No encoding is assumed beyond
-/// this: an opcode lies above bit 7 of the first word, and longer encodings set its top two bits.
-fn encodings() -> impl Iterator<Item = [u32; 3]> {
-    let short = (0..3 << 14)
-        .map(|top| top << 16)
-        .chain((0..3 << 16).map(|bits| (bits >> 9) << 23 | (bits & 511) << 8));
-    let long = (3 << 17..1 << 19)
-        .filter(|bits| bits & 7 == 0 || bits >> 13 > 0x36)
-        .map(|bits| bits << 13);
-    let seconds = [
-        0,
-        0x100,
-        0x2_0100,
-        0x402_0100,
-        0x1802_0100,
-        0x1c02_0100,
-        0x7c_0000,
-        0x10_0000,
-    ];
-    let short = short.flat_map(|first| [[first, 0, 0], [first | 0x100, 0, 0]]);
-    short.chain(long.flat_map(move |first| {
-        let lows = [0x7c, 0x7e].map(|low| [first | low, 0, 0]);
-        seconds
-            .map(|second| [first, second, 0])
-            .into_iter()
-            .chain(lows)
-    }))
+/// Bit patterns that between them give every opcode valid operands.
+fn encodings(family: Family) -> Vec<[u32; 3]> {
+    let mut encodings = Vec::new();
+    // Most opcodes lie in the top half of the first word. In these formats the opcode, or a bit
+    // that some opcodes require, lies as low as bit 13.
+    let lower_formats: &[u32] = match family {
+        Family::Cdna => &[0x37],
+        _ => &[0x31, 0x33, 0x37, 0x38, 0x3b, 0x3d],
+    };
+    for first in (0..1 << 19).map(|bits: u32| bits << 13) {
+        let reaches_lower = lower_formats.contains(&(first >> 26));
+        let (lows, seconds): (&[u32], &[u32]) = match first >> 28 {
+            _ if first & 0xffff != 0 && !reaches_lower => continue,
+            ..0xb => (&[0, 0x100], &[]),
+            0xb => (&[0, 1, 3, 0xffff], &[]),
+            _ => (
+                &[0, 0x7c, 0x7e],
+                &[
+                    0x100,
+                    0x2_0100,
+                    0x402_0100,
+                    0x1802_0100,
+                    0x1c02_0100,
+                    0x7c_0000,
+                    0x10_0000,
+                    0x80_0000,
+                ],
+            ),
+        };
+        encodings.extend(lows.iter().map(|low| [first | low, 0, 0]));
+        encodings.extend(seconds.iter().map(|second| [first, *second, 0]));
+    }
+    // The one-source encodings have their opcode just above the source.
+    for prefix in [0x7e00_0000, 0xbe80_0000] {
+        encodings.extend(
+            (0..1 << 17)
+                .filter(|bits| [0, 0x83, 0xc1].contains(&(bits & 0xff)))
+                .map(|bits| [prefix | bits, 0, 0]),
+        );
+    }
+    encodings
 }
 
 /// LLVM 22 crashes while printing these CDNA opcodes with a source of the wrong register class.
@@ -75,8 +89,9 @@ fn opcodes(processor: Processor) -> BTreeMap<String, bool> {
         .unwrap();
     let mut lowering = Lowering::new(processor, processor.wave_size);
     let mut opcodes = BTreeMap::<String, bool>::new();
-    let printable =
-        encodings().filter(|words| processor.family != Family::Cdna || !crashes_llvm(*words));
+    let printable = encodings(processor.family)
+        .into_iter()
+        .filter(|words| processor.family != Family::Cdna || !crashes_llvm(*words));
     for instruction in
         printable.filter_map(|words| disassembler.decode(bytemuck::bytes_of(&words), 0))
     {
