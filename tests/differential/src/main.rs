@@ -1,0 +1,116 @@
+//! Runs random Rust functions on simulated GPUs and on the CPU, and compares the results bit for bit.
+//!
+//! | Variable | Default | Meaning |
+//! |---|---|---|
+//! | `REDWAVE_DIFF_FUNCTIONS` | 40 | How many functions |
+//! | `REDWAVE_DIFF_SEED` | 0 | The first function's seed. The others count up from it |
+//! | `REDWAVE_DIFF_ARCH` | `gfx1100,gfx1201,gfx942` | The processors |
+
+mod batch;
+mod generator;
+mod grammar;
+mod types;
+
+use std::env;
+use std::ops::Range;
+use std::process::ExitCode;
+
+use batch::{BLOCK, Batch, THREADS, Words};
+use redwave::{Grid, Module, Platform, Runtime, Stream};
+use redwave_harness::{Context, Result, Test, bail, ensure};
+
+/// How many functions share one build.
+const BATCH: u64 = 40;
+
+fn main() -> Result<ExitCode> {
+    let first = setting("REDWAVE_DIFF_SEED", 0)?;
+    let end = first.saturating_add(setting("REDWAVE_DIFF_FUNCTIONS", BATCH)?);
+    let processors =
+        env::var("REDWAVE_DIFF_ARCH").unwrap_or_else(|_| "gfx1100,gfx1201,gfx942".to_owned());
+    let count = processors.split(',').count().to_string();
+    let test = |start: u64| {
+        let (seeds, names) = (
+            start..end.min(start.saturating_add(BATCH)),
+            processors.clone(),
+        );
+        Test::new(
+            format!("seeds_{}_to_{}", seeds.start, seeds.end - 1),
+            move || check(seeds, &names),
+        )
+        .alone(&[
+            ("REDWAVE_SIM_ARCH", &processors),
+            ("REDWAVE_SIM_DEVICES", &count),
+        ])
+    };
+    Ok(redwave_harness::run(
+        (first..end).step_by(BATCH as usize).map(test).collect(),
+    ))
+}
+
+fn setting(name: &str, default: u64) -> Result<u64> {
+    env::var(name).map_or(Ok(default), |text| {
+        text.parse()
+            .with_context(|| format!("{name} is not a number"))
+    })
+}
+
+fn check(seeds: Range<u64>, processors: &str) -> Result {
+    let processors: Vec<_> = processors.split(',').collect();
+    let batch = Batch::generate(seeds.clone())?;
+    let expected = batch.run_on_cpu()?;
+    ensure!(
+        expected.len() == seeds.clone().count() * THREADS,
+        "the CPU's results are incomplete"
+    );
+    let bundle = batch.build_for(&processors)?;
+
+    let mut failures = Vec::new();
+    for (ordinal, processor) in processors.iter().enumerate() {
+        let device = Runtime::open(Platform::Sim)?.device(ordinal)?;
+        // SAFETY: the builder made this bundle, and it has no initialisers.
+        let module = unsafe { Module::load(&device, &bundle) }?;
+        for (seed, expected) in seeds.clone().zip(expected.chunks(THREADS)) {
+            if let Err(error) = compare(&module, &device.stream()?, seed, expected) {
+                failures.push(format!("seed {seed} on {processor}: {error:#}"));
+            }
+        }
+    }
+    ensure!(
+        failures.is_empty(),
+        "{}\nThe source is in {}. Run one function with REDWAVE_DIFF_FUNCTIONS=1 and its REDWAVE_DIFF_SEED.",
+        failures.join("\n"),
+        batch.directory.display(),
+    );
+    Ok(())
+}
+
+fn compare(module: &Module, stream: &Stream, seed: u64, expected: &[Words]) -> Result {
+    let inputs = batch::inputs(seed);
+    let (uploaded, mut results) = (stream.upload(&inputs)?, stream.zeros::<Words>(THREADS)?);
+    let name = format!("k{seed}");
+    let launch = module.launch(&name, stream, Grid::new(THREADS / BLOCK, BLOCK));
+    // SAFETY: the kernel is safe Rust. It takes these two slices, and has a thread for each result.
+    unsafe {
+        launch
+            .read(&uploaded)
+            .value(inputs.len())
+            .write(&mut results)
+            .value(THREADS)
+            .submit()
+    }?;
+    let results = stream.download(&results)?;
+    let wrong: Vec<_> = (0..THREADS)
+        .filter(|&thread| results[thread] != expected[thread])
+        .collect();
+    if let Some(&thread) = wrong.first() {
+        bail!(
+            "{} threads differ. Thread {thread} has x = {:x?} and u = {:x?}, and gave {:x?} instead of {:x?}",
+            wrong.len(),
+            inputs[thread],
+            inputs[THREADS + thread / BLOCK],
+            results[thread],
+            expected[thread],
+        );
+    }
+    Ok(())
+}
