@@ -2,7 +2,7 @@
 
 use crate::engine::isa::{Destination, Op, Pair, Place, Select, Sgpr, VectorAlu, Vgpr};
 use crate::engine::ops::{Operands, RowFn};
-use crate::engine::wave::{LANES, Row, Wave, merge};
+use crate::engine::wave::{LANES, Wave, merge};
 
 /// An instruction as one or two calls of a [`RowFn`].
 #[derive(Clone, Debug)]
@@ -170,14 +170,17 @@ impl Step {
             flip,
         } in &self.staged
         {
-            rows[usize::from(row)] = match word {
-                Word::Scalar(register) => Row::splat(scalars[register] & keep ^ flip),
-                Word::Vector(register) => {
-                    let mut row = rows[register.row()];
-                    row.iter_mut().for_each(|word| *word = *word & keep ^ flip);
-                    row
+            match word {
+                Word::Scalar(register) => {
+                    rows[usize::from(row)].fill(scalars[register] & keep ^ flip)
                 }
-            };
+                Word::Vector(register) => {
+                    let source = rows[register.row()];
+                    for (word, source) in rows[usize::from(row)].iter_mut().zip(source.iter()) {
+                        *word = source & keep ^ flip;
+                    }
+                }
+            }
         }
         let mask = scalars[if BANK == 0 { self.mask.0 } else { self.mask.1 }];
         if active == u32::MAX {
