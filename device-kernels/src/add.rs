@@ -9,3 +9,38 @@ use redwave_device::prelude::*;
 pub fn vector_add<T: Pod + Add<Output = T>>(a: &[T], b: &[T], c: Output<T, Packed>) {
     c.assign((a, b), |(a, b)| a + b);
 }
+
+/// The same with a known block, which makes a thread's index cheaper.
+#[kernel(block = 256, instances(i32, f32))]
+fn add_packed<T: Pod + Add<Output = T>>(a: &[T], b: &[T], c: Output<T, Packed>) {
+    vector_add(a, b, c);
+}
+
+#[cfg(not(gpu))]
+mod host {
+    use redwave::{
+        Stream,
+        arg::{Read, Write},
+    };
+
+    use super::{Add, HasAddPacked, Pod};
+    use crate::{Kernels, Result, error::check_length, shape};
+
+    impl Kernels {
+        /// Sets `sum` to `a + b`, for `f32` or `i32`. Integers wrap.
+        pub fn add<T: Pod + Add<Output = T>>(
+            &self,
+            stream: &Stream,
+            a: impl Read<T>,
+            b: impl Read<T>,
+            sum: impl Write<T>,
+        ) -> Result
+        where
+            Self: HasAddPacked<T>,
+        {
+            check_length("b", b.len(), a.len())?;
+            check_length("sum", sum.len(), a.len())?;
+            Ok(self.add_packed(stream, shape::packed::<T>(a.len()), a, b, sum)?)
+        }
+    }
+}

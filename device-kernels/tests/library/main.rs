@@ -1,0 +1,111 @@
+//! Every host function of the library, against the CPU.
+
+mod maps;
+
+use std::{ops::Deref, process::ExitCode, sync::OnceLock};
+
+use redwave::{Device, DeviceBuffer, Pod, Slice, SliceMut, Stream};
+use redwave_harness::{Result, ensure};
+use redwave_kernels::Kernels;
+
+fn main() -> ExitCode {
+    let modules = [maps::tests()];
+    redwave_harness::run(modules.into_iter().flatten().collect())
+}
+
+/// Lengths around the edges of runs, waves and blocks.
+const LENGTHS: [usize; 12] = [0, 1, 3, 4, 5, 63, 65, 1023, 1024, 1025, 4097, 20_011];
+
+/// The library, and a stream for one test.
+struct Gpu {
+    kernels: Kernels,
+    stream: Stream,
+}
+
+impl Gpu {
+    fn open() -> Result<Self> {
+        static KERNELS: OnceLock<redwave::Result<Kernels>> = OnceLock::new();
+        let device = Device::open(0)?;
+        let kernels = KERNELS
+            .get_or_init(|| redwave_kernels::load(&device))
+            .clone()?;
+        Ok(Self {
+            kernels,
+            stream: device.stream()?,
+        })
+    }
+
+    /// Uploads `elements` to `offset` elements beyond an aligned address, between guards.
+    fn place<T: Pod>(&self, elements: &[T], offset: usize) -> Result<Placed<T>> {
+        let start = GUARD + offset;
+        let mut all = poison(start + elements.len() + GUARD);
+        all[start..][..elements.len()].copy_from_slice(elements);
+        Ok(Placed {
+            buffer: self.stream.upload(&all)?,
+            start,
+            len: elements.len(),
+        })
+    }
+
+    /// Downloads what was placed, and fails if a guard has changed.
+    fn fetch<T: Pod>(&self, placed: &Placed<T>) -> Result<Vec<T>> {
+        let mut guards = self.stream.download(&placed.buffer)?;
+        let elements = guards
+            .drain(placed.start..placed.start + placed.len)
+            .collect();
+        ensure!(
+            bytes(&guards).iter().all(|&byte| byte == POISON),
+            "a kernel wrote outside its view"
+        );
+        Ok(elements)
+    }
+}
+
+impl Deref for Gpu {
+    type Target = Kernels;
+
+    fn deref(&self) -> &Kernels {
+        &self.kernels
+    }
+}
+
+const GUARD: usize = 16;
+/// Four of these make a NaN.
+const POISON: u8 = 0xff;
+
+/// Elements in the middle of a buffer.
+struct Placed<T> {
+    buffer: DeviceBuffer<T>,
+    start: usize,
+    len: usize,
+}
+
+impl<T: Pod> Placed<T> {
+    fn view(&self) -> Slice<'_, T> {
+        self.buffer
+            .slice(self.start..self.start + self.len)
+            .unwrap()
+    }
+
+    fn view_mut(&mut self) -> SliceMut<'_, T> {
+        self.buffer
+            .slice_mut(self.start..self.start + self.len)
+            .unwrap()
+    }
+}
+
+/// What an output holds before a kernel writes it.
+fn poison<T: Pod>(len: usize) -> Vec<T> {
+    let mut elements = vec![T::zeroed(); len];
+    redwave_device::bytemuck::cast_slice_mut(&mut elements).fill(POISON);
+    elements
+}
+
+fn bytes<T: Pod>(elements: &[T]) -> &[u8] {
+    redwave_device::bytemuck::cast_slice(elements)
+}
+
+fn random<T>(len: usize, seed: u64, element: impl Fn(&mut fastrand::Rng) -> T) -> Vec<T> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    (0..len).map(|_| element(&mut rng)).collect()
+}

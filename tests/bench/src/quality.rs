@@ -1,0 +1,174 @@
+//! The quality of AMD machine code, ours beside clang's. These are counts, and need no card.
+
+use std::{collections::BTreeMap, env, process::Command};
+
+use anyhow::{Context, Result, ensure};
+use hsaco_loader::TargetId;
+use rayon::prelude::*;
+use redwave::Module;
+use redwave_kernels::Kernels;
+use serde::Deserialize;
+
+use crate::{
+    peers::{CLANG, compile_twin},
+    report::{Row, Section, Target},
+    workload::{Gpu, Size, Workload},
+    workloads,
+};
+
+const PROCESSORS: [&str; 3] = ["gfx1100", "gfx1201", "gfx942"];
+/// The simulator's counters that add up to the instructions executed.
+const CLASSES: [&str; 8] = [
+    "scalar_alu",
+    "vector_alu",
+    "matrix",
+    "branch",
+    "scalar_memory",
+    "vector_memory",
+    "shared_memory",
+    "other",
+];
+const COUNTERS_LINE: &str = "redwave-sim: counters: ";
+
+/// What `redwaveSimCounters` says of a launch.
+#[derive(Deserialize)]
+struct Launch {
+    kernel: String,
+    block: [u32; 3],
+    counts: BTreeMap<String, u64>,
+}
+
+/// The instructions of all a run's launches, and the worst of their kernels' resources.
+#[derive(Clone, Copy)]
+struct Cost {
+    instructions: f64,
+    vgprs: u32,
+    scratch: u32,
+    lds: u32,
+    occupancy: u32,
+}
+
+pub(crate) fn measure(workloads: &[&Workload]) -> Result<Section> {
+    let cases: Vec<_> = workloads
+        .iter()
+        .flat_map(|&workload| PROCESSORS.map(|arch| (workload, arch)))
+        .collect();
+    let mut rows: Vec<Row> = cases
+        .into_par_iter()
+        .map(|(workload, arch)| {
+            row(workload, arch).with_context(|| format!("{} on {arch}", workload.name))
+        })
+        .collect::<Result<_>>()?;
+    let logarithms: Option<f64> = rows.iter().map(|row| row.ratio.map(f64::ln)).sum();
+    let mean = Row {
+        name: "geometric mean".into(),
+        ratio: logarithms.map(|sum| (sum / rows.len() as f64).exp()),
+        ..Row::default()
+    };
+    rows.push(mean.aiming(Some(Target::AtMost(1.0))));
+    Ok(Section {
+        name: "quality".into(),
+        title: format!(
+            "AMD code quality beside {CLANG} -O3: counts from the simulator, not times. Also required: no scratch, occupancy no lower"
+        ),
+        rows,
+    })
+}
+
+fn row(workload: &Workload, arch: &str) -> Result<Row> {
+    let ours = cost(workload, arch, false, Kernels::bundle())?;
+    let twin = compile_twin(workload, arch)?
+        .map(|image| cost(workload, arch, true, &image))
+        .transpose()?;
+    let row = Row::new(workload.name, arch, "instructions", ours.instructions)
+        .beside("HIP C++", twin.map(|twin| twin.instructions))
+        .aiming(Some(Target::AtMost(1.1)))
+        .requiring(ours.scratch == 0 && twin.is_some_and(|twin| ours.occupancy >= twin.occupancy));
+    let detail = |row: Row, name, of: fn(Cost) -> u32| {
+        row.detail(name, of(ours).into(), twin.map(|twin| of(twin).into()))
+    };
+    let row = detail(row, "vgprs", |cost| cost.vgprs);
+    let row = detail(row, "scratch", |cost| cost.scratch);
+    let row = detail(row, "lds", |cost| cost.lds);
+    Ok(detail(row, "occupancy", |cost| cost.occupancy))
+}
+
+/// Runs one side in a process of its own, since the simulator reads its settings once.
+fn cost(workload: &Workload, arch: &str, twin: bool, image: &[u8]) -> Result<Cost> {
+    let output = Command::new(env::current_exe()?)
+        .args(["count", workload.name])
+        .args(twin.then_some("--twin"))
+        .envs([
+            ("REDWAVE_PLATFORM", "sim"),
+            ("REDWAVE_SIM_ARCH", arch),
+            ("REDWAVE_SIM_COUNTERS", "1"),
+        ])
+        .output()?;
+    let printed = String::from_utf8_lossy(&output.stderr);
+    let (launches, messages): (Vec<_>, Vec<_>) = printed
+        .lines()
+        .partition(|line| line.starts_with(COUNTERS_LINE));
+    ensure!(
+        output.status.success(),
+        "{}: {}",
+        if twin { "the twin" } else { "ours" },
+        messages.join("\n")
+    );
+
+    let target: TargetId = arch.parse()?;
+    let object = hsaco_loader::select(image, &target)?;
+    let mut total = Cost {
+        instructions: 0.0,
+        vgprs: 0,
+        scratch: 0,
+        lds: 0,
+        occupancy: u32::MAX,
+    };
+    ensure!(!launches.is_empty(), "no launch was counted");
+    for line in launches {
+        let launch: Launch = serde_json::from_str(&line[COUNTERS_LINE.len()..])?;
+        let kernel = object
+            .kernel(&launch.kernel)
+            .with_context(|| format!("no kernel `{}`", launch.kernel))?;
+        let occupancy = kernel.occupancy(&target, launch.block.iter().product(), 0);
+        total = Cost {
+            instructions: total.instructions
+                + CLASSES
+                    .iter()
+                    .map(|&class| launch.counts[class] as f64)
+                    .sum::<f64>(),
+            vgprs: total.vgprs.max(kernel.vgpr_count),
+            scratch: total.scratch.max(kernel.private_segment_size),
+            lds: total.lds.max(kernel.group_segment_size),
+            occupancy: total.occupancy.min(occupancy.waves_per_simd),
+        };
+    }
+    Ok(total)
+}
+
+/// The body of that process: one checked run.
+pub(crate) fn count(name: &str, twin: bool) -> Result<()> {
+    let workload = workloads::ALL
+        .iter()
+        .find(|workload| workload.name == name)
+        .context("no such workload")?;
+    let gpu = Gpu::open()?;
+    let mut case = (workload.prepare)(&gpu, Size::Simulated)?;
+    case.reset(&gpu)?;
+    if twin {
+        let processor = gpu
+            .device()
+            .properties()
+            .arch
+            .split(':')
+            .next()
+            .unwrap_or_default();
+        let image = compile_twin(workload, processor)?
+            .with_context(|| format!("{CLANG} is not installed"))?;
+        // SAFETY: the twins have no initialisers.
+        case.run_twin(&gpu, &unsafe { Module::load(gpu.device(), &image) }?)?;
+    } else {
+        case.run_ours(&gpu)?;
+    }
+    case.check(&gpu)
+}
