@@ -28,10 +28,15 @@ pub(crate) const CALLED_LATE: [&str; 3] = [
 /// Starts the symbol of a function that stands in for the one named by the rest.
 const REPLACES: &str = "__redwave_replaces.";
 
-/// Inlines everything, and simplifies just enough to make each site's arguments constants.
-const INLINE_EVERYTHING: &str = "globaldce,\
-    cgscc(devirt<4>(inline,function(sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg))),\
-    globaldce";
+/// Enough to make each site's arguments constants, and to see through `Option`s.
+///
+/// With a GPU's target machine LLVM skips jump threading, and every `match` on a value just made
+/// would stay a branch. It is safe here, since unlike rustc's it never copies a convergent call.
+const SIMPLIFY: &str = "function(sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg)";
+
+/// Unrolls the short loops over arrays that Rust is full of, while pointers are still known not to
+/// be null. It also gives loops within loops the extra round that inlining bottom-up would have.
+const UNROLL: &str = "function(loop(loop-rotate,indvars,loop-unroll-full))";
 
 pub(crate) struct Prepared {
     pub(crate) name: String,
@@ -64,10 +69,13 @@ pub(crate) fn prepare(
     });
     module.run_passes("globaldce", None)?;
     module.functions().into_iter().for_each(make_inlinable);
-    module.run_passes(INLINE_EVERYTHING, None)?;
+    module.run_passes(
+        &format!("cgscc(devirt<4>(inline,{SIMPLIFY})),globaldce"),
+        None,
+    )?;
 
     let sites = resolve(&module, &kernels)?;
-    module.run_passes("function(early-cse,simplifycfg),globaldce", None)?;
+    module.run_passes(&format!("{SIMPLIFY},{UNROLL},{SIMPLIFY},globaldce"), None)?;
     Ok(Prepared {
         name: name.clone(),
         bitcode: module.bitcode()?,

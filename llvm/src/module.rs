@@ -110,8 +110,8 @@ impl Module {
         // SAFETY: the module is valid, and `&mut self` shows that no handle into it exists.
         let failure = unsafe {
             let options = (api.LLVMCreatePassBuilderOptions)();
-            // As clang has them at -O3.
-            (api.LLVMPassBuilderOptionsSetLoopVectorization)(options, 1);
+            // A wave is a vector already. Vectorising its loops again mostly adds alias checks.
+            (api.LLVMPassBuilderOptionsSetLoopVectorization)(options, 0);
             (api.LLVMPassBuilderOptionsSetSLPVectorization)(options, 1);
             let error =
                 (api.LLVMRunPasses)(self.raw, c_string(pipeline).as_ptr(), machine, options);

@@ -78,9 +78,14 @@ pub(super) fn lower<'m>(
     for (at_risk, edge) in &edges {
         lowering.reroute(edge, !at_risk.is_empty())?;
     }
-    if working.is_empty() {
-        lowering.replace_panics(&blocks, false)?;
-    } else {
+    // These panics are certain: they share a block with a barrier, or the kernel never returns.
+    let unrouted: Vec<_> = blocks
+        .iter()
+        .copied()
+        .filter(|block| working.is_empty() || working.contains(block))
+        .collect();
+    lowering.replace_panics(&unrouted, false)?;
+    if !working.is_empty() {
         // The originals are now unreachable, and their phis name edges that have gone.
         let originals = blocks
             .iter()

@@ -11,6 +11,9 @@ use crate::target::Architecture;
 /// No buffer is this large, and knowing so lets LLVM rule out overflow in index arithmetic.
 const LENGTH_RANGE: &str = "range(i64 0, 72057594037927936)";
 
+/// More than this would hold too many of the hundred or so scalar registers.
+const EAGER_ARGUMENT_BYTES: u32 = 128;
+
 pub(super) fn entry_points(
     kernels: &[Signature],
     crate_name: &str,
@@ -20,6 +23,7 @@ pub(super) fn entry_points(
     let mut module = vec![
         format!("target triple = \"{}\"", architecture.triple()),
         "@__redwave_dynamic_shared = external addrspace(3) global [0 x i8], align 16".to_owned(),
+        "declare i32 @__redwave_grid_size(i32)".to_owned(),
     ];
     if line_tables {
         module.push(
@@ -46,6 +50,8 @@ struct Entry<'a> {
     body: Vec<String>,
     /// The generic pointers that go into the table.
     addresses: Vec<String>,
+    /// The arguments that each fill one or two scalar registers, with their types.
+    scalars: Vec<String>,
 }
 
 impl<'a> Entry<'a> {
@@ -58,6 +64,7 @@ impl<'a> Entry<'a> {
             arguments,
             body: Vec::new(),
             addresses: Vec::new(),
+            scalars: Vec::new(),
         };
         let slots = kernel.arguments();
         for (index, parameter) in kernel.parameters.iter().enumerate() {
@@ -82,10 +89,8 @@ impl<'a> Entry<'a> {
             "{array} = internal addrspace(3) global [{size} x i8] undef, align {} ; {name}",
             align.max(&16)
         ));
-        self.pass(
-            "ptr",
-            &format!("addrspacecast (ptr addrspace(3) {array} to ptr)"),
-        );
+        let pointer = self.generic(3, &array);
+        self.pass("ptr", &pointer);
     }
 
     fn add_argument(
@@ -110,9 +115,11 @@ impl<'a> Entry<'a> {
                     _ => "noalias",
                 };
                 self.arguments.push(format!(
-                    "ptr addrspace(1) noundef {promises} align {} {name}",
+                    "ptr addrspace(1) noundef nonnull {promises} align {} {name}",
                     parameter.align
                 ));
+                self.scalars
+                    .push(format!("ptr addrspace(1) captures(none) readnone {name}"));
                 let pointer = self.generic(1, &name);
                 self.pass("ptr", &pointer);
             }
@@ -141,17 +148,17 @@ impl<'a> Entry<'a> {
                 self.addresses.push(address);
             }
             _ => {
-                let is_extent = matches!(
-                    role,
-                    ArgumentRole::Length
-                        | ArgumentRole::Width
-                        | ArgumentRole::Height
-                        | ArgumentRole::Pitch
-                );
-                self.arguments.push(format!(
-                    "{integer} noundef {} {name}",
-                    if is_extent { LENGTH_RANGE } else { "" }
-                ));
+                let range = match role {
+                    ArgumentRole::Length => LENGTH_RANGE,
+                    ArgumentRole::Width | ArgumentRole::Height | ArgumentRole::Pitch => {
+                        "range(i32 0, -2147483648)"
+                    }
+                    _ => "",
+                };
+                self.arguments
+                    .push(format!("{integer} noundef {range} {name}"));
+                self.scalars
+                    .extend((size >= 4).then(|| format!("{integer} {name}")));
                 self.pass(&integer, &name);
             }
         }
@@ -165,9 +172,14 @@ impl<'a> Entry<'a> {
     }
 
     fn generic(&mut self, address_space: u32, pointer: &str) -> String {
-        self.compute(&format!(
+        let cast = self.compute(&format!(
             "addrspacecast ptr addrspace({address_space}) {pointer} to ptr"
-        ))
+        ));
+        // Without this, every `Option<&T>` made from the pointer would be tested for null again.
+        self.body.push(format!(
+            "call void @llvm.assume(i1 true) [\"nonnull\"(ptr {cast})]"
+        ));
+        cast
     }
 
     fn local(&mut self, value_type: &str) -> String {
@@ -187,7 +199,35 @@ impl<'a> Entry<'a> {
         self.addresses.push(address);
     }
 
+    /// LLVM loads each argument where it is first needed, and the wave waits for memory each time.
+    /// An empty instruction that needs them all makes that one wide load and one wait.
+    fn load_arguments_together(&mut self) {
+        if self.architecture == Architecture::Amdgcn
+            && self.kernel.argument_bytes() <= EAGER_ARGUMENT_BYTES
+        {
+            // Striding over an output needs the grid's size, a hidden argument, as well.
+            if self.kernel.parameters.iter().any(|parameter| {
+                matches!(
+                    parameter.kind,
+                    ParameterKind::Output | ParameterKind::Output2d
+                )
+            }) {
+                for axis in 0..self.kernel.block.len() {
+                    let blocks =
+                        self.compute(&format!("call i32 @__redwave_grid_size(i32 {axis})"));
+                    self.scalars.push(format!("i32 {blocks}"));
+                }
+            }
+            let (registers, scalars) = (
+                vec!["s"; self.scalars.len()].join(","),
+                self.scalars.join(", "),
+            );
+            self.body.push(format!("call void asm sideeffect \"\", \"{registers}\"({scalars}) nounwind willreturn memory(inaccessiblemem: readwrite)"));
+        }
+    }
+
     fn define(mut self, crate_name: &str, subprogram: Option<usize>) -> String {
+        self.load_arguments_together();
         let table = self.local(&format!("[{} x ptr]", self.addresses.len().max(1)));
         for (index, address) in std::mem::take(&mut self.addresses).into_iter().enumerate() {
             let slot = self.compute(&format!(
