@@ -7,7 +7,7 @@ use bytemuck::{NoUninit, Pod};
 use crate::{
     View2d,
     atomic::{Atomics, Element, Scope},
-    output::{Output, Output2d},
+    output::{Output, Output2d, Partition},
     shared::Shared,
     view::Pitched,
 };
@@ -31,6 +31,11 @@ pub const fn element_layout<T: Pod>() -> (usize, usize) {
         "a kernel's buffers cannot hold a zero-sized type"
     );
     (size_of::<T>(), align_of::<T>())
+}
+
+/// Whether an output with this partition is of the kind `output_per_thread`.
+pub const fn is_per_thread<P: Partition>() -> bool {
+    P::PER_THREAD
 }
 
 /// The address of each argument of `docs/abi.md` after the control block, in order. A `shared`

@@ -112,7 +112,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::{
-        abi::{Arguments, Value, element_layout},
+        abi::{Arguments, Value, element_layout, is_per_thread},
         report::print::{Printable, print},
     };
 }

@@ -36,6 +36,29 @@ pub use runs::{Run, RunIter, Runs};
 pub use scatter::Scatter;
 pub use tiles::{Tile, TileIter, Tiles};
 
+/// A way to divide an [`Output`] among threads.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a partition of an `Output`")]
+pub trait Partition: sealed::Partition {}
+
+pub(crate) mod sealed {
+    pub trait Partition {
+        /// Whether the launcher must see to it that the grid has a thread for every element.
+        const PER_THREAD: bool = false;
+    }
+
+    impl<P: Partition> super::Partition for P {}
+
+    impl Partition for super::Strided {}
+    impl Partition for super::Packed {}
+    impl Partition for super::PerBlock {}
+    impl Partition for super::PerWave {}
+    impl Partition for super::Scatter {}
+    impl<const N: usize> Partition for super::Runs<N> {}
+    impl Partition for super::PerThread {
+        const PER_THREAD: bool = true;
+    }
+}
+
 /// A kernel parameter: a slice to write, divided among the threads by the partition `P`.
 ///
 /// It holds what the buffer held before the launch, so a kernel may also update it in place.

@@ -5,20 +5,42 @@ use core::{array, marker::PhantomData, ops::Index, slice};
 use crate::report;
 
 /// Rows of elements at a fixed distance from each other.
+///
+/// All three numbers are below 2^31. A GPU's 64-bit arithmetic takes two to four instructions.
 #[derive(Debug)]
 pub(crate) struct Pitched<T> {
     pub(crate) first: *mut T,
-    pub(crate) width: usize,
-    pub(crate) height: usize,
-    pub(crate) pitch_bytes: usize,
+    pub(crate) width: u32,
+    pub(crate) height: u32,
+    pub(crate) pitch_bytes: u32,
 }
 
 impl<T> Pitched<T> {
-    /// The address of an element, which need not exist.
-    pub(crate) fn at(&self, x: usize, y: usize) -> *mut T {
-        self.first
-            .wrapping_byte_add(y.wrapping_mul(self.pitch_bytes))
-            .wrapping_add(x)
+    /// Rows with nothing between them.
+    #[track_caller]
+    pub(crate) fn packed(first: *mut T, width: usize, height: usize) -> Self {
+        let pitch_bytes = width.saturating_mul(size_of::<T>());
+        assert!(
+            width.max(height).max(pitch_bytes) < 1 << 31,
+            "a 2-D view has fewer than 2^31 rows, of fewer than 2^31 bytes"
+        );
+        Self {
+            first,
+            width: width as u32,
+            height: height as u32,
+            pitch_bytes: pitch_bytes as u32,
+        }
+    }
+
+    /// # Safety
+    /// Row `y` must exist, and `x` be at most its width.
+    pub(crate) unsafe fn at(&self, x: usize, y: usize) -> *mut T {
+        // SAFETY: the address is in the row, or just past it. Both numbers fit in 32 bits.
+        unsafe {
+            self.first
+                .byte_add(y as u32 as usize * self.pitch_bytes as usize)
+                .add(x as u32 as usize)
+        }
     }
 }
 
@@ -65,26 +87,22 @@ impl<'a, T> View2d<'a, T> {
     /// let view = View2d::new(&[1, 2, 3, 4, 5, 6], 3);
     /// assert_eq!((view.height(), view[1][0]), (2, 4));
     /// ```
+    #[track_caller]
     pub fn new(elements: &'a [T], width: usize) -> Self {
         let height = elements.len().checked_div(width).unwrap_or(0);
-        let rows = Pitched {
-            first: elements.as_ptr().cast_mut(),
-            width,
-            height,
-            pitch_bytes: width.wrapping_mul(size_of::<T>()),
-        };
+        let rows = Pitched::packed(elements.as_ptr().cast_mut(), width, height);
         // SAFETY: the rows lie within `elements`.
         unsafe { Self::from_rows(rows) }
     }
 
     /// How many elements a row has.
     pub fn width(&self) -> usize {
-        self.rows.width
+        self.rows.width as usize
     }
 
     /// How many rows there are.
     pub fn height(&self) -> usize {
-        self.rows.height
+        self.rows.height as usize
     }
 
     /// The element in column `x` of row `y`, if there is one.
@@ -106,11 +124,31 @@ impl<'a, T> View2d<'a, T> {
     pub fn column(&self, x: usize) -> Column<'a, T> {
         report::check_index(x, self.width());
         Column {
-            next: self.rows.at(x, 0),
-            remaining: self.height(),
+            next: self.rows.first.wrapping_add(x),
+            remaining: self.rows.height,
             pitch_bytes: self.rows.pitch_bytes,
             borrow: PhantomData,
         }
+    }
+
+    /// The `H` rows of `W` elements around the one in column `x` of row `y`, if they all exist.
+    /// That element is at `[H / 2][W / 2]`.
+    ///
+    /// ```
+    /// # use redwave_device::View2d;
+    /// let view = View2d::new(&[1, 2, 3, 4, 5, 6], 3);
+    /// assert_eq!(view.around(1, 1), Some([&[1, 2, 3], &[4, 5, 6]]));
+    /// assert_eq!(view.around::<3, 1>(0, 0), None);
+    /// ```
+    pub fn around<const W: usize, const H: usize>(
+        &self,
+        x: usize,
+        y: usize,
+    ) -> Option<[&'a [T; W]; H]> {
+        self.window_from(
+            narrowed(x).wrapping_sub(W as u32 / 2),
+            narrowed(y).wrapping_sub(H as u32 / 2),
+        )
     }
 
     /// `H` rows of `W` elements, starting in column `x` of row `y`, if they all exist.
@@ -119,19 +157,50 @@ impl<'a, T> View2d<'a, T> {
     /// # use redwave_device::View2d;
     /// let view = View2d::new(&[1, 2, 3, 4, 5, 6], 3);
     /// assert_eq!(view.window(1, 0), Some([&[2, 3], &[5, 6]]));
-    /// assert_eq!(view.window::<2, 2>(0_usize.wrapping_sub(1), 0), None);
+    /// assert_eq!(view.window::<2, 2>(2, 0), None);
     /// ```
     pub fn window<const W: usize, const H: usize>(
         &self,
         x: usize,
         y: usize,
     ) -> Option<[&'a [T; W]; H]> {
-        const { assert!(W > 0 && H > 0, "a window cannot be empty") };
-        let fits =
-            (x < self.width().saturating_sub(W - 1)) & (y < self.height().saturating_sub(H - 1));
-        // SAFETY: the elements exist.
-        fits.then(|| array::from_fn(|row| unsafe { &*self.rows.at(x, y + row).cast() }))
+        self.window_from(narrowed(x), narrowed(y))
     }
+
+    fn window_from<const W: usize, const H: usize>(
+        &self,
+        x: u32,
+        y: u32,
+    ) -> Option<[&'a [T; W]; H]> {
+        const {
+            assert!(
+                0 < W && W <= 1024 && 0 < H && H <= 1024,
+                "a window's side is from 1 to 1024"
+            )
+        };
+        let Pitched {
+            width,
+            height,
+            pitch_bytes,
+            ..
+        } = self.rows;
+        let starts = |extent: u32, side: usize| extent.saturating_sub(side as u32 - 1);
+        // SAFETY: the elements exist.
+        ((x < starts(width, W)) & (y < starts(height, H))).then(|| {
+            array::from_fn(|row| unsafe {
+                &*self
+                    .rows
+                    .at(x as usize, y as usize)
+                    .byte_add(row * pitch_bytes as usize)
+                    .cast()
+            })
+        })
+    }
+}
+
+/// A coordinate in 32 bits, where one that does not fit is still beyond every view.
+fn narrowed(coordinate: usize) -> u32 {
+    u32::try_from(coordinate).unwrap_or(u32::MAX)
 }
 
 impl<T> Index<usize> for View2d<'_, T> {
@@ -147,8 +216,8 @@ impl<T> Index<usize> for View2d<'_, T> {
 #[derive(Debug, Clone)]
 pub struct Column<'a, T> {
     next: *const T,
-    remaining: usize,
-    pitch_bytes: usize,
+    remaining: u32,
+    pitch_bytes: u32,
     borrow: PhantomData<&'a T>,
 }
 
@@ -159,12 +228,12 @@ impl<'a, T> Iterator for Column<'a, T> {
         self.remaining = self.remaining.checked_sub(1)?;
         // SAFETY: a row remained, and this is its element.
         let element = unsafe { &*self.next };
-        self.next = self.next.wrapping_byte_add(self.pitch_bytes);
+        self.next = self.next.wrapping_byte_add(self.pitch_bytes as usize);
         Some(element)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.remaining, Some(self.remaining))
+        (self.remaining as usize, Some(self.remaining as usize))
     }
 }
 

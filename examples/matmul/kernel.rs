@@ -19,7 +19,7 @@ pub fn matmul(
     for mut element in c {
         let (x, y) = element.origin();
         let mut sum = 0.0;
-        for k in (0..a.width().div_ceil(TILE)).map(|tile| tile * TILE) {
+        for k in (0..a.width()).step_by(TILE) {
             // Each thread fills the one element at its own position.
             let (a_part, b_part) = block::sync((
                 a_tile.fill(|_| a.get(k + me.x, y).copied().unwrap_or(0.0)),

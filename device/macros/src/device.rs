@@ -1,7 +1,7 @@
 //! What the builder needs of a kernel: per instance, a body to wrap and a description.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{ext::IdentExt, spanned::Spanned};
 
 use crate::{
@@ -91,7 +91,10 @@ fn describe(kernel: &Kernel<'_>) -> (TokenStream, usize) {
         }
     });
     let parameters = kernel.parameters.iter().map(|parameter| {
-        let (kind, layout) = (parameter.kind as u64, parameter.layout());
+        let (kind, layout) = (
+            parameter.recorded_kind(|kind| (kind as u64).into_token_stream()),
+            parameter.layout(),
+        );
         quote!(#kind, #layout.0 as u64, #layout.1 as u64)
     });
     (

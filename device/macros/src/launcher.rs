@@ -99,8 +99,12 @@ fn signatures(kernel: &Kernel<'_>) -> TokenStream {
     let (generics, _, where_clause) = kernel.function.sig.generics.split_for_impl();
     let (count, fingerprint) = (kernel.parameters.len(), kernel.fingerprint);
     let parameters = kernel.parameters.iter().map(|parameter| {
-        let (kind, layout) = (format_ident!("{}", format!("{:?}", parameter.kind)), parameter.layout());
-        quote!(::redwave::__private::Parameter { kind: ::redwave::__private::ParameterKind::#kind, size: #layout.0, align: #layout.1 })
+        let kind = parameter.recorded_kind(|kind| {
+            let variant = format_ident!("{}", format!("{kind:?}"));
+            quote!(::redwave::__private::ParameterKind::#variant)
+        });
+        let layout = parameter.layout();
+        quote!(::redwave::__private::Parameter { kind: #kind, size: #layout.0, align: #layout.1 })
     });
     let constants = kernel.instances.iter().map(|instance| {
         let (constant, Instance { symbol, arguments }) = (constant_name(instance), instance);

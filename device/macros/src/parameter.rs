@@ -30,6 +30,8 @@ pub(crate) struct Parameter {
     pub(crate) real_type: TokenStream,
     /// Whether only the launching device's own memory will do.
     pub(crate) device_scoped: bool,
+    /// An `Output`'s partition, if it is written out.
+    partition: Option<Type>,
 }
 
 impl Parameter {
@@ -57,13 +59,32 @@ impl Parameter {
         let declared = ungrouped(&argument.ty);
         let (kind, element, real_type) = classify(declared)?;
         let device_scoped = kind == Kind::Atomics && !second_argument_is(declared, "System");
+        let partition = name_and_arguments(declared)
+            .1
+            .get(1)
+            .copied()
+            .filter(|_| kind == Kind::Output)
+            .cloned();
         Ok(Self {
+            partition,
             name,
             kind,
             element,
             real_type,
             device_scoped,
         })
+    }
+
+    /// An expression for the kind that the signature data records, in the form that `spell` gives.
+    /// The partition may be an alias or generic, so the compiler is asked about it.
+    pub(crate) fn recorded_kind(&self, spell: impl Fn(Kind) -> TokenStream) -> TokenStream {
+        let (usual, per_thread) = (spell(self.kind), spell(Kind::OutputPerThread));
+        match &self.partition {
+            Some(partition) => {
+                quote!(if ::redwave_device::__private::is_per_thread::<#partition>() { #per_thread } else { #usual })
+            }
+            None => usual,
+        }
     }
 
     /// An expression for the `(size, align)` that the signature data records.
@@ -111,9 +132,6 @@ fn classify(declared: &Type) -> syn::Result<(Kind, Type, TokenStream)> {
     let device = quote_spanned!(span=> ::redwave_device);
     let (name, arguments) = name_and_arguments(declared);
     let (kind, path) = match (name.as_str(), arguments.as_slice()) {
-        ("Output", [_, ..]) if second_argument_is(declared, "PerThread") => {
-            (Kind::OutputPerThread, quote!(#device::output::Output))
-        }
         ("Output", [_, ..]) => (Kind::Output, quote!(#device::output::Output)),
         ("Output2d", [_, ..]) => (Kind::Output2d, quote!(#device::output::Output2d)),
         ("View2d", [_]) => (Kind::View2d, quote!(#device::View2d)),

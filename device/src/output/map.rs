@@ -114,20 +114,31 @@ impl<T: Pod, P> Output<'_, T, P> {
             report::out_of_bounds(inputs.shortest(), inputs.shortest());
         }
         let aligned = wide::is_aligned::<T, N>(self.first) & inputs.is_aligned::<N>();
-        let whole_runs_end = if aligned { self.len / N * N } else { 0 };
-
-        let (mut start, step) = (thread::global_index() * N, grid::threads() * N);
-        while start < whole_runs_end {
+        let whole_runs = if aligned { self.len / N } else { 0 };
+        let mut update_whole = |run: usize| {
             // SAFETY: the run is whole, aligned and this thread's, and no input is shorter.
             unsafe {
-                let run = self.first.add(start);
-                let (old, items) = (wide::read::<T, N>(run), inputs.run::<N>(start));
-                wide::write::<T, N>(run, array::from_fn(|index| new(old[index], items[index])));
+                let first = self.first.add(run * N);
+                let (old, items) = (wide::read::<T, N>(first), inputs.run::<N>(run * N));
+                wide::write::<T, N>(first, array::from_fn(|index| new(old[index], items[index])));
             }
-            start += step;
+            run + grid::threads()
+        };
+
+        // Most grids cover the output, so the first run is done without setting up a loop.
+        let mut run = thread::global_index();
+        if run < whole_runs {
+            run = update_whole(run);
         }
+        if run * N >= self.len {
+            return;
+        }
+        while run < whole_runs {
+            run = update_whole(run);
+        }
+
         // What is left is one short run, or every run of an unaligned view on NVIDIA.
-        let mut index = start;
+        let mut index = run * N;
         while index < self.len {
             // SAFETY: the element exists and is in this thread's run, and no input is shorter.
             unsafe {
@@ -136,7 +147,7 @@ impl<T: Pod, P> Output<'_, T, P> {
             }
             index += 1;
             if index.is_multiple_of(N) {
-                index += step - N;
+                index += (grid::threads() - 1) * N;
             }
         }
     }

@@ -3,7 +3,11 @@
 use core::marker::PhantomData;
 
 use super::Strided;
-use crate::{grid, thread, view::Pitched};
+use crate::{
+    grid::{self, Dim3},
+    thread,
+    view::Pitched,
+};
 
 /// A kernel parameter: a matrix or image to write, divided among the threads by the partition `P`.
 ///
@@ -29,12 +33,12 @@ impl<T, P> Output2d<'_, T, P> {
 
     /// How many elements a row has.
     pub fn width(&self) -> usize {
-        self.rows.width
+        self.rows.width as usize
     }
 
     /// How many rows there are.
     pub fn height(&self) -> usize {
-        self.rows.height
+        self.rows.height as usize
     }
 
     /// Borrows the output, to go over it more than once or lend it to a function.
@@ -50,49 +54,59 @@ impl<T, P> Output2d<'_, T, P> {
 #[cfg(not(gpu))]
 impl<'a, T, P, const WIDTH: usize> From<&'a mut [[T; WIDTH]]> for Output2d<'a, T, P> {
     fn from(rows: &'a mut [[T; WIDTH]]) -> Self {
-        let rows = Pitched {
-            first: rows.as_mut_ptr().cast(),
-            width: WIDTH,
-            height: rows.len(),
-            pitch_bytes: size_of::<[T; WIDTH]>(),
-        };
+        let rows = Pitched::packed(rows.as_mut_ptr().cast(), WIDTH, rows.len());
         // SAFETY: the borrow is exclusive, and on the host a grid has one thread.
         unsafe { Self::new(rows) }
     }
 }
 
-/// Positions below `end`, row by row, from `first` in steps of `step`.
+/// A grid's stride over the positions below `end`, row by row.
 #[derive(Debug)]
 pub(super) struct Stride2d {
-    first_x: usize,
-    next: (usize, usize),
-    step: (usize, usize),
-    end: (usize, usize),
+    first_x: u32,
+    next: (u32, u32),
+    step: (u32, u32),
+    end: (u32, u32),
+    in_range: bool,
 }
 
 impl Stride2d {
-    pub(super) fn new(first: (usize, usize), step: (usize, usize), end: (usize, usize)) -> Self {
+    /// The positions of the member at `position` of `members`, whose z axis continues its y axis.
+    /// `end` must be below 2^31.
+    pub(super) fn new(position: Dim3, members: Dim3, end: (u32, u32)) -> Self {
+        // Any number from 2^31 on is beyond the end, so clamping keeps the sums below from overflowing.
+        let clamped = |number: usize, limit: u32| number.min(limit as usize) as u32;
+        let (x, y) = (
+            position.x as u32,
+            clamped(position.z * members.y + position.y, u32::MAX),
+        );
+        let step = (
+            clamped(members.x, 1 << 31),
+            clamped(members.y * members.z, 1 << 31),
+        );
         Self {
-            first_x: first.0,
-            next: first,
+            first_x: x,
+            next: (x, y),
             step,
             end,
+            in_range: (x < end.0) & (y < end.1),
         }
     }
 }
 
 impl Iterator for Stride2d {
-    type Item = (usize, usize);
+    type Item = (u32, u32);
 
-    fn next(&mut self) -> Option<(usize, usize)> {
+    fn next(&mut self) -> Option<(u32, u32)> {
         let (x, y) = self.next;
-        ((x < self.end.0) & (y < self.end.1)).then(|| {
+        self.in_range.then(|| {
             let right = x + self.step.0;
             self.next = if right < self.end.0 {
                 (right, y)
             } else {
                 (self.first_x, y + self.step.1)
             };
+            self.in_range = self.next.1 < self.end.1;
             (x, y)
         })
     }
@@ -110,15 +124,10 @@ impl<'a, T> IntoIterator for Output2d<'a, T> {
     type IntoIter = Elements2d<'a, T>;
 
     fn into_iter(self) -> Elements2d<'a, T> {
-        let (position, threads) = (
-            thread::global_position(),
-            grid::Dim3::from_fn(grid::threads_along),
-        );
-        let first = (position.x, position.z * threads.y + position.y);
         let positions = Stride2d::new(
-            first,
-            (threads.x, threads.y * threads.z),
-            (self.width(), self.height()),
+            thread::global_position(),
+            Dim3::from_fn(grid::threads_along),
+            (self.rows.width, self.rows.height),
         );
         Elements2d {
             output: self,
@@ -131,7 +140,10 @@ impl<'a, T> Iterator for Elements2d<'a, T> {
     type Item = ((usize, usize), &'a mut T);
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (x, y) = self.positions.next()?;
+        let (x, y) = self
+            .positions
+            .next()
+            .map(|(x, y)| (x as usize, y as usize))?;
         // SAFETY: the element exists, and only this thread's stride visits it, once.
         Some(((x, y), unsafe { &mut *self.output.rows.at(x, y) }))
     }

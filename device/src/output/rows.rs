@@ -49,6 +49,8 @@ impl<'a, T: Pod, const N: usize> Iterator for RowIter<'a, T, N> {
     fn next(&mut self) -> Option<Self::Item> {
         let (y, rows) = (self.indices.next()?, self.output.rows);
         // SAFETY: the row exists, and only this block visits it, once.
-        Some((y, unsafe { RunIter::new(rows.at(0, y), rows.width, 0, 1) }))
+        Some((y, unsafe {
+            RunIter::new(rows.at(0, y), rows.width as usize, 0, 1)
+        }))
     }
 }

@@ -19,23 +19,22 @@ pub enum Tiles<const W: usize, const H: usize> {}
 #[derive(Debug)]
 pub struct Tile<'a, T, const W: usize, const H: usize> {
     rows: Pitched<T>,
-    block_origin: (usize, usize),
+    block_origin: (u32, u32),
     right: PhantomData<&'a mut [T]>,
 }
 
 impl<T: Pod, const W: usize, const H: usize> Tile<'_, T, W, H> {
     /// The `(x, y)` at which the tiles of the whole block start.
     pub fn block_origin(&self) -> (usize, usize) {
-        self.block_origin
+        (self.block_origin.0 as usize, self.block_origin.1 as usize)
     }
 
     /// The `(x, y)` at which this tile starts.
     pub fn origin(&self) -> (usize, usize) {
         let (thread, (x, y)) = (thread::position(), self.block_origin);
-        (
-            x + thread.x * W,
-            y + (thread.z * block::shape().y + thread.y) * H,
-        )
+        let (across, down) = (thread.x * W, (thread.z * block::shape().y + thread.y) * H);
+        // The block starts below 2^31 and spans at most 2^20, so 32 bits are enough.
+        ((x + across as u32) as usize, (y + down as u32) as usize)
     }
 
     /// The tile's values by row, with `fill` for elements that do not exist.
@@ -46,17 +45,26 @@ impl<T: Pod, const W: usize, const H: usize> Tile<'_, T, W, H> {
     /// Writes the values, given by row, for the elements that exist.
     pub fn store(&mut self, values: [[T; W]; H]) {
         let (x, y) = self.origin();
-        let aligned =
-            wide::is_aligned::<T, W>(self.rows.first.wrapping_byte_add(self.rows.pitch_bytes));
-        let whole = y < self.rows.height.saturating_sub(H - 1)
-            && wide::fits::<T, W>(self.rows.first, x, self.rows.width);
-        if whole && aligned {
+        let Pitched {
+            first,
+            width,
+            height,
+            pitch_bytes,
+        } = self.rows;
+        let aligned = wide::is_aligned::<T, W>(first)
+            & wide::is_aligned::<T, W>(first.wrapping_byte_add(pitch_bytes as usize));
+        if aligned & (x as u32 + W as u32 <= width) & (y as u32 + H as u32 <= height) {
             for (row, &values) in values.iter().enumerate() {
                 // SAFETY: the whole tile exists and is this thread's. Two rows in a row are
                 // aligned, so all are, and `x` is a multiple of `W`.
-                unsafe { wide::write(self.rows.at(x, y + row), values) };
+                unsafe {
+                    wide::write(
+                        self.rows.at(x, y).byte_add(row * pitch_bytes as usize),
+                        values,
+                    )
+                };
             }
-        } else {
+        } else if W * H > 1 {
             for (row, &values) in values.iter().enumerate() {
                 self.row(row).store(values);
             }
@@ -66,13 +74,14 @@ impl<T: Pod, const W: usize, const H: usize> Tile<'_, T, W, H> {
     /// The tile's part of a row, for a `row` below `H`.
     fn row(&mut self, row: usize) -> Run<'_, T, W> {
         let (x, y) = self.origin();
-        let (first, len) = if y + row < self.rows.height {
-            (self.rows.at(0, y + row), self.rows.width)
-        } else {
-            (self.rows.first, 0)
-        };
-        // SAFETY: the row has `len` elements, and those from `x` to `x + W` are in this tile.
-        unsafe { Run::new(first, len, x) }
+        // SAFETY: a row that exists has `width` elements, and those from `x` to `x + W` are in this tile.
+        unsafe {
+            if y + row < self.rows.height as usize {
+                Run::new(self.rows.at(0, y + row), self.rows.width as usize, x)
+            } else {
+                Run::new(self.rows.first, 0, x)
+            }
+        }
     }
 }
 
@@ -80,7 +89,13 @@ impl<T: Pod, const W: usize, const H: usize> Tile<'_, T, W, H> {
 #[derive(Debug)]
 pub struct TileIter<'a, T, const W: usize, const H: usize> {
     output: Output2d<'a, T, Tiles<W, H>>,
-    block_origins: Stride2d,
+    blocks: Stride2d,
+}
+
+/// The width and height that a block's tiles cover.
+fn block_extent<const W: usize, const H: usize>() -> (u32, u32) {
+    let threads = block::shape();
+    ((threads.x * W) as u32, (threads.y * threads.z * H) as u32)
 }
 
 impl<'a, T: Pod, const W: usize, const H: usize> IntoIterator for Output2d<'a, T, Tiles<W, H>> {
@@ -90,12 +105,15 @@ impl<'a, T: Pod, const W: usize, const H: usize> IntoIterator for Output2d<'a, T
     fn into_iter(self) -> Self::IntoIter {
         const { check_run_length(W) };
         const { check_run_length(H) };
-        let (threads, block, blocks) = (block::shape(), block::position(), grid::shape());
-        let (width, height) = (threads.x * W, threads.y * threads.z * H);
-        let first = (block.x * width, (block.z * blocks.y + block.y) * height);
-        let step = (blocks.x * width, blocks.y * blocks.z * height);
+        let (width, height) = block_extent::<W, H>();
+        // Without the maximum, each division would have a check for zero.
+        let whole = |extent: u32, side: u32| (extent + side - 1) / side.max(1);
+        let end = (
+            whole(self.rows.width, width),
+            whole(self.rows.height, height),
+        );
         TileIter {
-            block_origins: Stride2d::new(first, step, (self.width(), self.height())),
+            blocks: Stride2d::new(block::position(), grid::shape(), end),
             output: self,
         }
     }
@@ -105,9 +123,10 @@ impl<'a, T: Pod, const W: usize, const H: usize> Iterator for TileIter<'a, T, W,
     type Item = Tile<'a, T, W, H>;
 
     fn next(&mut self) -> Option<Self::Item> {
+        let ((x, y), (width, height)) = (self.blocks.next()?, block_extent::<W, H>());
         Some(Tile {
             rows: self.output.rows,
-            block_origin: self.block_origins.next()?,
+            block_origin: (x * width, y * height),
             right: PhantomData,
         })
     }

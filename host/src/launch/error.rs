@@ -40,6 +40,12 @@ pub enum LaunchError {
     )]
     #[non_exhaustive]
     TooFewThreads { threads: u64, elements: usize },
+    /// A 2-D view is beyond the 32-bit arithmetic that kernels index one with.
+    #[error(
+        "a 2-D view has {height} rows of {pitch} bytes, and both must be below 2^31; pass it as a slice"
+    )]
+    #[non_exhaustive]
+    ViewTooLarge { height: usize, pitch: usize },
     /// Static and launch-sized shared memory together exceed the device's.
     #[error("it needs {bytes} bytes of shared memory for each block, and the device has {limit}")]
     #[non_exhaustive]

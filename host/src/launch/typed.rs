@@ -216,10 +216,13 @@ impl<'a> Launch<'a> {
         } else {
             Kind::Output2d
         };
-        let shape =
-            [plane.extent.width / size, plane.extent.height, plane.pitch].map(|count| count as u64);
+        let (width, height, pitch) = (plane.extent.width / size, plane.extent.height, plane.pitch);
         self.push(&[kind], size, |launch, _| {
-            launch.push_memory(plane.region, mode, &shape)
+            let [Ok(width), Ok(height), Ok(pitch)] = [width, height, pitch].map(i32::try_from)
+            else {
+                return Err(LaunchError::ViewTooLarge { height, pitch });
+            };
+            launch.push_memory(plane.region, mode, &[width, height, pitch])
         });
     }
 
@@ -228,7 +231,7 @@ impl<'a> Launch<'a> {
         &mut self,
         region: Region<'a>,
         mode: Mode,
-        shape: &[u64],
+        shape: &[impl Pod],
     ) -> Result<(), LaunchError> {
         self.accesses.extend(&[region.access(mode)])?;
         self.arguments

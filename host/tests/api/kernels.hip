@@ -54,8 +54,8 @@ KERNEL void mixed(Control *, unsigned char a, Wide b, unsigned short c, u32 firs
 }
 
 // Declared with blocks of 8 by 4.
-KERNEL void double_2d(Control *, const char *from, u64 width, u64 height, u64 pitch, char *to, u64 to_width,
-                      u64 to_height, u64 to_pitch) {
+KERNEL void double_2d(Control *, const char *from, u32 width, u32 height, u32 pitch, char *to, u32 to_width,
+                      u32 to_height, u32 to_pitch) {
     u64 x = block() * 8 + thread(), y = __builtin_amdgcn_workgroup_id_y() * 4 + __builtin_amdgcn_workitem_id_y();
     if (x < width && x < to_width && y < height && y < to_height)
         ((u32 *)(to + y * to_pitch))[x] = 2 * ((const u32 *)(from + y * pitch))[x];

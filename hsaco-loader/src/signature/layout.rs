@@ -37,11 +37,11 @@ pub enum ArgumentRole {
     Address,
     /// A `u64` count of elements.
     Length,
-    /// A `u64` count of elements in a row.
+    /// A `u32` count of elements in a row.
     Width,
-    /// A `u64` count of rows.
+    /// A `u32` count of rows.
     Height,
-    /// A `u64` count of bytes from one row to the next.
+    /// A `u32` count of bytes from one row to the next.
     Pitch,
     /// A `u32` byte offset into the launch's shared memory.
     SharedOffset,
@@ -50,24 +50,26 @@ pub enum ArgumentRole {
 }
 
 impl Parameter {
-    /// The roles of its arguments, and the size and alignment that they all have.
-    fn shape(&self) -> (&'static [ArgumentRole], u32, u32) {
+    /// The role, size and alignment of each of its arguments.
+    fn arguments(&self) -> Vec<(ArgumentRole, u32, u32)> {
         use ArgumentRole as Role;
         use ParameterKind as Kind;
+        let (wide, narrow) = (|role| (role, 8, 8), |role| (role, 4, 4));
         match self.kind {
             Kind::Value if self.size != 0 => {
-                (&[Role::Value], self.size, self.align.clamp(1, MAX_ALIGN))
+                vec![(Role::Value, self.size, self.align.clamp(1, MAX_ALIGN))]
             }
-            Kind::Value | Kind::Shared => (&[], 0, 1),
+            Kind::Value | Kind::Shared => Vec::new(),
             Kind::Slice | Kind::Output | Kind::OutputPerThread | Kind::Atomics => {
-                (&[Role::Address, Role::Length], 8, 8)
+                vec![wide(Role::Address), wide(Role::Length)]
             }
-            Kind::View2d | Kind::Output2d => (
-                &[Role::Address, Role::Width, Role::Height, Role::Pitch],
-                8,
-                8,
-            ),
-            Kind::DynamicShared => (&[Role::SharedOffset, Role::SharedLength], 4, 4),
+            Kind::View2d | Kind::Output2d => vec![
+                wide(Role::Address),
+                narrow(Role::Width),
+                narrow(Role::Height),
+                narrow(Role::Pitch),
+            ],
+            Kind::DynamicShared => vec![narrow(Role::SharedOffset), narrow(Role::SharedLength)],
         }
     }
 }
@@ -84,8 +86,7 @@ impl Signature {
         }];
         let mut end = 8_u32;
         for (index, parameter) in self.parameters.iter().enumerate() {
-            let (roles, size, align) = parameter.shape();
-            for &role in roles {
+            for (role, size, align) in parameter.arguments() {
                 // Saturating keeps an absurd size over the limit that validation applies.
                 let offset = end.checked_next_multiple_of(align).unwrap_or(u32::MAX);
                 end = offset.saturating_add(size);

@@ -75,10 +75,10 @@ fn lays_out_every_kind_of_parameter() {
         (Some(5), Address, 96, 8), (Some(5), Length, 104, 8),
         (Some(7), Address, 112, 8), (Some(7), Length, 120, 8),
         (Some(8), Address, 128, 8), (Some(8), Length, 136, 8),
-        (Some(9), Address, 144, 8), (Some(9), Width, 152, 8), (Some(9), Height, 160, 8), (Some(9), Pitch, 168, 8),
-        (Some(10), Address, 176, 8), (Some(10), Width, 184, 8), (Some(10), Height, 192, 8), (Some(10), Pitch, 200, 8),
+        (Some(9), Address, 144, 8), (Some(9), Width, 152, 4), (Some(9), Height, 156, 4), (Some(9), Pitch, 160, 4),
+        (Some(10), Address, 168, 8), (Some(10), Width, 176, 4), (Some(10), Height, 180, 4), (Some(10), Pitch, 184, 4),
     ]);
-    assert_eq!(signature.argument_bytes(), 208);
+    assert_eq!(signature.argument_bytes(), 188);
 }
 
 #[test]

@@ -11,6 +11,11 @@ use redwave_device::prelude::*;
 
 redwave_device::kernels!();
 
+/// Coordinates have 32 bits, as in the safe views, and a whole matrix may be larger.
+fn index(x: u32, y: u32, pitch: u32) -> usize {
+    y as usize * pitch as usize + x as usize
+}
+
 /// The twin of `saxpy`.
 #[kernel(block = 256)]
 pub unsafe fn saxpy(a: f32, x: &[f32], mut y: Output<f32, Scatter>) {
@@ -37,26 +42,27 @@ pub unsafe fn saxpy(a: f32, x: &[f32], mut y: Output<f32, Scatter>) {
 pub unsafe fn diffuse(
     now: &[f32],
     mut next: Output<f32, Scatter>,
-    width: usize,
-    height: usize,
-    pitch: usize,
+    width: u32,
+    height: u32,
+    pitch: u32,
 ) {
     let (now, next, first) = (now.as_ptr(), next.as_mut_ptr(), thread::global_position());
-    let mut y = first.y;
+    let mut y = first.y as u32;
     while y < height {
-        let mut x = first.x;
+        let mut x = first.x as u32;
         while x < width {
             if x > 0 && y > 0 && x < width - 1 && y < height - 1 {
                 // SAFETY: the element is inside the border, and has one thread.
                 unsafe {
-                    let at = now.add(y * pitch + x);
-                    *next.add(y * pitch + x) =
+                    let (index, pitch) = (index(x, y, pitch), pitch as usize);
+                    let at = now.add(index);
+                    *next.add(index) =
                         0.2 * (*at.sub(pitch) + *at.sub(1) + *at + *at.add(1) + *at.add(pitch));
                 }
             }
-            x += grid::shape().x * 32;
+            x += grid::shape().x as u32 * 32;
         }
-        y += grid::shape().y * 8;
+        y += grid::shape().y as u32 * 8;
     }
 }
 
@@ -67,33 +73,34 @@ pub unsafe fn matmul(
     a: &[f32],
     b: &[f32],
     mut c: Output<f32, Scatter>,
-    rows: usize,
-    inner: usize,
-    columns: usize,
+    rows: u32,
+    inner: u32,
+    columns: u32,
     mut a_tile: Shared<[f32; 256]>,
     mut b_tile: Shared<[f32; 256]>,
 ) {
     let (a, b, c, me) = (a.as_ptr(), b.as_ptr(), c.as_mut_ptr(), thread::position());
-    let mut top = block::position().y * 16;
+    let mut top = block::position().y as u32 * 16;
     while top < rows {
-        let mut left = block::position().x * 16;
+        let mut left = block::position().x as u32 * 16;
         while left < columns {
-            let (x, y) = (left + me.x, top + me.y);
+            let (across, down) = (me.x as u32, me.y as u32);
+            let (x, y) = (left + across, top + down);
             let (mut sum, mut k) = (0.0, 0);
             // SAFETY: each access is within the sizes given, and each element of `c` has one thread.
             unsafe {
                 while k < inner {
                     let (a_part, b_part) = block::sync((
                         a_tile.fill(|_| {
-                            if y < rows && k + me.x < inner {
-                                *a.add(y * inner + k + me.x)
+                            if (y < rows) & (k + across < inner) {
+                                *a.add(index(k + across, y, inner))
                             } else {
                                 0.0
                             }
                         }),
                         b_tile.fill(|_| {
-                            if x < columns && k + me.y < inner {
-                                *b.add((k + me.y) * columns + x)
+                            if (x < columns) & (k + down < inner) {
+                                *b.add(index(x, k + down, columns))
                             } else {
                                 0.0
                             }
@@ -108,11 +115,11 @@ pub unsafe fn matmul(
                     k += 16;
                 }
                 if x < columns && y < rows {
-                    *c.add(y * columns + x) = sum;
+                    *c.add(index(x, y, columns)) = sum;
                 }
             }
-            left += grid::shape().x * 16;
+            left += grid::shape().x as u32 * 16;
         }
-        top += grid::shape().y * 16;
+        top += grid::shape().y as u32 * 16;
     }
 }

@@ -121,8 +121,15 @@ fn stencil(pair: &Pair) -> Result {
     );
     // SAFETY: both buffers have these sizes.
     let raw = |next: &mut _| unsafe {
-        pair.raw
-            .diffuse(stream, grid, &now, next, width, height, width)
+        pair.raw.diffuse(
+            stream,
+            grid,
+            &now,
+            next,
+            width as u32,
+            height as u32,
+            width as u32,
+        )
     };
     pair.compare(
         "diffuse",
@@ -153,8 +160,16 @@ fn matmul(pair: &Pair) -> Result {
     };
     // SAFETY: the buffers have these sizes.
     let raw = |c: &mut _| unsafe {
-        pair.raw
-            .matmul(stream, grid, &a, &b, c, rows, inner, columns)
+        pair.raw.matmul(
+            stream,
+            grid,
+            &a,
+            &b,
+            c,
+            rows as u32,
+            inner as u32,
+            columns as u32,
+        )
     };
     pair.compare("matmul", rows * columns, &safe, &raw)
 }
