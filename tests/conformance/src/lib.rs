@@ -1,0 +1,13 @@
+//! The conformance suite's kernels. Most call a plain function, which the suite also calls on the CPU.
+
+#![no_std]
+#![allow(
+    missing_docs,
+    reason = "the test of the same name says what a kernel is for"
+)]
+
+pub mod collectives;
+pub mod panics;
+pub mod shared;
+
+redwave_device::kernels!();
