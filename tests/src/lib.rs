@@ -1,1 +1,11 @@
-//! Scenarios and conformance suites, one body for every platform.
+//! The scenarios of five of AMD's HIP tests, with one body for every platform. `docs/scenarios.md` describes them.
+
+mod data;
+mod machine;
+mod raw;
+mod scenarios;
+
+pub use data::Mismatch;
+pub use machine::{Gpu, Machine, Scale};
+pub use raw::WrongCode;
+pub use scenarios::{SCENARIOS, Scenario};
