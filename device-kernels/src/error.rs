@@ -50,3 +50,19 @@ pub(crate) fn check_length(argument: &'static str, given: usize, expected: usize
     }
     Ok(())
 }
+
+/// Shapes are a width and a height.
+pub(crate) fn check_shape(
+    argument: &'static str,
+    given: (usize, usize),
+    expected: (usize, usize),
+) -> Result {
+    if given != expected {
+        return Err(Error::Shape {
+            argument,
+            given,
+            expected,
+        });
+    }
+    Ok(())
+}

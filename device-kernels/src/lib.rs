@@ -24,11 +24,17 @@ pub mod add;
 #[cfg(not(gpu))]
 mod error;
 pub mod fill;
+mod histogram;
+mod reduce;
 #[cfg(not(gpu))]
 mod shape;
+mod softmax;
 pub mod square;
+mod sweep;
+mod transpose;
 
 #[cfg(not(gpu))]
 pub use error::{Error, Result};
+pub use redwave_device::operator::{Max, Min, Sum};
 
 redwave_device::kernels!();

@@ -14,3 +14,11 @@ pub(crate) fn blocks_over(len: usize, per_block: usize) -> Grid {
 pub(crate) fn packed<T>(len: usize) -> Grid {
     blocks_over(len, 256 * (16 / size_of::<T>()))
 }
+
+/// A block for each `per_block` width and height of a matrix.
+pub(crate) fn blocks_over_2d(width: usize, height: usize, per_block: (usize, usize)) -> Grid {
+    Grid::blocks((
+        width.div_ceil(per_block.0).min(MAX_BLOCKS),
+        height.div_ceil(per_block.1).min(u16::MAX.into()),
+    ))
+}

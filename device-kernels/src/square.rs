@@ -20,3 +20,32 @@ pub fn vector_square_pitched(a: View2d<i8>, c: Output2d<i8, Rows<16>>) {
         }
     }
 }
+
+/// [`vector_square`] with a known block, which makes a thread's index cheaper.
+#[kernel(block = 256)]
+fn square_packed(a: &[f32], c: Output<f32, Packed>) {
+    vector_square(a, c);
+}
+
+#[cfg(not(gpu))]
+mod host {
+    use redwave::{
+        Stream,
+        arg::{Read, Write},
+    };
+
+    use crate::{Kernels, Result, error::check_length, shape};
+
+    impl Kernels {
+        /// Sets `squares` to the squares of `x`.
+        pub fn square(
+            &self,
+            stream: &Stream,
+            x: impl Read<f32>,
+            squares: impl Write<f32>,
+        ) -> Result {
+            check_length("squares", squares.len(), x.len())?;
+            Ok(self.square_packed(stream, shape::packed::<f32>(x.len()), x, squares)?)
+        }
+    }
+}

@@ -46,6 +46,7 @@ pub mod thread;
 mod view;
 pub mod wave;
 mod wide;
+mod window;
 
 pub use bytemuck;
 pub use float16::{bf16, f16};

@@ -1,15 +1,25 @@
 //! Every host function of the library, against the CPU.
 
+mod histogram;
 mod maps;
+mod reduce;
+mod softmax;
+mod transpose;
 
 use std::{ops::Deref, process::ExitCode, sync::OnceLock};
 
-use redwave::{Device, DeviceBuffer, Pod, Slice, SliceMut, Stream};
+use redwave::{Device, DeviceBuffer, Pod, Slice, SliceMut, Stream, View2d, View2dMut};
 use redwave_harness::{Result, ensure};
 use redwave_kernels::Kernels;
 
 fn main() -> ExitCode {
-    let modules = [maps::tests()];
+    let modules = [
+        histogram::tests(),
+        maps::tests(),
+        reduce::tests(),
+        softmax::tests(),
+        transpose::tests(),
+    ];
     redwave_harness::run(modules.into_iter().flatten().collect())
 }
 
@@ -58,6 +68,47 @@ impl Gpu {
             "a kernel wrote outside its view"
         );
         Ok(elements)
+    }
+
+    /// Runs `work` from a matrix to one of the shape `to`. Each has `padding` elements to the left
+    /// of its rows, which makes them unaligned and must stay as it is.
+    fn map_matrix<T: Pod>(
+        &self,
+        elements: &[T],
+        (from, to): ((usize, usize), (usize, usize)),
+        padding: usize,
+        work: impl FnOnce(View2d<'_, T>, View2dMut<'_, T>) -> redwave_kernels::Result,
+    ) -> Result<Vec<T>> {
+        // A buffer cannot be cut into rows of nothing.
+        let [from_pitch, to_pitch] = [from, to].map(|(width, _)| (width + padding).max(1));
+        let mut padded = poison(from_pitch * from.1);
+        for (y, row) in padded.chunks_mut(from_pitch).enumerate() {
+            row[from_pitch - from.0..].copy_from_slice(&elements[y * from.0..][..from.0]);
+        }
+        let (input, mut output) = (
+            self.place(&padded, 0)?,
+            self.place(&poison(to_pitch * to.1), 0)?,
+        );
+        work(
+            input
+                .view()
+                .view_2d(from_pitch)?
+                .window(from_pitch - from.0.., ..)?,
+            output
+                .view_mut()
+                .view_2d_mut(to_pitch)?
+                .window_mut(to_pitch - to.0.., ..)?,
+        )?;
+        let mut results = Vec::new();
+        for row in self.fetch(&output)?.chunks(to_pitch) {
+            let (padding, row) = row.split_at(to_pitch - to.0);
+            ensure!(
+                bytes(padding).iter().all(|&byte| byte == POISON),
+                "a kernel wrote between rows"
+            );
+            results.extend(row);
+        }
+        Ok(results)
     }
 }
 

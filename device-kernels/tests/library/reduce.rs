@@ -1,0 +1,110 @@
+//! Sum, minimum and maximum.
+
+use redwave_harness::{Result, Test, ensure, tests};
+use redwave_kernels::{Error, Max, Min, Sum};
+
+use crate::{Gpu, LENGTHS, poison, random};
+
+pub(crate) fn tests() -> Vec<Test> {
+    tests![
+        integers_reduce_exactly,
+        floats_reduce_and_pass_over_nan,
+        a_reduction_has_one_result
+    ]
+}
+
+fn integers_reduce_exactly() -> Result {
+    let gpu = Gpu::open()?;
+    // The last is long enough for the simulator's blocks to take several tiles.
+    let cases = LENGTHS
+        .into_iter()
+        .flat_map(|len| [(len, 0), (len, 1), (len, 3)]);
+    for (len, offset) in cases.chain([(4096, 0), (1_100_003, 2)]) {
+        let x = random(len, 1, |rng| rng.i32(..));
+        let (placed, mut results) = (gpu.place(&x, offset)?, gpu.place(&poison(3), 0)?);
+        gpu.reduce(
+            &gpu.stream,
+            placed.view(),
+            results.view_mut().slice_mut(0..1)?,
+            Sum,
+        )?;
+        gpu.reduce(
+            &gpu.stream,
+            placed.view(),
+            results.view_mut().slice_mut(1..2)?,
+            Min,
+        )?;
+        gpu.reduce(
+            &gpu.stream,
+            placed.view(),
+            results.view_mut().slice_mut(2..3)?,
+            Max,
+        )?;
+        let fold =
+            |identity, combine: fn(i32, i32) -> i32| x.iter().copied().fold(identity, combine);
+        let expected = [
+            fold(0, i32::wrapping_add),
+            fold(i32::MAX, i32::min),
+            fold(i32::MIN, i32::max),
+        ];
+        ensure!(
+            gpu.fetch(&results)? == expected,
+            "{len} elements at {offset}"
+        );
+    }
+    Ok(())
+}
+
+fn floats_reduce_and_pass_over_nan() -> Result {
+    let gpu = Gpu::open()?;
+    for len in LENGTHS {
+        // Small whole numbers add exactly in any order.
+        let mut x = random(len, 2, |rng| f32::from(rng.i8(..)));
+        let sum: f32 = x.iter().sum();
+        let mut results = gpu.place(&poison(3), 0)?;
+        gpu.reduce(
+            &gpu.stream,
+            gpu.place(&x, 1)?.view(),
+            results.view_mut().slice_mut(0..1)?,
+            Sum,
+        )?;
+        x.iter_mut().step_by(7).for_each(|x| *x = f32::NAN);
+        let placed = gpu.place(&x, 1)?;
+        gpu.reduce(
+            &gpu.stream,
+            placed.view(),
+            results.view_mut().slice_mut(1..2)?,
+            Min,
+        )?;
+        gpu.reduce(
+            &gpu.stream,
+            placed.view(),
+            results.view_mut().slice_mut(2..3)?,
+            Max,
+        )?;
+        let fold =
+            |identity, combine: fn(f32, f32) -> f32| x.iter().copied().fold(identity, combine);
+        let expected = [
+            sum,
+            fold(f32::INFINITY, f32::min),
+            fold(f32::NEG_INFINITY, f32::max),
+        ];
+        ensure!(gpu.fetch(&results)? == expected, "{len} elements");
+    }
+    Ok(())
+}
+
+fn a_reduction_has_one_result() -> Result {
+    let gpu = Gpu::open()?;
+    let (x, mut none) = (gpu.stream.zeros::<i32>(5)?, gpu.stream.zeros(0)?);
+    let refusal = gpu.reduce(&gpu.stream, &x, &mut none, Sum);
+    ensure!(matches!(
+        refusal,
+        Err(Error::Length {
+            given: 0,
+            expected: 1,
+            ..
+        })
+    ));
+    Ok(())
+}
