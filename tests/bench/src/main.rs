@@ -1,29 +1,37 @@
 //! The benchmarks. Each checks its result, and stands beside a peer from the same run.
 
-#![allow(dead_code)]
-
+mod chart;
 mod data;
+mod launch;
 mod peers;
 mod quality;
 mod report;
+mod simulator;
 mod timing;
 mod workload;
 mod workloads;
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
+use redwave::{Platform, Runtime};
 
-use crate::report::Report;
+use crate::{report::Report, workload::Workload};
 
 /// Measures Redwave beside its peers. REDWAVE_PLATFORM chooses the device.
+///
+/// It fails if a result is wrong, but not if a target is missed or a peer is not installed.
 #[derive(Parser)]
 #[command(name = "bench", args_conflicts_with_subcommands = true)]
 struct Arguments {
-    /// Runs what has one of these in its name: quality/WORKLOAD or timing/WORKLOAD
+    /// Run only what has one of these in its name: quality/WORKLOAD, timing/WORKLOAD, timing/launch
+    /// or simulator. On a GPU, the last runs only if it is named
     filter: Vec<String>,
-    /// Also writes the results to this file
+    /// Also write the figures to this file
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
     #[command(subcommand)]
@@ -32,55 +40,97 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Task {
+    /// Print a section of what --json wrote as an SVG chart
+    Chart {
+        json: PathBuf,
+        /// quality, timing, launch or simulator
+        #[arg(default_value = "timing")]
+        section: String,
+    },
     #[command(hide = true)]
     Count {
         workload: String,
         #[arg(long)]
         twin: bool,
     },
+    #[command(hide = true)]
+    Simulate { len: usize },
 }
 
 fn main() -> Result<()> {
     let Arguments { filter, json, task } = Arguments::parse();
     match task {
+        Some(Task::Chart { json, section }) => {
+            print_chart(&json, &section).with_context(|| format!("cannot chart {}", json.display()))
+        }
         Some(Task::Count { workload, twin }) => quality::count(&workload, twin),
+        Some(Task::Simulate { len }) => simulator::simulate(len),
         None => {
             let report = measure(&filter)?;
             print!("{report}");
-            json.map_or(Ok(()), |path| {
+            if let Some(path) = json {
                 fs::write(&path, serde_json::to_string_pretty(&report)? + "\n")
-                    .with_context(|| format!("cannot write {}", path.display()))
-            })
+                    .with_context(|| format!("cannot write {}", path.display()))?;
+            }
+            ensure!(report.failures() == 0, "a benchmark failed");
+            Ok(())
         }
     }
 }
 
 fn measure(filter: &[String]) -> Result<Report> {
-    let wanted = |name: &str| {
-        filter.is_empty()
-            || filter
-                .iter()
-                .any(|part| name.contains(&part.to_lowercase()))
-    };
-    let mut sections = Vec::new();
-    for (section, measure) in [
-        ("quality", quality::measure as fn(&[&_]) -> _),
-        ("timing", timing::measure),
-    ] {
-        let chosen: Vec<_> = workloads::ALL
+    let is_named = |name: &str| {
+        filter
             .iter()
-            .filter(|workload| wanted(&format!("{section}/{}", workload.name)))
-            .collect();
-        if !chosen.is_empty() {
-            sections.push(measure(&chosen)?);
-        }
-    }
+            .any(|part| name.contains(&part.to_lowercase()))
+    };
+    let is_wanted = |name: &str| filter.is_empty() || is_named(name);
+    let workloads_in = |section: &str| -> Option<Vec<&Workload>> {
+        let chosen = workloads::ALL
+            .iter()
+            .filter(|workload| is_wanted(&format!("{section}/{}", workload.name)));
+        Some(Vec::from_iter(chosen)).filter(|chosen| !chosen.is_empty())
+    };
+    let on_simulator = Runtime::global()?.platform() == Platform::Sim;
+
+    let sections = [
+        workloads_in("quality").map(|chosen| quality::measure(&chosen)),
+        workloads_in("timing")
+            .map(|chosen| timing::measure(&chosen))
+            .transpose()?,
+        is_wanted("timing/launch")
+            .then(launch::measure)
+            .transpose()?,
+        (is_named("simulator") || filter.is_empty() && on_simulator).then(simulator::measure),
+    ];
+    let sections: Vec<_> = sections.into_iter().flatten().collect();
+    let names: Vec<_> = workloads::ALL
+        .iter()
+        .map(|workload| workload.name)
+        .collect();
     ensure!(
         !sections.is_empty(),
-        "nothing matches {filter:?}; see --help for the names"
+        "no benchmark matches {filter:?}; try quality, timing, launch, simulator, {}",
+        names.join(", ")
     );
     Ok(Report {
         version: report::VERSION,
         sections,
     })
+}
+
+fn print_chart(json: &Path, name: &str) -> Result<()> {
+    let report: Report = serde_json::from_slice(&fs::read(json)?)?;
+    ensure!(
+        report.version == report::VERSION,
+        "its version is {}, not {}",
+        report.version,
+        report::VERSION
+    );
+    let section = report.sections.iter().find(|section| section.name == name);
+    print!(
+        "{}",
+        chart::svg(section.with_context(|| format!("it has no section `{name}`"))?)?
+    );
+    Ok(())
 }

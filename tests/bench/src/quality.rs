@@ -48,31 +48,33 @@ struct Cost {
     occupancy: u32,
 }
 
-pub(crate) fn measure(workloads: &[&Workload]) -> Result<Section> {
+pub(crate) fn measure(workloads: &[&Workload]) -> Section {
+    let title = format!(
+        "AMD code quality beside {CLANG} -O3: simulated counts, not times. A target also needs no scratch, and occupancy no lower"
+    );
+    let mut section = Section::new("quality", title);
     let cases: Vec<_> = workloads
         .iter()
         .flat_map(|&workload| PROCESSORS.map(|arch| (workload, arch)))
         .collect();
-    let mut rows: Vec<Row> = cases
-        .into_par_iter()
-        .map(|(workload, arch)| {
-            row(workload, arch).with_context(|| format!("{} on {arch}", workload.name))
-        })
-        .collect::<Result<_>>()?;
-    let logarithms: Option<f64> = rows.iter().map(|row| row.ratio.map(f64::ln)).sum();
-    let mean = Row {
-        name: "geometric mean".into(),
-        ratio: logarithms.map(|sum| (sum / rows.len() as f64).exp()),
-        ..Row::default()
-    };
-    rows.push(mean.aiming(Some(Target::AtMost(1.0))));
-    Ok(Section {
-        name: "quality".into(),
-        title: format!(
-            "AMD code quality beside {CLANG} -O3: counts from the simulator, not times. Also required: no scratch, occupancy no lower"
-        ),
-        rows,
-    })
+    let rows: Vec<_> = cases
+        .par_iter()
+        .map(|(workload, arch)| row(workload, arch))
+        .collect();
+    for ((workload, arch), row) in cases.iter().zip(rows) {
+        section.add(&format!("{} on {arch}", workload.name), row.map(Some));
+    }
+    if section.failures.is_empty() {
+        let logarithms: Option<f64> = section.rows.iter().map(|row| row.ratio.map(f64::ln)).sum();
+        let ratio = logarithms.map(|sum| (sum / cases.len() as f64).exp());
+        let mean = Row {
+            name: "geometric mean".into(),
+            ratio,
+            ..Row::default()
+        };
+        section.rows.push(mean.aiming(Some(Target::AtMost(1.0))));
+    }
+    section
 }
 
 fn row(workload: &Workload, arch: &str) -> Result<Row> {

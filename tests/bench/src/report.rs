@@ -19,6 +19,36 @@ pub(crate) struct Section {
     /// What was measured, and on what.
     pub(crate) title: String,
     pub(crate) rows: Vec<Row>,
+    /// What gave a wrong result or could not run. It has no row.
+    pub(crate) failures: Vec<String>,
+}
+
+impl Section {
+    pub(crate) fn new(name: &str, title: String) -> Self {
+        Self {
+            name: name.into(),
+            title,
+            rows: Vec::new(),
+            failures: Vec::new(),
+        }
+    }
+
+    /// Keeps a failure, so that it does not cost the other figures.
+    pub(crate) fn add(&mut self, what: &str, rows: anyhow::Result<impl IntoIterator<Item = Row>>) {
+        match rows {
+            Ok(rows) => self.rows.extend(rows),
+            Err(error) => self.failures.push(format!("{what}: {error:#}")),
+        }
+    }
+}
+
+impl Report {
+    pub(crate) fn failures(&self) -> usize {
+        self.sections
+            .iter()
+            .map(|section| section.failures.len())
+            .sum()
+    }
 }
 
 /// One figure of ours beside a peer's.
@@ -180,6 +210,9 @@ impl fmt::Display for Report {
             for row in &section.rows {
                 writeln!(out, "{}", line(&row.cells()))?;
             }
+            for failure in &section.failures {
+                writeln!(out, "FAILED {failure}")?;
+            }
         }
         let count = |met| {
             rows()
@@ -188,10 +221,11 @@ impl fmt::Display for Report {
         };
         writeln!(
             out,
-            "\n{} targets met, {} short, {} without a peer",
+            "\n{} targets met, {} short, {} without a peer, {} failed",
             count(Some(true)),
             count(Some(false)),
-            count(None)
+            count(None),
+            self.failures()
         )
     }
 }

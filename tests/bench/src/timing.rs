@@ -16,7 +16,7 @@ enum Side {
     Ours,
     Twin(Module),
     Vendor(VendorLibrary),
-    /// A copy that moves as many bytes, counting those read and those written.
+    /// A copy of this many words, which moves as many bytes as the work, read and written together.
     Copy(usize),
 }
 
@@ -45,8 +45,8 @@ pub(crate) fn measure(workloads: &[&Workload]) -> Result<Section> {
     };
     let compiled: Vec<_> = workloads
         .par_iter()
-        .map(|workload| compiled_peer(&gpu, workload).with_context(|| workload.name))
-        .collect::<Result<_>>()?;
+        .map(|workload| compiled_peer(&gpu, workload))
+        .collect();
     let (copy_from, copy_to) = (gpu.stream.zeros(0)?, gpu.stream.zeros(0)?);
     let mut timer = Timer {
         gpu,
@@ -54,15 +54,14 @@ pub(crate) fn measure(workloads: &[&Workload]) -> Result<Section> {
         copy_from,
         copy_to,
     };
-    let mut rows = Vec::new();
+    let mut section = Section::new("timing", title);
     for (workload, peer) in workloads.iter().zip(compiled) {
-        rows.extend(timer.rows(workload, peer).with_context(|| workload.name)?);
+        section.add(
+            workload.name,
+            peer.and_then(|peer| timer.rows(workload, peer)),
+        );
     }
-    Ok(Section {
-        name: "timing".into(),
-        title,
-        rows,
-    })
+    Ok(section)
 }
 
 fn compiled_peer(gpu: &Gpu, workload: &Workload) -> Result<Option<Peer>> {

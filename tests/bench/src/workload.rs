@@ -98,4 +98,8 @@ impl Gpu {
     pub(crate) fn device(&self) -> &Device {
         self.stream.device()
     }
+
+    pub(crate) fn multiprocessors(&self) -> usize {
+        self.device().properties().multiprocessors as usize
+    }
 }

@@ -1,7 +1,21 @@
 //! The library's algorithms, a file each, with their C++ peers beside them.
 
 mod add;
+mod fill;
+mod histogram;
+mod reduce;
+mod softmax;
+mod square;
+mod transpose;
 
 use crate::workload::Workload;
 
-pub(crate) const ALL: &[Workload] = &[add::WORKLOAD];
+pub(crate) const ALL: &[Workload] = &[
+    fill::WORKLOAD,
+    add::WORKLOAD,
+    square::WORKLOAD,
+    transpose::WORKLOAD,
+    softmax::WORKLOAD,
+    reduce::WORKLOAD,
+    histogram::WORKLOAD,
+];

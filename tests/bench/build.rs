@@ -1,0 +1,5 @@
+//! Builds the kernel that the launcher and the simulator are measured with.
+
+fn main() {
+    redwave_build::embed();
+}
