@@ -195,10 +195,7 @@ impl Builder {
 
         let make = |(target, path): &(Target, PathBuf)| {
             self.report(&target.to_string());
-            let job = (Arc::clone(&prepared), toolchain.clone(), target.clone());
-            let image = catch_fatal(move || finish(llvm, &job.0, &job.1, &job.2))
-                .map_err(Error::from)
-                .flatten();
+            let image = finish(llvm, &prepared, toolchain, target);
             files::write(
                 path,
                 &image.map_err(|cause| Error::Finish {

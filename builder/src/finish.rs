@@ -6,16 +6,16 @@ mod flow;
 mod panics;
 mod primitives;
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 
-use hsaco_loader::signature::{PTX_PREFIX, SECTION, Signatures, Site, SiteKind};
-use redwave_llvm::{Emit, Function, Llvm, Module, Opcode};
+use hsaco_loader::signature::{PTX_PREFIX, SECTION, Signature, Signatures, Site, SiteKind};
+use redwave_llvm::{Emit, Function, Llvm, Module, Opcode, catch_fatal};
 
 pub(crate) use checks::may_be_refused;
 
 use crate::{
     Error, Result, Target, Toolchain, files,
-    prepare::{Prepared, internalise, resolve},
+    prepare::{CALLED_LATE, Prepared, internalise, resolve},
     toolchain::run,
 };
 
@@ -26,7 +26,38 @@ const TIDY: &str =
 
 pub(crate) fn finish(
     llvm: &'static Llvm,
+    prepared: &Arc<Prepared>,
+    toolchain: &Toolchain,
+    target: &Target,
+) -> Result<Vec<u8>> {
+    let attempt = |kernels: &[Signature]| {
+        let (prepared, kernels, toolchain, target) = (
+            Arc::clone(prepared),
+            kernels.to_vec(),
+            toolchain.clone(),
+            target.clone(),
+        );
+        catch_fatal(move || compile(llvm, &prepared, &kernels, &toolchain, &target))?
+    };
+    attempt(&prepared.kernels).map_err(|error| {
+        // LLVM seldom says which function it failed in, so each kernel is tried alone.
+        let blame = |kernel: &Signature| match attempt(std::slice::from_ref(kernel)) {
+            Err(Error::Llvm(message)) => Some(Error::Unsupported {
+                kernel: kernel.name.clone(),
+                reason: format!("cannot be compiled: {message}"),
+            }),
+            _ => None,
+        };
+        let culprit =
+            matches!(error, Error::Llvm(_)).then(|| prepared.kernels.iter().find_map(blame));
+        culprit.flatten().unwrap_or(error)
+    })
+}
+
+fn compile(
+    llvm: &'static Llvm,
     prepared: &Prepared,
+    wanted: &[Signature],
     toolchain: &Toolchain,
     target: &Target,
 ) -> Result<Vec<u8>> {
@@ -35,9 +66,12 @@ pub(crate) fn finish(
         target.processor(),
         &target.features(),
     )?;
-    let is_kernel = |symbol: &str| prepared.kernels.iter().any(|kernel| kernel.name == symbol);
+    let is_kernel = |symbol: &str| wanted.iter().any(|kernel| kernel.name == symbol);
     let mut module = Module::new(llvm, &prepared.name);
     module.link(&prepared.bitcode)?;
+    internalise(&module, |symbol| {
+        is_kernel(symbol) || CALLED_LATE.contains(&symbol)
+    });
     module.link(primitives::before_optimisation(target).as_bytes())?;
     module.run_passes("always-inline,default<O3>", Some(&machine))?;
     if *target != Target::Ptx {
@@ -45,10 +79,9 @@ pub(crate) fn finish(
     }
 
     // Optimisation may have turned a call through a pointer into a body with placeholders in it.
-    let late_sites = resolve(&module, &prepared.kernels)?;
+    let late_sites = resolve(&module, wanted)?;
     module.link(primitives::after_optimisation(target).as_bytes())?;
-    let kernels: Vec<Function<'_>> = prepared
-        .kernels
+    let kernels: Vec<Function<'_>> = wanted
         .iter()
         .filter_map(|kernel| module.function(&kernel.name))
         .collect();
@@ -61,7 +94,7 @@ pub(crate) fn finish(
     }
     internalise(&module, is_kernel);
     module.run_passes(TIDY, Some(&machine))?;
-    checks::check_calls(&module, &prepared.kernels)?;
+    checks::check_calls(&module, wanted)?;
 
     if *target == Target::Ptx {
         let mut ptx = module.emit(&machine, Emit::Assembly)?;

@@ -84,11 +84,23 @@ pub(crate) fn prepare(
     })
 }
 
+/// A function's path in Rust, or its symbol. Each crate has its own copy of `core`'s functions,
+/// and linking adds a number to all but the first.
 pub(crate) fn demangled(function: Function<'_>) -> String {
-    format!("{:#}", rustc_demangle::demangle(&function.name()))
+    let symbol = function.name();
+    match rustc_demangle::try_demangle(
+        symbol
+            .trim_end_matches(|character: char| character.is_ascii_digit())
+            .strip_suffix('.')
+            .unwrap_or(&symbol),
+    ) {
+        Ok(path) => format!("{path:#}"),
+        Err(_) => symbol,
+    }
 }
 
-/// Hides every function that `keep` does not name, and every global.
+/// Hides every function that `keep` does not name, and every static but the `no_mangle` ones,
+/// which the host may read and write.
 pub(crate) fn internalise(module: &Module, keep: impl Fn(&str) -> bool) {
     for function in module.functions() {
         if !function.is_declaration() && !keep(&function.name()) {
@@ -96,8 +108,11 @@ pub(crate) fn internalise(module: &Module, keep: impl Fn(&str) -> bool) {
         }
     }
     for global in module.globals() {
-        if !global.is_declaration() && !global.value().name().starts_with("llvm.") {
-            global.set_exported(false);
+        let name = global.value().name();
+        if global.is_exported() && !global.is_declaration() {
+            global.set_exported(
+                rustc_demangle::try_demangle(&name).is_err() && !name.starts_with("__redwave_"),
+            );
         }
     }
 }

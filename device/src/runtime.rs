@@ -1,4 +1,4 @@
-//! What compiled Rust expects of a C library.
+//! What compiled Rust expects of its runtime libraries.
 
 /// Comparing slices calls `memcmp`.
 #[unsafe(export_name = "__redwave_replaces.memcmp")]
@@ -12,15 +12,31 @@ unsafe extern "C" fn compare_bytes(left: *const u8, right: *const u8, len: usize
         .unwrap_or(0)
 }
 
-/// LLVM computes NVIDIA's `%` through a rounded quotient, which is not exact as Rust's is.
-#[cfg(target_arch = "nvptx64")]
-#[unsafe(export_name = "__redwave_remainder_f32")]
-extern "C" fn remainder_f32(x: f32, y: f32) -> f32 {
-    libm::fmodf(x, y)
+/// LLVM expands only the unchecked casts from floats to 128-bit integers.
+macro_rules! saturating_casts {
+    ($($intrinsic:literal: $float:ty => $integer:ty,)*) => {$(
+        const _: () = {
+            #[unsafe(export_name = concat!("__redwave_replaces.llvm.", $intrinsic, ".sat.i128.", stringify!($float)))]
+            fn cast(x: $float) -> $integer {
+                // The maximum rounds up, to a power of two or to infinity.
+                if x >= <$integer>::MAX as $float {
+                    <$integer>::MAX
+                } else if x > <$integer>::MIN as $float {
+                    // SAFETY: it is in range, and not NaN.
+                    unsafe { x.to_int_unchecked() }
+                } else if x.is_nan() {
+                    0
+                } else {
+                    <$integer>::MIN
+                }
+            }
+        };
+    )*};
 }
 
-#[cfg(target_arch = "nvptx64")]
-#[unsafe(export_name = "__redwave_remainder_f64")]
-extern "C" fn remainder_f64(x: f64, y: f64) -> f64 {
-    libm::fmod(x, y)
+saturating_casts! {
+    "fptosi": f32 => i128,
+    "fptosi": f64 => i128,
+    "fptoui": f32 => u128,
+    "fptoui": f64 => u128,
 }

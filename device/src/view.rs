@@ -185,8 +185,8 @@ impl<'a, T> View2d<'a, T> {
             ..
         } = self.rows;
         let starts = |extent: u32, side: usize| extent.saturating_sub(side as u32 - 1);
-        // SAFETY: the elements exist.
         ((x < starts(width, W)) & (y < starts(height, H))).then(|| {
+            // SAFETY: the elements exist.
             array::from_fn(|row| unsafe {
                 &*self
                     .rows

@@ -40,6 +40,7 @@ api! {
     fn LLVMInitializeNVPTXTargetMC();
     fn LLVMInitializeNVPTXAsmPrinter();
     fn LLVMInstallFatalErrorHandler(extern "C" fn(Text));
+    fn LLVMParseCommandLineOptions(c_int, *const Text, Text);
     fn LLVMDisposeMessage(Message);
     fn LLVMGetErrorMessage(Ref) -> Message;
     fn LLVMDisposeErrorMessage(Message);
@@ -117,6 +118,7 @@ api! {
     fn LLVMGetRawDataValues(Ref, *mut usize) -> *const u8;
 
     fn LLVMIsDeclaration(Ref) -> Bool;
+    fn LLVMGetLinkage(Ref) -> c_int;
     fn LLVMSetLinkage(Ref, c_int);
     fn LLVMSetVisibility(Ref, c_int);
     fn LLVMSetComdat(Ref, Ref);

@@ -38,7 +38,7 @@ impl Llvm {
 
     fn open(path: &Path) -> Result<Self, Error> {
         // SAFETY: the file is a toolchain's LLVM, which the result keeps loaded. The caller's
-        // lock keeps the registration of targets, which is not thread-safe, to one thread.
+        // lock keeps the setting up of LLVM, which is not thread-safe, to one thread.
         unsafe {
             let library = Library::new(path)?;
             let api = Api::load(&library)?;
@@ -56,6 +56,9 @@ impl Llvm {
             ] {
                 initialise();
             }
+            // NVIDIA's back end would convert between floats and `i128` by a call that it cannot make.
+            let options = [c"redwave".as_ptr(), c"-expand-fp-convert-bits=64".as_ptr()];
+            (api.LLVMParseCommandLineOptions)(2, options.as_ptr(), c"".as_ptr());
             (api.LLVMInstallFatalErrorHandler)(fatal::handler);
             Ok(Self {
                 api,

@@ -217,6 +217,12 @@ impl<'m> Global<'m> {
         unsafe { self.0.is_declaration() }
     }
 
+    /// Whether it is visible outside the module.
+    pub fn is_exported(self) -> bool {
+        // SAFETY: it is a global variable.
+        unsafe { (self.0.api().LLVMGetLinkage)(self.0.raw) == EXTERNAL_LINKAGE }
+    }
+
     /// Makes it visible outside the module, where it may also be written, or hides it.
     pub fn set_exported(self, exported: bool) {
         // SAFETY: it is a global variable.

@@ -67,6 +67,10 @@ unsafe extern "C" {
         types: u64,
     ) -> u64;
 
+    /// Zero, from an instruction that the compiler can neither see through nor move.
+    #[link_name = "__redwave_pinned_zero"]
+    safe fn pinned_zero() -> u32;
+
     /// Tells the compiler that an address is of global memory.
     #[link_name = "__redwave_global_pointer"]
     safe fn global_pointer(address: u64) -> *mut u8;
@@ -95,26 +99,29 @@ impl Control {
 /// Records the stream's first panic. The builder calls this once the kernel has been optimised.
 #[unsafe(export_name = "__redwave_record_panic")]
 extern "C" fn record_panic(control: &Control, site: u64, first: u64, second: u64, third: u64) {
-    if control.panicked.swap(1) != 0 {
+    // Constants would be hoisted out of the kernel's loops, and hold registers all through them.
+    let zero = pinned_zero();
+    let pinned = |value: u64| value | u64::from(zero) << 32 | u64::from(zero);
+    if control.panicked.swap(zero | 1) != 0 {
         return;
     }
     let mailbox = control.mailbox();
     // SAFETY: the swap gave this thread the record.
     unsafe {
         for (index, value) in [first, second, third].into_iter().enumerate() {
-            store(&raw mut (*mailbox).values[index], value);
+            store(&raw mut (*mailbox).values[index], pinned(value));
         }
         for axis in 0..3 {
             store(
                 &raw mut (*mailbox).block[axis],
-                sys::block_position(axis as u32),
+                sys::block_position(axis as u32) | zero,
             );
             store(
                 &raw mut (*mailbox).thread[axis],
-                sys::thread_position(axis as u32),
+                sys::thread_position(axis as u32) | zero,
             );
         }
-        publish(&raw mut (*mailbox).site, site);
+        publish(&raw mut (*mailbox).site, pinned(site));
     }
 }
 

@@ -69,6 +69,11 @@ define i32 @__redwave_uniform(i32 %value) {
   ret i32 %read
 }
 
+define i32 @__redwave_pinned_zero() {
+  %zero = call i32 asm sideeffect "v_mov_b32 $0, 0", "=v"() nounwind willreturn memory(inaccessiblemem: readwrite)
+  ret i32 %zero
+}
+
 ; Steps 0 to 3 scan each row of 16 lanes, with DPP's row_shr:1, 2, 4 and 8.
 define i32 @__redwave_scan_step(i32 %step, i32 %value, i32 %identity) {
   switch i32 %step, label %across [i32 0, label %by1 i32 1, label %by2 i32 2, label %by4 i32 3, label %by8]

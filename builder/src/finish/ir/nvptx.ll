@@ -43,6 +43,10 @@ define void @__redwave_shared_barrier() {
   ret void
 }
 
+define i32 @__redwave_pinned_zero() {
+  ret i32 0
+}
+
 define i32 @__redwave_wave_size() {
   ret i32 32
 }
