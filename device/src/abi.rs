@@ -24,13 +24,28 @@ pub trait Value: NoUninit {}
 #[diagnostic::do_not_recommend]
 impl<T: NoUninit> Value for T {}
 
-/// The size and alignment of a buffer's element.
+/// The size and alignment that the signature data records for a type.
+///
+/// `u128` is aligned to 8 on AMD and to 16 elsewhere, so 16 is recorded as 8. Plain data has no
+/// padding, so its fields are still in the same places.
+pub const fn layout<T>() -> (usize, usize) {
+    (
+        size_of::<T>(),
+        if align_of::<T>() == 16 {
+            8
+        } else {
+            align_of::<T>()
+        },
+    )
+}
+
+/// The same for a buffer's element.
 pub const fn element_layout<T: Pod>() -> (usize, usize) {
     assert!(
         size_of::<T>() > 0,
         "a kernel's buffers cannot hold a zero-sized type"
     );
-    (size_of::<T>(), align_of::<T>())
+    layout::<T>()
 }
 
 /// Whether an output with this partition is of the kind `output_per_thread`.
@@ -53,11 +68,11 @@ pub struct Arguments(pub *const *const u8);
 )]
 impl Arguments {
     unsafe fn next<T: Copy>(&mut self) -> T {
-        // SAFETY: the next argument is a `T`. Arguments are aligned to at most 16 bytes.
+        // SAFETY: the next argument is a `T`. It may be aligned to no more than 8 bytes.
         unsafe {
             let argument = self.0.read().cast::<T>();
             self.0 = self.0.add(1);
-            if align_of::<T>() <= 16 {
+            if align_of::<T>() <= 8 {
                 argument.read()
             } else {
                 argument.read_unaligned()

@@ -113,7 +113,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::{
-        abi::{Arguments, Value, element_layout, is_per_thread},
+        abi::{Arguments, Value, element_layout, is_per_thread, layout},
         report::print::{Printable, print},
     };
 }

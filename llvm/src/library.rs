@@ -1,7 +1,9 @@
 //! Finding and opening the library.
 
 use std::{
-    env, fmt, fs,
+    env,
+    ffi::{CStr, c_int},
+    fmt, fs,
     path::{Path, PathBuf},
     sync::{Mutex, PoisonError},
 };
@@ -9,6 +11,16 @@ use std::{
 use libloading::Library;
 
 use crate::{Error, fatal, ffi::Api};
+
+/// The settings that LLVM takes only as a command line.
+const OPTIONS: [&CStr; 4] = [
+    c"redwave",
+    // NVIDIA's back end would convert between floats and `i128` by a call that it cannot make.
+    c"-expand-fp-convert-bits=64",
+    // These take one element's access out of a run's wide and ragged branches, and so split the wide one.
+    c"-simplifycfg-hoist-common=false",
+    c"-simplifycfg-sink-common=false",
+];
 
 /// The process's one copy of LLVM, which stays loaded.
 pub struct Llvm {
@@ -56,9 +68,12 @@ impl Llvm {
             ] {
                 initialise();
             }
-            // NVIDIA's back end would convert between floats and `i128` by a call that it cannot make.
-            let options = [c"redwave".as_ptr(), c"-expand-fp-convert-bits=64".as_ptr()];
-            (api.LLVMParseCommandLineOptions)(2, options.as_ptr(), c"".as_ptr());
+            let options = OPTIONS.map(CStr::as_ptr);
+            (api.LLVMParseCommandLineOptions)(
+                options.len() as c_int,
+                options.as_ptr(),
+                c"".as_ptr(),
+            );
             (api.LLVMInstallFatalErrorHandler)(fatal::handler);
             Ok(Self {
                 api,

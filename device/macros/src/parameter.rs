@@ -92,7 +92,7 @@ impl Parameter {
         let element = &self.element;
         match self.kind {
             Kind::Value | Kind::Shared => {
-                quote!((::core::mem::size_of::<#element>(), ::core::mem::align_of::<#element>()))
+                quote!(::redwave_device::__private::layout::<#element>())
             }
             _ => quote!(::redwave_device::__private::element_layout::<#element>()),
         }

@@ -51,7 +51,7 @@ impl<'a> Launch<'a> {
     /// Passes a `Value`.
     #[inline]
     pub fn value<T: bytemuck::NoUninit>(&mut self, value: &T) {
-        self.push_value(bytemuck::bytes_of(value), align_of::<T>());
+        self.push_value(bytemuck::bytes_of(value));
     }
 
     /// Passes a `Slice`.
@@ -190,8 +190,9 @@ impl<'a> Launch<'a> {
         }
     }
 
-    fn push_value(&mut self, bytes: &[u8], align: usize) {
+    fn push_value(&mut self, bytes: &[u8]) {
         self.push(&[Kind::Value], bytes.len(), |launch, _| {
+            let align = launch.signature.parameters[launch.next - 1].align;
             launch.arguments.push_aligned(bytes, align)
         });
     }
