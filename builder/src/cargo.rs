@@ -147,6 +147,8 @@ fn command(
     flags.extend([
         format!("--sysroot={}", sysroot.root.display()),
         "--cap-lints=warn".to_owned(),
+        // Errors then name the function that a call was written in.
+        "-Zinline-mir=no".to_owned(),
     ]);
     if let Some(home) = env::var_os("CARGO_HOME")
         .map(PathBuf::from)

@@ -53,7 +53,13 @@ pub(crate) mod sealed {
     impl Partition for super::PerBlock {}
     impl Partition for super::PerWave {}
     impl Partition for super::Scatter {}
-    impl<const N: usize> Partition for super::Runs<N> {}
+    impl<const N: usize> Partition for super::Runs<N> {
+        // `#[kernel]` evaluates this, so a bad length is an error at the kernel.
+        const PER_THREAD: bool = {
+            super::runs::check_run_length(N);
+            false
+        };
+    }
     impl Partition for super::PerThread {
         const PER_THREAD: bool = true;
     }

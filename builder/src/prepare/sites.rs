@@ -11,7 +11,7 @@ const TYPES: [ValueType; 14] = {
     ]
 };
 
-const UNKNOWN_MESSAGE: &str = "(the message is chosen at run time)";
+const UNKNOWN_MESSAGE: &str = "(the message is made at run time)";
 
 /// Reads the arguments of `__redwave_site`. What is not a constant is reported as unknown.
 pub(super) fn read(kernel: &str, arguments: &[Value<'_>]) -> Option<Site> {
@@ -25,6 +25,7 @@ pub(super) fn read(kernel: &str, arguments: &[Value<'_>]) -> Option<Site> {
             SiteKind::Panic,
             text.pointee_bytes()
                 .and_then(|template| template_text(&template))
+                .filter(|text| text != "{}")
                 .map(|text| escaped(&text)),
         ),
         2 => (SiteKind::Panic, literal()),
