@@ -76,6 +76,7 @@ pub(crate) fn prepare(
 
     let sites = resolve(&module, &kernels)?;
     module.run_passes(&format!("{SIMPLIFY},{UNROLL},{SIMPLIFY},globaldce"), None)?;
+    module.functions().into_iter().for_each(forget_null_checks);
     Ok(Prepared {
         name: name.clone(),
         bitcode: module.bitcode()?,
@@ -133,6 +134,25 @@ fn redirect_to_stand_ins(module: &Module) {
     for call in functions.iter().flat_map(|function| function.calls()) {
         if let Some(&stand_in) = call.callee().and_then(|callee| replaced.get(&callee)) {
             call.set_callee(stand_in);
+        }
+    }
+}
+
+/// What rustc says about null has done its work by now. On AMD, an assumption that the address of a
+/// local array is not null counts as a use of it, and keeps the array out of registers.
+fn forget_null_checks(function: Function<'_>) {
+    for instruction in function.instructions() {
+        instruction.remove_metadata("nonnull");
+        let assumed = instruction
+            .as_call()
+            .filter(|call| call.is_to("llvm.assume"))
+            .and_then(|call| call.arguments()[0].as_instruction());
+        if assumed.is_some_and(|test| {
+            test.operands()
+                .first()
+                .is_some_and(|tested| tested.address_space().is_some())
+        }) {
+            instruction.discard();
         }
     }
 }

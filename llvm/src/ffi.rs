@@ -153,6 +153,8 @@ api! {
     fn LLVMInstructionEraseFromParent(Ref);
     fn LLVMInstructionGetDebugLoc(Ref) -> Ref;
     fn LLVMInstructionSetDebugLoc(Ref, Ref);
+    fn LLVMGetMDKindIDInContext(Ref, *const u8, c_uint) -> c_uint;
+    fn LLVMSetMetadata(Ref, c_uint, Ref);
     fn LLVMGetPoison(Ref) -> Ref;
     fn LLVMGetNumSuccessors(Ref) -> c_uint;
     fn LLVMGetSuccessor(Ref, c_uint) -> Ref;

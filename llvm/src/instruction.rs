@@ -101,6 +101,20 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// Removes its metadata of one kind, such as `nonnull`.
+    pub fn remove_metadata(self, kind: &str) {
+        let Value { module, raw } = self.0;
+        // SAFETY: it is an instruction, and the length does not exceed the name's.
+        unsafe {
+            let kind = (module.api.LLVMGetMDKindIDInContext)(
+                module.context,
+                kind.as_ptr(),
+                kind.len() as c_uint,
+            );
+            (module.api.LLVMSetMetadata)(raw, kind, std::ptr::null_mut());
+        }
+    }
+
     /// The value that a phi takes from each predecessor. Empty for other instructions.
     pub fn incoming(self) -> Vec<(Value<'m>, Block<'m>)> {
         let Value { module, raw } = self.0;

@@ -112,6 +112,9 @@ impl<'a> Entry<'a> {
                 let promises = match parameter.kind {
                     ParameterKind::Slice | ParameterKind::View2d => "noalias readonly",
                     ParameterKind::Atomics => "",
+                    // NVIDIA's barrier is a call with no fence, and a `noalias` access may cross a
+                    // call. That would be wrong for an output that threads scatter into.
+                    _ if self.architecture == Architecture::Nvptx => "",
                     _ => "noalias",
                 };
                 self.arguments.push(format!(
