@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use crate::device::DeviceState;
-use crate::driver::{Driver, HipDriver};
+use crate::driver::{Devices, Driver, HipDriver};
 use crate::raw::hip::Hip;
 use crate::raw::{Library, code};
 use crate::{Device, Error, Platform, Result, platform};

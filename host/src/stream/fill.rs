@@ -48,7 +48,7 @@ impl Stream {
 /// Fills `bytes` bytes with copies of `pattern`, reading no host memory, so that it never waits and can be captured.
 ///
 /// # Safety
-/// As [`Driver::fill_async`]. `bytes` must be a non-zero multiple of the pattern's length.
+/// As [`driver::Memory::fill_async`]. `bytes` must be a non-zero multiple of the pattern's length.
 unsafe fn repeat(
     driver: &dyn Driver,
     to: Address,
