@@ -27,10 +27,10 @@ pub enum LaunchError {
     #[error("its declared block is {axes}-dimensional, so the grid cannot be {blocks:?} blocks")]
     #[non_exhaustive]
     UndeclaredAxis { axes: usize, blocks: [u64; 3] },
-    /// HIP would refuse or truncate the grid.
+    /// HIP would refuse or truncate the grid, or a kernel's indices could wrap.
     #[error(
         "{blocks:?} blocks of {threads:?} threads are too many: an axis may have 2^32 - 1 threads, x 2^31 - 1 blocks, \
-         and y and z 65535 blocks; use fewer, and let each thread do more"
+         y and z 65535 blocks, and the grid 2^53 threads; use fewer, and let each thread do more"
     )]
     #[non_exhaustive]
     GridTooLarge { blocks: [u64; 3], threads: [u32; 3] },

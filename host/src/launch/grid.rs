@@ -60,6 +60,9 @@ enum Shape {
 /// On each axis. ROCm 6.4 has the lowest limits for y and z.
 const MAX_BLOCKS: [u64; 3] = [i32::MAX as u64, 65_535, 65_535];
 
+/// In all. A kernel multiplies this count by up to 1024 and adds it to an index, which must not wrap.
+const MAX_THREADS: u64 = 1 << 53;
+
 impl Grid {
     /// At least this many threads, in one row of blocks of the kernel's declared size, or else of 256.
     pub fn covering(threads: usize) -> Self {
@@ -147,8 +150,7 @@ impl Grid {
         let fits = |axis: usize| {
             blocks[axis] <= MAX_BLOCKS[axis] && blocks[axis] * given[axis] <= u32::MAX.into()
         };
-        // Kernels count the whole grid in a `usize`, and add such counts.
-        if !(0..3).all(fits) || total > i64::MAX as u64 {
+        if !(0..3).all(fits) || total > MAX_THREADS {
             return Err(LaunchError::GridTooLarge { blocks, threads });
         }
         Ok(Some(LaunchShape {

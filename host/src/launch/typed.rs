@@ -57,12 +57,9 @@ impl<'a> Launch<'a> {
     /// Passes a `Slice`.
     #[inline]
     pub fn read<T: Pod>(&mut self, memory: &'a impl Read<T>) {
-        self.push_region(
-            memory.view().region,
-            memory.len(),
-            size_of::<T>(),
-            Mode::Read,
-        );
+        // Only the view is trusted: another crate can implement `Read` for a `Vec` of its own type.
+        let slice = memory.view();
+        self.push_region(slice.region, slice.len(), size_of::<T>(), Mode::Read);
     }
 
     /// Passes an `Output`, an `OutputPerThread` or `Atomics`.
@@ -75,14 +72,15 @@ impl<'a> Launch<'a> {
     /// As `write`, for memory that must be the launching device's own.
     #[inline]
     pub fn device_write<T: Pod>(&mut self, memory: &'a mut impl DeviceWrite<T>) {
-        let owner = memory.view().device();
+        let slice = memory.view_mut();
+        let owner = slice.view().device();
         if owner != self.stream.device() {
             self.error.get_or_insert(LaunchError::NotLocal {
                 index: self.next,
                 owner: owner.ordinal(),
             });
         }
-        self.write(memory);
+        self.push_region(slice.region, slice.len(), size_of::<T>(), Mode::Update);
     }
 
     /// Passes a `View2d`.

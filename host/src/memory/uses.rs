@@ -75,15 +75,19 @@ impl Access<'_> {
                 earlier.queue.report(earlier.seq)?;
             }
         }
-        Ok(())
+        self.allocation.uses().check_doubts(self)
     }
 }
 
 impl Use {
+    fn is_in_doubt(&self) -> bool {
+        self.writes && self.queue.doubts.cover(self.seq)
+    }
+
     /// A write matters for longer than a read: until it is known not to have panicked.
     fn is_over(&self) -> bool {
         if self.writes {
-            self.queue.has_cleared(self.seq)
+            self.queue.has_cleared(self.seq) && !self.is_in_doubt()
         } else {
             self.queue.has_completed(self.seq)
         }
@@ -113,6 +117,13 @@ impl Uses {
         })
     }
 
+    /// Returns a panic that another thread has taken, if `access` would use data that it puts in doubt.
+    pub(crate) fn check_doubts(&self, access: &Access<'_>) -> Result<()> {
+        self.conflicts(access)
+            .filter(|earlier| earlier.writes && access.mode != Mode::Overwrite)
+            .try_for_each(|earlier| earlier.queue.doubts.check(earlier.seq))
+    }
+
     /// Notes an access that `queue` has been ordered to make after all its conflicts.
     pub(crate) fn record(&mut self, queue: &Arc<Queue>, access: &Access<'_>, seq: Seq) {
         let (start, end, writes) = (access.start, access.end, access.writes());
@@ -138,7 +149,10 @@ impl Uses {
             end,
         };
         if self.pending.len() >= MERGE_AT {
-            for used in self.pending.extract_if(.., |used| is_sibling(used)) {
+            for used in self
+                .pending
+                .extract_if(.., |used| is_sibling(used) && !used.is_in_doubt())
+            {
                 (new.start, new.end) = (new.start.min(used.start), new.end.max(used.end));
             }
         }

@@ -1,8 +1,9 @@
 //! Finds panics after a wait, and carries them to every stream that used the failed launch's data.
 
 use std::io::Write;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
 
 use hsaco_loader::signature::{Site, SiteKind};
 
@@ -11,22 +12,27 @@ use super::{Queue, Seq, State};
 use crate::{Bounds, Error, KernelPanic, Result, lock};
 
 /// How many reported failures a queue remembers, for streams that consumed their data earlier and have yet to ask.
-const REMEMBERED: usize = 16;
+pub(super) const REMEMBERED: usize = 16;
 
 /// One panic, shared by the queues that it affects.
 pub(crate) struct Incident {
     panic: KernelPanic,
-    seen: AtomicBool,
+    /// The threads that it has been returned to.
+    told: Mutex<Vec<ThreadId>>,
 }
 
 impl Incident {
     pub(crate) fn report(&self) -> Error {
-        self.seen.store(true, Ordering::Relaxed);
+        lock(&self.told).push(thread::current().id());
         Error::Panic(Box::new(self.panic.clone()))
     }
 
     pub(crate) fn is_seen(&self) -> bool {
-        self.seen.load(Ordering::Relaxed)
+        !lock(&self.told).is_empty()
+    }
+
+    pub(super) fn is_news_to_this_thread(&self) -> bool {
+        !lock(&self.told).contains(&thread::current().id())
     }
 }
 
@@ -151,6 +157,8 @@ impl Queue {
             .filter(|failure| failure.last.is_none() && is_meant(failure))
         {
             failure.last = Some(completed.max(failure.first));
+            self.doubts
+                .add(&failure.incident, failure.first, self.submitted());
             earliest.get_or_insert_with(|| failure.incident.clone());
         }
         self.update_cleared(&state);
@@ -268,7 +276,7 @@ impl State {
         self.fail(
             Arc::new(Incident {
                 panic,
-                seen: AtomicBool::new(false),
+                told: Mutex::default(),
             }),
             first,
         );

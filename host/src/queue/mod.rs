@@ -1,7 +1,8 @@
 //! A stream's bookkeeping. Each operation takes the next sequence number, and buffers remember those numbers.
 //!
-//! Locks are taken in this order: one queue's `state`, then allocations' uses, then any `fence` or `sources`.
+//! Locks are taken in this order: one queue's `state`, then allocations' uses, then any `fence`, `sources` or `doubts`.
 
+mod doubts;
 mod failures;
 mod mailbox;
 mod order;
@@ -9,6 +10,7 @@ mod order;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
+use doubts::Doubts;
 pub(crate) use failures::Incident;
 use failures::{Failure, Source};
 use mailbox::Mailbox;
@@ -40,6 +42,7 @@ pub(crate) struct Queue {
     is_live: RwLock<bool>,
     fence: Mutex<Fence>,
     sources: Mutex<Vec<Source>>,
+    pub(crate) doubts: Doubts,
     /// Last, since the fence must go first. A borrowed stream has none.
     owner: Option<Owned<StreamHandle>>,
 }
@@ -94,6 +97,7 @@ impl Queue {
             is_live: RwLock::new(true),
             fence: Mutex::default(),
             sources: Mutex::default(),
+            doubts: Doubts::default(),
             owner,
         });
         lock(&device.0.queues).push(Arc::downgrade(&queue));

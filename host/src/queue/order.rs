@@ -136,6 +136,7 @@ impl Queue {
             }
             self.wait_for(state, &earlier.queue, earlier.seq)?;
         }
+        uses.check_doubts(access)?;
         uses.record(self, access, seq);
         Ok(())
     }

@@ -116,6 +116,10 @@ impl Stream {
         drop(claims);
         copied?;
         queue.report(finished?)?;
+        // Another thread may have taken the panic while the copy waited.
+        if let Some(read) = transfer.from.access(Mode::Read) {
+            read.allocation.uses().check_doubts(&read)?;
+        }
         queue.device.0.cleanup.finish()
     }
 }
@@ -266,7 +270,7 @@ impl<'a> Transfer<'a> {
     }
 
     /// # Safety
-    /// As [`Driver::copy_with_stream`]. The copy may outlast the call.
+    /// As [`driver::Memory::copy_with_stream`]. The copy may outlast the call.
     unsafe fn on_stream(&self, driver: &dyn Driver, stream: StreamHandle) -> driver::Result<()> {
         // SAFETY: by the caller's promise, and `new` checked the sizes.
         unsafe {
@@ -287,7 +291,7 @@ impl<'a> Transfer<'a> {
     }
 
     /// # Safety
-    /// As [`Driver::copy`]. The copy may outlast the call.
+    /// As [`driver::Memory::copy`]. The copy may outlast the call.
     unsafe fn on_null_stream(&self, driver: &dyn Driver) -> driver::Result<()> {
         let (to, from, bytes) = (self.to.address(), self.from.address(), self.from.bytes());
         // SAFETY: by the caller's promise, and `new` checked the sizes.
