@@ -30,6 +30,12 @@ macro_rules! float16 {
 
             /// The nearest value, with ties to even.
             pub fn from_f32(value: f32) -> Self {
+                // LLVM would fuse a product into the conversion, and so skip one rounding and
+                // lose the sign of a zero.
+                Self::narrowed(sys::settled(value))
+            }
+
+            fn narrowed(value: f32) -> Self {
                 Self($narrow(value) as u16)
             }
 
@@ -82,7 +88,7 @@ macro_rules! float16 {
             type Output = Self;
 
             fn $method(self, other: Self) -> Self {
-                Self::from_f32(ops::$trait::$method(self.to_f32(), other.to_f32()))
+                Self::narrowed(ops::$trait::$method(self.to_f32(), other.to_f32()))
             }
         }
 

@@ -128,13 +128,18 @@ impl Signatures {
         self.sites.iter().find(|site| site.id == id)
     }
 
-    /// The data as one line of JSON.
+    /// The data as one line of JSON, in ASCII, since PTX allows nothing else even in a comment.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(&Versioned {
+        let json = serde_json::to_string(&Versioned {
             version: VERSION,
             signatures: self,
         })
-        .expect("structs of strings and integers always serialise")
+        .expect("structs of strings and integers always serialise");
+        let escape = |unit: u16| match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+            _ => format!("\\u{unit:04x}"),
+        };
+        json.encode_utf16().map(escape).collect()
     }
 
     /// Reads and validates the JSON. Unknown fields are ignored, and a later version is refused.

@@ -123,3 +123,12 @@ fn a_site_id_is_stable_and_covers_every_field() {
     assert_eq!(ids[0], 0x3117_caae_ab3d_f2ad);
     assert_eq!(std::collections::HashSet::from(ids).len(), ids.len());
 }
+
+#[test]
+fn json_is_ascii_whatever_the_text() {
+    let site = Site::new(SiteKind::Panic, "k", "größe.rs", 1, 1, "µs 🦀", vec![]);
+    let signatures = Signatures::new(vec![], vec![site]);
+    let json = signatures.to_json();
+    assert!(json.is_ascii(), "{json}");
+    assert_eq!(Signatures::from_json(&json), Ok(signatures));
+}

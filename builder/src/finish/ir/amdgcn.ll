@@ -69,6 +69,11 @@ define i32 @__redwave_uniform(i32 %value) {
   ret i32 %read
 }
 
+define float @__redwave_settled(float %x) {
+  %y = call float asm "", "=v,0"(float %x) nounwind willreturn memory(none)
+  ret float %y
+}
+
 define i32 @__redwave_pinned_zero() {
   %zero = call i32 asm sideeffect "v_mov_b32 $0, 0", "=v"() nounwind willreturn memory(inaccessiblemem: readwrite)
   ret i32 %zero

@@ -43,6 +43,10 @@ define void @__redwave_shared_barrier() {
   ret void
 }
 
+define float @__redwave_settled(float %x) {
+  ret float %x
+}
+
 define i32 @__redwave_pinned_zero() {
   ret i32 0
 }
