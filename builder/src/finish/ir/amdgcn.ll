@@ -70,7 +70,7 @@ define i32 @__redwave_uniform(i32 %value) {
 }
 
 define float @__redwave_settled(float %x) {
-  %y = call float asm "", "=v,0"(float %x) nounwind willreturn memory(none)
+  %y = call float @llvm.arithmetic.fence.f32(float %x)
   ret float %y
 }
 
