@@ -44,6 +44,10 @@ primitives! {
     safe fn acquire_fence(_scope: u32) { core::sync::atomic::fence(core::sync::atomic::Ordering::Acquire) }
     safe fn release_fence(_scope: u32) { core::sync::atomic::fence(core::sync::atomic::Ordering::Release) }
 
+    /// `value`, as something new to the optimiser. Nothing computed from it can leave a rare branch
+    /// to be done ahead of a loop, where every thread would pay for it.
+    safe fn opaque(value: u64) -> u64 { value }
+
     safe fn wave_size() -> u32 { 1 }
     safe fn ballot(vote: bool) -> u64 { vote.into() }
     safe fn shuffle(value: u32, _lane: u32) -> u32 { value }

@@ -26,6 +26,11 @@ pub(crate) fn fits<T, const N: usize>(first: *const T, start: usize, len: usize)
     start < len.saturating_sub(N.saturating_sub(1)) && is_aligned::<T, N>(first)
 }
 
+/// `index`, for use in a rare branch. The work that depends on it then stays in that branch.
+pub(crate) fn rarely(index: usize) -> usize {
+    crate::sys::opaque(index as u64) as usize
+}
+
 macro_rules! aligned_place {
     ($run:ident: $type:ty, |$place:ident| $access:expr) => {
         aligned_place!($run: $type, |$place| $access, 2 4 8 16)
@@ -84,7 +89,7 @@ impl<T: Pod> Load<T> for [T] {
             // SAFETY: just checked.
             unsafe { read(first) }
         } else {
-            let rest = self.get(start..).unwrap_or_default();
+            let rest = self.get(rarely(start)..).unwrap_or_default();
             array::from_fn(|index| rest.get(index).copied().unwrap_or(fill))
         }
     }

@@ -30,7 +30,7 @@ impl<T: Pod> View2d<'_, T> {
         };
         match self.window(x, y).filter(is_aligned) {
             // SAFETY: each row is a reference to `W` elements, and is aligned.
-            Some(rows) => rows.map(|row| unsafe { wide::read(row.as_ptr()) }),
+            Some(rows) => array::from_fn(|row| unsafe { wide::read(rows[row].as_ptr()) }),
             None => {
                 // Clamped to the view, the sums below cannot wrap back into it.
                 let (x, y) = (x.min(self.width()), y.min(self.height()));

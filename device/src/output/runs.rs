@@ -79,10 +79,11 @@ impl<T: Pod, const N: usize> Run<'_, T, N> {
     /// Writes the values for the elements that exist.
     pub fn store(&mut self, values: [T; N]) {
         let first = self.first.wrapping_add(self.start);
-        if wide::fits::<T, N>(first, self.start, self.len) {
+        if self.start + (N - 1) < self.len && wide::is_aligned::<T, N>(first) {
             // SAFETY: the whole run exists, is aligned, and is this thread's.
             unsafe { wide::write(first, values) };
         } else {
+            self.start = wide::rarely(self.start);
             let elements = self.as_mut_slice();
             // A loop of constant length unrolls, which keeps `values` in registers.
             for (index, &value) in values.iter().enumerate() {

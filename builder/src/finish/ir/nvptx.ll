@@ -71,6 +71,11 @@ define i32 @__redwave_read_lane(i32 %value, i32 %lane) {
   ret i32 %read
 }
 
+define i64 @__redwave_opaque(i64 %value) {
+  %same = call i64 asm sideeffect "", "=l,0"(i64 %value) nounwind willreturn memory(inaccessiblemem: readwrite)
+  ret i64 %same
+}
+
 define i32 @__redwave_uniform(i32 %value) {
   ret i32 %value
 }
