@@ -10,9 +10,11 @@ pub fn vector_add<T: Pod + Add<Output = T>>(a: &[T], b: &[T], c: Output<T, Packe
     c.assign((a, b), |(a, b)| a + b);
 }
 
-/// The same with a known block, which makes a thread's index cheaper.
+/// The same with a known block and equal lengths, which are cheaper to index with and to check.
 #[kernel(block = 256, instances(i32, f32))]
 fn add_packed<T: Pod + Add<Output = T>>(a: &[T], b: &[T], c: Output<T, Packed>) {
+    assert!(a.len() == c.len());
+    assert!(b.len() == c.len());
     vector_add(a, b, c);
 }
 

@@ -17,7 +17,7 @@ fn count_bytes(bytes: &[u8], counts: Atomics<u32>, counters: Shared<[u32; BINS *
     let bank = thread::index() % BANKS;
     let counters = block::sync(counters.fill(|_| 0).then_atomic());
     sweep::for_each::<u8, THREADS>(bytes, |byte| {
-        counters[usize::from(byte) * BANKS + bank].fetch_add(1);
+        counters.as_chunks::<BANKS>().0[usize::from(byte)][bank].fetch_add(1);
     });
 
     let counters = block::sync(counters);

@@ -5,7 +5,9 @@
 
 use core::array;
 
-use redwave_device::prelude::*;
+use redwave_device::{bytemuck, prelude::*};
+
+use crate::sweep::Wide;
 
 /// The elements in a run, and the runs that a thread holds.
 const RUN: usize = 4;
@@ -43,7 +45,14 @@ fn softmax_rows<const ANY_WIDTH: bool>(x: View2d<f32>, y: Output2d<f32, Rows<RUN
         let row = x.row(row);
         // The padding changes neither the maximum nor the sum.
         let load = |start: usize| row.load_or::<RUN>(start, f32::NEG_INFINITY);
-        let held: [_; HELD] = array::from_fn(|run| load(start_of(run)));
+        let held: [_; HELD] = match bytemuck::try_cast_slice::<_, Wide>(row) {
+            // With no ragged run to allow for, no load has to wait for another.
+            Ok(runs) => array::from_fn(|run| {
+                runs.get(start_of(run) / RUN)
+                    .map_or([f32::NEG_INFINITY; RUN], |&run| bytemuck::cast(run))
+            }),
+            Err(_) => array::from_fn(|run| load(start_of(run))),
+        };
         let rest = || not_held.clone().map(|run| load(start_of(run)));
 
         let greatest = |run: [f32; RUN]| pairwise(run, f32::max);

@@ -10,14 +10,17 @@ KERNEL(256) softmax(const float *__restrict__ x, u32 x_pitch, float *__restrict_
         const float *from = x + size_t(row) * x_pitch;
         float *to = y + size_t(row) * y_pitch;
         float4 held[4], partial;
-#pragma unroll
-        for (u32 run = 0; run < 4; run++) {
-            u32 start = run * 1024 + thread_x() * 4;
-            if (start + 4 <= width)
-                held[run] = *(const float4 *)(from + start);
-            else
-                for (u32 i = 0; i < 4; i++)
-                    held[run][i] = start + i < width ? from[start + i] : LEAST;
+        if (width % 4 == 0) {
+            for (u32 run = 0; run < 4; run++) {
+                u32 start = run * 1024 + thread_x() * 4;
+                held[run] = start < width ? *(const float4 *)(from + start) : LEAST;
+            }
+        } else {
+            for (u32 run = 0; run < 4; run++)
+                for (u32 i = 0; i < 4; i++) {
+                    u32 index = run * 1024 + thread_x() * 4 + i;
+                    held[run][i] = index < width ? from[index] : LEAST;
+                }
         }
         for (u32 run = 0; run < 4; run++)
             partial[run] = pairwise(held[run], max);

@@ -92,3 +92,20 @@ template <u32 THREADS, class T, class Visit> DEVICE void sweep(const T *__restri
             visit(x[index]);
     }
 }
+
+// Strides over `len` elements, with `run(i)` for four at a time and `element(i)` for the last few.
+// A grid mostly covers them, so the first run comes before any loop is set up.
+template <class Run, class Element> DEVICE void element_wise(size_t len, Run run, Element element) {
+    size_t i = size_t(block_x() * 256 + thread_x()) * 4, step = size_t(blocks_x() * 256) * 4, whole = len & ~3ul;
+    if (i < whole) {
+        run(i);
+        i += step;
+    }
+    if (i >= len)
+        return;
+    for (; i < whole; i += step)
+        run(i);
+#pragma nounroll
+    for (; i < len; i++)
+        element(i);
+}
