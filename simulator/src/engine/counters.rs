@@ -73,7 +73,7 @@ pub(super) struct Counting {
 }
 
 impl Observer for Counting {
-    fn instruction(&mut self, _: WaveId, code: &Code, pc: usize, wave: &Wave) {
+    fn instruction(&mut self, _: WaveId, code: &Code, pc: usize, wave: &Wave) -> Checked {
         let (counters, class) = (&mut self.counters, code.details[pc].class);
         *match class {
             Class::ScalarAlu => &mut counters.scalar_alu,
@@ -91,6 +91,7 @@ impl Observer for Counting {
         }
         counters.waves += u64::from(matches!(code.instructions[pc].op, Op::End));
         self.lines.clear();
+        Ok(())
     }
 
     fn access(&mut self, _: WaveId, access: &Access) -> Checked {

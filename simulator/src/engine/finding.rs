@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::isa::{Direction, Space};
+use super::sanitizer::Hazard;
 use crate::memory::AccessError;
 
 /// What a kernel did wrong.
@@ -41,6 +42,8 @@ pub(crate) enum Fault {
     Unsupported(String),
     #[error("the launch is invalid: {0}")]
     InvalidLaunch(String),
+    #[error(transparent)]
+    Hazard(#[from] Hazard),
 }
 
 /// A fault, and the lane at fault where there is one.
@@ -48,6 +51,8 @@ pub(crate) enum Fault {
 pub(super) struct LaneFault {
     pub(super) fault: Fault,
     pub(super) lane: Option<usize>,
+    /// The instruction at fault, if it is an earlier one than the wave has got to.
+    pub(super) pc: Option<usize>,
 }
 
 /// The error is boxed to keep the path without one short.
@@ -59,6 +64,7 @@ impl Fault {
         Box::new(LaneFault {
             fault: self,
             lane: Some(lane),
+            pc: None,
         })
     }
 }
@@ -66,7 +72,11 @@ impl Fault {
 impl From<Fault> for Box<LaneFault> {
     #[cold]
     fn from(fault: Fault) -> Self {
-        Box::new(LaneFault { fault, lane: None })
+        Box::new(LaneFault {
+            fault,
+            lane: None,
+            pc: None,
+        })
     }
 }
 
@@ -75,9 +85,17 @@ impl From<Fault> for Box<LaneFault> {
 pub(crate) struct Site {
     pub(crate) block: [u32; 3],
     pub(crate) thread: [u32; 3],
+    pub(crate) location: Location,
+}
+
+/// An instruction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Location {
     /// The address within the code object, as `llvm-objdump` and line tables give it.
     pub(crate) address: u64,
     pub(crate) instruction: String,
+    /// `file:line:column`, if the code object has line tables.
+    pub(crate) source: Option<String>,
 }
 
 /// A fault and where it happened.
@@ -86,7 +104,20 @@ pub(crate) struct Finding {
     pub(crate) fault: Box<Fault>,
     pub(crate) kernel: String,
     /// `None` if the launch never started.
-    pub(crate) site: Option<Site>,
+    pub(crate) site: Option<Box<Site>>,
+}
+
+impl Finding {
+    pub(super) fn is_race(&self) -> bool {
+        matches!(*self.fault, Fault::Hazard(Hazard::Race { .. }))
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "at {:#x} `{}`", self.address, self.instruction)?;
+        self.source.iter().try_for_each(|it| write!(f, " ({it})"))
+    }
 }
 
 impl fmt::Display for Site {
@@ -94,12 +125,11 @@ impl fmt::Display for Site {
         let Self {
             block: [bx, by, bz],
             thread: [tx, ty, tz],
-            address,
-            instruction,
+            location,
         } = self;
         write!(
             f,
-            "block ({bx}, {by}, {bz}), thread ({tx}, {ty}, {tz}), at {address:#x} `{instruction}`"
+            "block ({bx}, {by}, {bz}), thread ({tx}, {ty}, {tz}), {location}"
         )
     }
 }

@@ -2,7 +2,7 @@
 
 use super::constants::Constants;
 use super::exec::{ADDS_LANE, SWIZZLED};
-use super::finding::Fault;
+use super::finding::{Fault, Finding, Site};
 use super::isa::{Pair, Sgpr, Vgpr};
 use super::ops::rounding::Mode;
 use super::wave::{Scalars, Status, Wave};
@@ -25,10 +25,6 @@ pub(crate) enum Check {
 /// How to run a launch.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Options {
-    #[expect(
-        dead_code,
-        reason = "the engine has only the checks that are always on"
-    )]
     pub(crate) check: Check,
     /// Shuffles the order of waves. The launch then uses one core, so that the order repeats.
     pub(crate) seed: Option<u64>,
@@ -162,9 +158,21 @@ impl<'a> Launch<'a> {
         coordinates(workgroup, self.dispatch.grid)
     }
 
-    /// The coordinates of a lane's thread.
-    pub(super) fn thread(&self, wave: usize, lane: usize) -> [u32; 3] {
-        coordinates((wave * self.wave_size + lane) as u64, self.dispatch.block)
+    /// Names a thread, given its number within its workgroup, at instruction `pc`.
+    pub(super) fn site(&self, workgroup: u64, thread: usize, pc: usize) -> Site {
+        Site {
+            block: self.block(workgroup),
+            thread: coordinates(thread as u64, self.dispatch.block),
+            location: self.dispatch.kernel.code.locate(pc),
+        }
+    }
+
+    pub(super) fn finding(&self, fault: Fault, site: Site) -> Finding {
+        Finding {
+            fault: Box::new(fault),
+            kernel: self.dispatch.kernel.metadata.name.clone(),
+            site: Some(Box::new(site)),
+        }
     }
 
     /// How many rows a wave's vector file needs.

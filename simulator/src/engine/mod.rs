@@ -3,7 +3,7 @@
 //! [`Program::load`] has LLVM disassemble the code once, and `lower` turns that text into the one
 //! instruction set of `isa`, whatever the family. `ops` holds what each opcode computes for a lane,
 //! and `exec` applies it to a wave. [`run`] spreads a launch's workgroups over the cores. Checks and
-//! counts beyond the always-on ones watch through `observer`.
+//! counts beyond the always-on ones, `sanitizer` and `counters`, watch through `observer`.
 
 mod constants;
 mod counters;
@@ -12,11 +12,13 @@ mod exec;
 mod finding;
 mod isa;
 mod launch;
+mod lines;
 mod lower;
 mod observer;
 mod ops;
 mod processor;
 mod program;
+mod sanitizer;
 mod schedule;
 #[cfg(test)]
 mod tests;
@@ -28,7 +30,7 @@ pub(crate) use finding::{Fault, Finding};
 pub(crate) use launch::{Check, Dispatch, Options};
 pub(crate) use processor::{Family, Processor};
 pub(crate) use program::{Kernel, Program};
-pub(crate) use schedule::run;
+pub(crate) use schedule::{Outcome, run};
 
 /// Fills registers, shared memory and scratch that nothing wrote: a NaN as `f32` and `f64`, no
 /// address, and without a zero byte.

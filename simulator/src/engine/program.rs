@@ -1,7 +1,7 @@
 //! Loads a code object: its segments into device memory, and its code into [`Op`]s.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use goblin::elf::Elf;
 use goblin::elf::program_header::{PT_LOAD, ProgramHeader};
@@ -11,8 +11,11 @@ use redwave_llvm::Llvm;
 
 use super::Processor;
 use super::exec::Direct;
+use super::finding::Location;
 use super::isa::{Class, Control, Detail, Instruction, Op, Pair, Target, Usage, Vgpr};
+use super::lines::Lines;
 use super::lower::{Lowering, class};
+use super::sanitizer::Step;
 use crate::memory::Allocation;
 
 /// The relocations that AMDGPU's dynamic linking uses.
@@ -74,6 +77,9 @@ pub(super) struct Code {
     pub(super) base: u64,
     /// How many rows of the vector file the instructions name.
     pub(super) rows: usize,
+    /// What the sanitizer has worked out about each instruction.
+    pub(super) steps: OnceLock<Vec<Step>>,
+    lines: Lines,
     _image: Arc<Allocation>,
 }
 
@@ -276,11 +282,10 @@ impl Code {
                 (bytes, address) = (&bytes[len..], address + len as u64);
             }
         }
-        Ok(Self::lower(
-            listing,
-            Lowering::new(processor, wave_size),
-            image,
-        ))
+        Ok(Self {
+            lines: Lines::of(elf, object.bytes()),
+            ..Self::lower(listing, Lowering::new(processor, wave_size), image)
+        })
     }
 
     pub(super) fn lower(
@@ -319,6 +324,8 @@ impl Code {
             details,
             base: image.base,
             rows,
+            steps: OnceLock::new(),
+            lines: Lines::default(),
             _image: image,
         };
         let (last, mut stride) = (ops.len() - 1, 1u8);
@@ -339,6 +346,15 @@ impl Code {
         }
         code.instructions.reverse();
         code
+    }
+
+    pub(super) fn locate(&self, pc: usize) -> Location {
+        let Detail { address, text, .. } = &self.details[pc];
+        Location {
+            address: *address,
+            instruction: text.to_string(),
+            source: self.lines.find(*address),
+        }
     }
 
     /// The instruction at an address of the code object.

@@ -10,10 +10,12 @@ use std::sync::{Mutex, PoisonError};
 use super::counters::Counting;
 use super::exec::Core;
 use super::finding::Fault;
-use super::launch::Launch;
+use super::launch::{Check, Launch};
 use super::observer::Observer;
+use super::sanitizer::{Ledger, Sanitizer};
 use super::workgroup::Workgroup;
 use super::{Counters, Dispatch, Finding};
+use crate::memory::Footprint;
 
 /// How many instructions a polling workgroup runs before its core starts more.
 const PATIENCE: u64 = 1 << 15;
@@ -25,8 +27,14 @@ const SHUFFLED_WORKGROUPS: usize = 8;
 /// and reporting the earliest makes the report the same from run to run.
 const GRACE: u64 = 1 << 20;
 
-/// Runs a launch to its end. The counters are all 0 unless the options ask for them.
-pub(crate) fn run(dispatch: &Dispatch) -> Result<Counters, Finding> {
+/// What a launch did, as far as its options ask.
+pub(crate) struct Outcome {
+    pub(crate) counters: Counters,
+    pub(crate) footprints: Vec<Footprint>,
+}
+
+/// Runs a launch to its end.
+pub(crate) fn run(dispatch: &Dispatch) -> Result<Outcome, Finding> {
     let launch = Launch::new(dispatch).map_err(|fault| Finding {
         fault: Box::new(fault),
         kernel: dispatch.kernel.metadata.name.clone(),
@@ -34,6 +42,7 @@ pub(crate) fn run(dispatch: &Dispatch) -> Result<Counters, Finding> {
     })?;
     let queue = Queue {
         launch: &launch,
+        ledger: (dispatch.options.check == Check::All).then(Ledger::new),
         next: Padded(AtomicU64::new(0)),
         failed: AtomicBool::new(false),
         outcome: Mutex::default(),
@@ -53,7 +62,14 @@ pub(crate) fn run(dispatch: &Dispatch) -> Result<Counters, Finding> {
         .outcome
         .into_inner()
         .unwrap_or_else(PoisonError::into_inner);
-    finding.map_or(Ok(counters), |(_, finding)| Err(finding))
+    if let Some((_, finding)) = finding {
+        return Err(finding);
+    }
+    let footprints = queue.ledger.map(|ledger| ledger.into_footprints(&launch));
+    Ok(Outcome {
+        counters,
+        footprints: footprints.unwrap_or_default(),
+    })
 }
 
 /// Keeps a value that every core writes off the cache lines of those that they read.
@@ -66,6 +82,7 @@ type Failure = (u64, Finding);
 /// What the cores share.
 struct Queue<'a> {
     launch: &'a Launch<'a>,
+    ledger: Option<Ledger>,
     next: Padded<AtomicU64>,
     failed: AtomicBool,
     outcome: Mutex<(Counters, Option<Failure>)>,
@@ -74,13 +91,25 @@ struct Queue<'a> {
 impl Queue<'_> {
     fn work(&self) {
         let mut counting = Counting::default();
-        let observer = self
-            .launch
-            .dispatch
-            .options
-            .counters
-            .then_some(&mut counting as &mut dyn Observer);
-        let failure = self.drain(&mut Core::new(self.launch, observer)).err();
+        let launch = self.launch;
+        let mut sanitizer = self.ledger.as_ref().map(|it| Sanitizer::new(launch, it));
+        let mut both;
+        let observer: Option<&mut dyn Observer> =
+            match (&mut sanitizer, launch.dispatch.options.counters) {
+                (None, false) => None,
+                (None, true) => Some(&mut counting),
+                (Some(sanitizer), false) => Some(sanitizer),
+                (Some(sanitizer), true) => {
+                    both = (sanitizer, &mut counting);
+                    Some(&mut both)
+                }
+            };
+        let mut failure = self
+            .drain(&mut Core::new(launch, observer.map(|it| it as _)))
+            .err();
+        if let Some(sanitizer) = sanitizer {
+            failure = sanitizer.conclude(failure);
+        }
         self.failed.fetch_or(failure.is_some(), Relaxed);
         let mut outcome = self.outcome.lock().unwrap_or_else(PoisonError::into_inner);
         outcome.0 += counting.counters;
@@ -89,7 +118,7 @@ impl Queue<'_> {
             .take()
             .into_iter()
             .chain(failure)
-            .min_by_key(|(number, _)| *number);
+            .min_by_key(|(number, finding)| (!finding.is_race(), *number));
     }
 
     fn claim(&self) -> Option<u64> {
@@ -114,12 +143,15 @@ impl Queue<'_> {
                 && let Some(number) = self.claim()
             {
                 if running == workgroups.len() {
-                    workgroups.push(Workgroup::new(launch));
+                    workgroups.push(Workgroup::new(launch, running));
                 }
                 core.units.run(
                     #[inline(always)]
                     || workgroups[running].start(launch, number),
                 );
+                if let Some(observer) = &mut core.observer {
+                    observer.start(workgroups[running].slot);
+                }
                 running += 1;
             }
             wanted = least;

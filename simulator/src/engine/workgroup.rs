@@ -2,7 +2,7 @@
 
 use super::POISON;
 use super::exec::{Core, Stop, Turn};
-use super::finding::{Fault, Finding, LaneFault, Site};
+use super::finding::{Fault, Finding, LaneFault};
 use super::isa::Sgpr;
 use super::launch::Launch;
 use super::observer::WaveId;
@@ -17,6 +17,7 @@ const SHARED_PADDING: u32 = 16;
 /// A workgroup that has started. Its storage is reused for later ones.
 pub(super) struct Workgroup {
     pub(super) number: u64,
+    pub(super) slot: usize,
     waves: Vec<Wave>,
     shared: Vec<u32>,
     /// The order of the waves' turns.
@@ -27,10 +28,11 @@ pub(super) struct Workgroup {
 }
 
 impl Workgroup {
-    pub(super) fn new(launch: &Launch) -> Self {
+    pub(super) fn new(launch: &Launch, slot: usize) -> Self {
         let wave = |_| Wave::new(launch.wave_size, launch.rows(), launch.scratch_bytes);
         Self {
             number: 0,
+            slot,
             waves: launch.waves.iter().map(wave).collect(),
             shared: vec![0; (launch.shared_bytes.next_multiple_of(SHARED_PADDING) / 4) as usize],
             order: (0..launch.waves.len()).collect(),
@@ -84,6 +86,7 @@ impl Workgroup {
             let id = WaveId {
                 workgroup: self.number,
                 wave: index as u32,
+                slot: self.slot,
             };
             let slice = shuffle.as_mut().map_or(SLICE, |random| random.u64(..SLICE));
             match core.run(
@@ -94,7 +97,7 @@ impl Workgroup {
                 },
                 slice,
             ) {
-                Ok(stop) => self.stopped(index, stop),
+                Ok(stop) => self.stopped(core, index, stop),
                 Err(fault) => {
                     return Err(self.finding(core.launch, index, self.waves[index].pc - 1, *fault));
                 }
@@ -107,7 +110,7 @@ impl Workgroup {
         }
     }
 
-    fn stopped(&mut self, index: usize, stop: Stop) {
+    fn stopped(&mut self, core: &mut Core, index: usize, stop: Stop) {
         let wave = &mut self.waves[index];
         match stop {
             Stop::Yield => return,
@@ -132,6 +135,9 @@ impl Workgroup {
         }
         if self.arrived != 0 && self.arrived == self.live {
             self.arrived = 0;
+            if let Some(observer) = &mut core.observer {
+                observer.barrier(self.slot);
+            }
             for wave in &mut self.waves {
                 (wave.status.signalled, wave.status.released) = (false, true);
             }
@@ -152,7 +158,11 @@ impl Workgroup {
             launch,
             index,
             wave.pc - usize::from(wave.status.waiting),
-            LaneFault { fault, lane: None },
+            LaneFault {
+                fault,
+                lane: None,
+                pc: None,
+            },
         )
     }
 
@@ -162,21 +172,17 @@ impl Workgroup {
         launch: &Launch,
         index: usize,
         pc: usize,
-        LaneFault { fault, lane }: LaneFault,
+        LaneFault {
+            fault,
+            lane,
+            pc: earlier,
+        }: LaneFault,
     ) -> Finding {
-        let kernel = launch.dispatch.kernel;
         let lane = lane.unwrap_or(self.waves[index].exec().trailing_zeros() as usize % 64);
-        let detail = &kernel.code.details[pc];
-        let site = Site {
-            block: launch.block(self.number),
-            thread: launch.thread(index, lane),
-            address: detail.address,
-            instruction: detail.text.to_string(),
-        };
-        Finding {
-            fault: Box::new(fault),
-            kernel: kernel.metadata.name.clone(),
-            site: Some(site),
-        }
+        let thread = index * launch.wave_size + lane;
+        launch.finding(
+            fault,
+            launch.site(self.number, thread, earlier.unwrap_or(pc)),
+        )
     }
 }

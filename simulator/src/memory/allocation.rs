@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::Written;
 use super::arena::Pages;
 
 /// What an allocation was made as.
@@ -27,6 +28,8 @@ pub(crate) struct Allocation {
     pub(crate) serial: u64,
     pub(crate) device: usize,
     pub(crate) kind: Kind,
+    /// `None` if all bytes count as written, as they do where the host can write unseen.
+    pub(crate) written: Option<Written>,
     /// `None` for registered memory, which the program owns.
     pub(super) pages: Option<Pages>,
 }

@@ -2,7 +2,9 @@
 
 mod allocation;
 mod arena;
+mod extent;
 mod space;
+mod written;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -10,7 +12,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub(crate) use allocation::{Allocation, Kind, Label};
 pub(crate) use arena::is_reserved;
 use arena::{Arena, Pages};
+pub(crate) use extent::{Extent, Footprint, Manner};
 pub(crate) use space::{AccessError, AddressSpace};
+pub(crate) use written::{LINE, Written, ones};
 
 /// Fills fresh memory: a NaN as `f32` and as `f64`, no address, and without a zero byte.
 const POISON: u32 = 0xfffa_dead;
@@ -28,9 +32,18 @@ pub(crate) struct Memory {
     live: Arc<Table>,
     freed: Arc<Mutex<VecDeque<Label>>>,
     serial: u64,
+    tracks_writes: bool,
 }
 
 impl Memory {
+    /// With `tracks_writes`, device memory knows which of its bytes have been written.
+    pub(crate) fn new(tracks_writes: bool) -> Self {
+        Self {
+            tracks_writes,
+            ..Self::default()
+        }
+    }
+
     /// Makes an allocation, poisoned unless it is for a module, which is zeroed. `None` if the host
     /// has no room.
     pub(crate) fn allocate(
@@ -81,6 +94,7 @@ impl Memory {
             serial: self.serial,
             device,
             kind,
+            written: (self.tracks_writes && kind == Kind::Device).then(|| Written::new(len)),
             pages,
         });
         Arc::make_mut(&mut self.live).insert(base, allocation.clone());

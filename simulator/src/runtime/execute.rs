@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use super::queues::Job;
 use super::{Code, Error, Launch, Locked, Region, Result, Work, contain_panic};
-use crate::engine::{self, Check, Dispatch, Fault, Finding, Options};
-use crate::memory::Allocation;
+use crate::engine::{self, Check, Dispatch, Fault, Finding, Options, Outcome};
+use crate::memory::{Allocation, Footprint};
 use crate::settings::Sabotage;
 
 impl Locked {
@@ -31,7 +31,10 @@ impl Locked {
     fn perform(&mut self, job: &Job, eager_start: Instant) -> Result {
         let device = self.stream(job.point.stream).device;
         let present = self.check_present(device);
-        let ordered = self.check_order(job, &job.work.regions());
+        let ordered = match self.settings.check_all {
+            true => self.check_order(job, job.work.footprints()),
+            false => Ok(()),
+        };
         match &job.work {
             Work::Nothing | Work::Allocate(_) => {}
             Work::Mark(time) => _ = time.set(eager_start),
@@ -46,11 +49,15 @@ impl Locked {
             _ if present.is_err() => {}
             Work::Copy { to, from } => self.copy(job, to, from)?,
             Work::Fill { to, pattern } => {
-                let _kept = self.keep(job, to)?;
-                // SAFETY: the region lies in the allocation that `_kept` keeps mapped.
+                let kept = self.keep(job, to)?;
+                kept.iter().for_each(|owner| to.mark_written(owner, None));
+                // SAFETY: the region lies in the allocation that `kept` keeps mapped.
                 self.unlocked(|| unsafe { to.fill(*pattern) });
             }
-            Work::Launch(launch) => self.launch(launch, device)?,
+            Work::Launch(launch) => {
+                let footprints = self.launch(launch, device)?;
+                self.check_order(job, footprints)?;
+            }
         }
         ordered
     }
@@ -76,20 +83,24 @@ impl Locked {
     }
 
     fn copy(&mut self, job: &Job, to: &Region, from: &Region) -> Result {
-        let _kept = (self.keep(job, to)?, self.keep(job, from)?);
+        let kept = (self.keep(job, to)?, self.keep(job, from)?);
+        if let (Some(owner), source) = &kept {
+            to.mark_written(owner, source.as_deref().map(|owner| (from, owner)));
+        }
         let between_devices = to
             .device()
             .zip(from.device())
             .is_some_and(|(to, from)| to != from);
         if !(between_devices && self.settings.sabotage == Some(Sabotage::DropPeerCopy)) {
-            // SAFETY: each region lies in an allocation that `_kept` keeps mapped, or in pageable
+            // SAFETY: each region lies in an allocation that `kept` keeps mapped, or in pageable
             // memory, which HIP requires the program to keep until the copy is done.
             self.unlocked(|| unsafe { to.copy_from(from) });
         }
         Ok(())
     }
 
-    fn launch(&mut self, launch: &Launch, device: usize) -> Result {
+    /// Gives what the kernel touched, if that is being checked.
+    fn launch(&mut self, launch: &Launch, device: usize) -> Result<Vec<Footprint>> {
         let Launch {
             function,
             grid,
@@ -129,7 +140,10 @@ impl Locked {
                 .address_space(device, self.devices[device].peers),
             options,
         };
-        let counters = self.unlocked(|| engine::run(&dispatch))?;
+        let Outcome {
+            counters,
+            footprints,
+        } = self.unlocked(|| engine::run(&dispatch))?;
         if options.counters {
             let json = serde_json::json!({
                 "version": 1, "kernel": name, "device": device, "grid": grid, "block": block, "counts": counters,
@@ -140,7 +154,7 @@ impl Locked {
             }
             self.counters = Some(json.to_string());
         }
-        Ok(())
+        Ok(footprints)
     }
 }
 

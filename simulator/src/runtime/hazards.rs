@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use super::queues::Job;
 use super::stream::StreamName;
-use super::{Code, Region, Result, Runtime, Stream};
-use crate::memory::Allocation;
+use super::{Code, Result, Runtime, Stream};
+use crate::memory::{Allocation, Footprint, Manner};
 
 /// How many uses of one allocation are remembered while something could still race with them.
 const HISTORY: usize = 1024;
@@ -43,8 +43,7 @@ impl Clock {
 }
 
 struct Use {
-    region: Region,
-    writes: bool,
+    footprint: Footprint,
     lane: usize,
     serial: u64,
     work: Arc<str>,
@@ -53,14 +52,23 @@ struct Use {
 
 impl Use {
     fn describe(&self) -> String {
-        let verb = if self.writes { "writes" } else { "reads" };
+        let verb = match self.footprint.manner {
+            Manner::Read => "reads",
+            Manner::Write => "writes",
+            Manner::Atomic => "atomically accesses",
+        };
         format!("{} on {} {verb}", self.work, self.stream)
     }
 
     fn check_against(&self, other: &Self) -> Result {
-        let overlap =
-            (self.writes || other.writes).then(|| self.region.first_overlap(&other.region));
-        let (Some(Some(address)), Some(owner)) = (overlap, self.region.owner) else {
+        let Footprint {
+            owner,
+            manner,
+            ref extent,
+        } = self.footprint;
+        let compatible = manner == other.footprint.manner && manner != Manner::Write;
+        let overlap = (!compatible).then(|| extent.first_overlap(&other.footprint.extent));
+        let Some(Some(address)) = overlap else {
             return Ok(());
         };
         let (first, second) = if self.serial < other.serial {
@@ -116,9 +124,9 @@ impl Runtime {
         }
     }
 
-    /// Remembers the regions that `job` used, each with whether it wrote, and reports the first
-    /// conflict with a job that is not ordered before it.
-    pub(super) fn check_order(&mut self, job: &Job, regions: &[(Region, bool)]) -> Result {
+    /// Remembers what `job` used, and reports the first conflict with a job that is not ordered
+    /// before it.
+    pub(super) fn check_order(&mut self, job: &Job, footprints: Vec<Footprint>) -> Result {
         let (stream, lane) = (
             self.stream_name(job.point.stream),
             self.stream(job.point.stream).lane,
@@ -128,13 +136,13 @@ impl Runtime {
         };
         let work: Arc<str> = job.work.to_string().into();
         let mut verdict = Ok(());
-        for &(region, writes) in regions {
-            let Some(owner) = region.owner.filter(|owner| self.heap.is_live(owner)) else {
+        for footprint in footprints {
+            let Footprint { owner, manner, .. } = footprint;
+            if !self.heap.is_live(&owner) {
                 continue;
-            };
+            }
             let new = Use {
-                region,
-                writes,
+                footprint,
                 lane,
                 serial: job.point.serial,
                 work: work.clone(),
@@ -146,7 +154,8 @@ impl Runtime {
                     verdict = verdict.clone().and_then(|()| new.check_against(old));
                     return true;
                 }
-                let superseded = (writes || !old.writes) && region.covers(&old.region);
+                let superseded = [Manner::Write, old.footprint.manner].contains(&manner)
+                    && new.footprint.extent.covers(&old.footprint.extent);
                 let settled = hazards.host.is_after(old)
                     && self.queues.fronts().all(|next| next.clock.is_after(old));
                 !superseded && !settled

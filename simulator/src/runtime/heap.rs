@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::queues::Point;
 use super::{Code, Locked, Result, StreamId, Work};
 use crate::memory::{Allocation, Kind, Label, Memory};
+use crate::settings::Settings;
 
 /// Devices hand out memory in pages of this size.
 const PAGE: u64 = 4096;
@@ -33,13 +34,13 @@ pub(crate) struct Heap {
 }
 
 impl Heap {
-    pub(super) fn new(devices: usize, bytes: u64) -> Self {
+    pub(super) fn new(settings: &Settings) -> Self {
         // SAFETY: `sysconf` only reads the system's configuration.
         let host =
             unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
         Self {
-            memory: Memory::default(),
-            available: vec![bytes; devices],
+            memory: Memory::new(settings.check_all),
+            available: vec![settings.memory; settings.devices.len()],
             pinnable: host.unsigned_abs(),
             owned: HashMap::new(),
             freeing: HashMap::new(),

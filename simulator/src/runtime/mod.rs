@@ -86,7 +86,7 @@ impl Runtime {
     fn new(settings: Settings) -> Self {
         let mut runtime = Self {
             devices: Vec::new(),
-            heap: heap::Heap::new(settings.devices.len(), settings.memory),
+            heap: heap::Heap::new(&settings),
             events: HashMap::new(),
             modules: HashMap::new(),
             functions: HashMap::new(),

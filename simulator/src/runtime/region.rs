@@ -3,7 +3,7 @@
 use std::ptr;
 
 use super::{Code, Result, Runtime};
-use crate::memory::{self, Kind, Label};
+use crate::memory::{self, Allocation, Extent, Footprint, Kind, Label, Manner};
 
 /// `rows` runs of `width` bytes, `pitch` apart.
 #[derive(Clone, Copy, Debug)]
@@ -93,32 +93,30 @@ impl Region {
         (0..self.rows).map(move |row| self.address + row * self.pitch)
     }
 
-    /// The first address that is in both regions.
-    pub(super) fn first_overlap(&self, other: &Self) -> Option<u64> {
-        if self.end() <= other.address || other.end() <= self.address {
-            return None;
-        }
-        let (few, many) = if self.rows <= other.rows {
-            (self, other)
-        } else {
-            (other, self)
-        };
-        few.row_starts().find_map(|start| {
-            // The first of the other's rows that ends after `start`.
-            let row = start
-                .checked_sub(many.address + many.width)
-                .map_or(0, |past| past / many.pitch + 1);
-            let first = (many.address + row * many.pitch).max(start);
-            (row < many.rows && first < start + few.width).then_some(first)
+    /// `None` for pageable memory.
+    pub(super) fn footprint(&self, manner: Manner) -> Option<Footprint> {
+        let (owner, mut extent) = (self.owner?, Extent::default());
+        self.row_starts()
+            .for_each(|start| extent.push(start..start + self.width));
+        Some(Footprint {
+            owner,
+            manner,
+            extent,
         })
     }
 
-    /// Whether `other` is sure to lie inside this region.
-    pub(super) fn covers(&self, other: &Self) -> bool {
-        let solid = self.rows == 1 || self.width == self.pitch;
-        let aligned =
-            self.address == other.address && self.pitch == other.pitch && self.width >= other.width;
-        (solid || aligned) && self.address <= other.address && other.end() <= self.end()
+    /// Notes that the region of `owner` now holds written bytes, or else those of `source`.
+    pub(super) fn mark_written(&self, owner: &Allocation, source: Option<(&Self, &Allocation)>) {
+        let Some(written) = &owner.written else {
+            return;
+        };
+        for (row, start) in (0..).zip(self.row_starts()) {
+            let source = source.and_then(|(region, owner)| {
+                let offset = region.address + row * region.pitch - owner.base;
+                Some((owner.written.as_ref()?, offset))
+            });
+            written.copy(start - owner.base, self.width, source);
+        }
     }
 
     /// # Safety
@@ -143,40 +141,6 @@ impl Region {
                 (0..width / 4).for_each(|word| row.cast::<[u8; 4]>().add(word).write(pattern));
                 ptr::copy_nonoverlapping(pattern.as_ptr(), row.add(width & !3), width & 3);
             }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::collections::BTreeSet;
-
-    use super::Region;
-
-    #[test]
-    fn overlap_and_cover_agree_with_sets_of_bytes() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..10_000 {
-            let [first, second] = [(); 2].map(|()| {
-                let (address, width, rows) = (random.u64(..20), random.u64(1..6), random.u64(1..5));
-                Region {
-                    address,
-                    width,
-                    rows,
-                    pitch: width + random.u64(..4),
-                    owner: None,
-                }
-            });
-            let [firsts, seconds] = [first, second].map(|region| {
-                let bytes = region.row_starts().flat_map(|row| row..row + region.width);
-                bytes.collect::<BTreeSet<_>>()
-            });
-            let shared = firsts.intersection(&seconds).next().copied();
-            assert_eq!(first.first_overlap(&second), shared, "{first:?} {second:?}");
-            assert!(
-                !first.covers(&second) || firsts.is_superset(&seconds),
-                "{first:?} {second:?}"
-            );
         }
     }
 }

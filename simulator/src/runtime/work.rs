@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use super::{Code, Function, Region};
-use crate::memory::Label;
+use crate::memory::{Footprint, Label, Manner};
 
 /// One operation. It names its memory without keeping it alive, so a premature free shows.
 #[derive(Clone)]
@@ -42,16 +42,19 @@ pub(crate) struct Launch {
 }
 
 impl Work {
-    /// The regions that the work is known to touch before it runs, and whether it writes them.
-    pub(super) fn regions(&self) -> Vec<(Region, bool)> {
-        match self {
-            Self::Copy { to, from } => vec![(*from, false), (*to, true)],
-            Self::Fill { to, .. } => vec![(*to, true)],
+    /// What the work is known to touch before it runs.
+    pub(super) fn footprints(&self) -> Vec<Footprint> {
+        let uses = match self {
+            Self::Copy { to, from } => vec![(*from, Manner::Read), (*to, Manner::Write)],
+            Self::Fill { to, .. } => vec![(*to, Manner::Write)],
             Self::Allocate(whole) | Self::Free(whole) => {
-                vec![(Region::within(*whole, 0, whole.len), true)]
+                vec![(Region::within(*whole, 0, whole.len), Manner::Write)]
             }
             Self::Nothing | Self::Mark(_) | Self::Launch(_) | Self::Host(_) => Vec::new(),
-        }
+        };
+        let uses = uses.into_iter();
+        uses.filter_map(|(region, manner)| region.footprint(manner))
+            .collect()
     }
 }
 

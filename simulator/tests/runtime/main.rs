@@ -13,6 +13,7 @@ mod launches;
 mod memory;
 mod modules;
 mod order;
+mod sanitizer;
 mod settings;
 mod streams;
 
@@ -33,6 +34,7 @@ fn main() -> ExitCode {
         memory::tests(),
         modules::tests(),
         order::tests(),
+        sanitizer::tests(),
         settings::tests(),
         settings::bad_values(),
         streams::tests(),

@@ -179,7 +179,7 @@ pub(crate) fn compile(file: &str, processor: &str) -> Result<Vec<u8>> {
         clang.args(["--target=amdgcn-amd-amdhsa", &format!("-mcpu={processor}")]);
     }
     clang
-        .args(["-nogpulib", "-O2", "-mcode-object-version=5", "-o"])
+        .args(["-nogpulib", "-O2", "-g1", "-mcode-object-version=5", "-o"])
         .arg(&object);
     output_of(clang.arg(format!(
         "{}/tests/runtime/{file}",

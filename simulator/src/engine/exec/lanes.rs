@@ -84,7 +84,7 @@ pub(super) fn run(wave: &mut Wave, op: &LaneOp) {
 }
 
 /// The lane that each lane names.
-fn sources(wave: &Wave, route: &Route) -> [u32; 64] {
+pub(in crate::engine) fn sources(wave: &Wave, route: &Route) -> [u32; 64] {
     let in_row = |lane: usize, position: u32, cross: bool| {
         (lane as u32 & !15) ^ (16 * u32::from(cross)) | position & 15
     };

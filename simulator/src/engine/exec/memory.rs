@@ -253,6 +253,8 @@ impl Core<'_> {
                     first_lane,
                     lanes,
                     addresses,
+                    action: Some(action),
+                    wave: turn.wave,
                 },
             )?;
         }

@@ -16,11 +16,12 @@ use std::sync::atomic::{Ordering, fence};
 pub(super) use address::{ADDS_LANE, Addresses, PRIVATE_APERTURE, SHARED_APERTURE, SWIZZLED};
 
 pub(super) use direct::Direct;
+pub(super) use lanes::sources;
 
 use self::regions::Regions;
 use super::cpu::VectorUnits;
 use super::finding::{Checked, Fault};
-use super::isa::{Instruction, Op, ScalarAlu};
+use super::isa::{Instruction, Op, Pair, ScalarAlu};
 use super::launch::Launch;
 use super::observer::{Observer, WaveId};
 
@@ -93,7 +94,9 @@ impl<'a> Core<'a> {
                 std::hint::cold_path();
                 next = pc + 1;
                 if let Some(observer) = &mut self.observer {
-                    observer.instruction(turn.id, self.code, pc, turn.wave);
+                    observer
+                        .instruction(turn.id, self.code, pc, turn.wave)
+                        .inspect_err(|_| turn.wave.pc = pc + 1)?;
                 }
             }
             self.clock += 1;
@@ -148,12 +151,7 @@ impl<'a> Core<'a> {
                 alu,
                 copy,
                 save_old,
-            } => {
-                let scalars = &mut turn.wave.scalars;
-                let old = scalars.value(alu.sources[1]);
-                let new = scalar_alu(scalars, alu);
-                scalars.set(*copy, if *save_old { old } else { new });
-            }
+            } => save_exec(&mut turn.wave.scalars, alu, *copy, *save_old),
             Op::Vector(_) | Op::Dual(_) | Op::Direct(_) => {
                 return self.units.run(
                     #[inline(always)]
@@ -175,6 +173,30 @@ impl<'a> Core<'a> {
         }
         Ok(())
     }
+}
+
+/// Runs `op` if it only computes with registers, without regard for speed.
+pub(super) fn compute(wave: &mut Wave, op: &Op) -> Checked {
+    match op {
+        Op::Scalar(alu) => _ = scalar_alu(&mut wave.scalars, alu),
+        Op::SaveExec {
+            alu,
+            copy,
+            save_old,
+        } => save_exec(&mut wave.scalars, alu, *copy, *save_old),
+        Op::Vector(_) | Op::Dual(_) | Op::Direct(_) => vector::run(wave, op.vector_parts())?,
+        Op::Lanes(op) => lanes::run(wave, op),
+        Op::Matrix(product) => matrix::run(wave, product),
+        _ => {}
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn save_exec(scalars: &mut Scalars, alu: &ScalarAlu, copy: Pair, save_old: bool) {
+    let old = scalars.value(alu.sources[1]);
+    let new = scalar_alu(scalars, alu);
+    scalars.set(copy, if save_old { old } else { new });
 }
 
 #[inline(always)]

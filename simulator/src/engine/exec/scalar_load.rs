@@ -13,7 +13,7 @@ impl Core<'_> {
     #[inline(always)]
     pub(super) fn scalar_load(&mut self, turn: &mut Turn, load: &ScalarLoad, pc: usize) -> Checked {
         self.order(Direction::Read, load.scope);
-        let scalars = &mut turn.wave.scalars;
+        let scalars = &turn.wave.scalars;
         let (mut base, offset, size) = (
             scalars.value(load.base),
             scalars.value(load.offset),
@@ -49,9 +49,12 @@ impl Core<'_> {
                 first_lane: None,
                 lanes: 1,
                 addresses,
+                action: None,
+                wave: turn.wave,
             };
             observer.access(turn.id, &access)?;
         }
+        let scalars = &mut turn.wave.scalars;
         let source = std::ptr::with_exposed_provenance::<u32>(address as usize);
         if valid == size && size >= 4 {
             for word in 0..load.bytes / 4 {

@@ -37,10 +37,6 @@ pub(crate) enum Scope {
 
 /// Writes caches back or invalidates them.
 #[derive(Clone, Copy, Debug)]
-#[expect(
-    dead_code,
-    reason = "only race checking needs to tell cache instructions apart"
-)]
 pub(crate) struct CacheOp {
     pub(crate) write_back: bool,
     pub(crate) invalidate: bool,

@@ -83,7 +83,7 @@ impl Trial {
         (descriptor.rsrc1, descriptor.rsrc3) = (0x00af_0007, 15);
         (descriptor.rsrc2, descriptor.code_properties) = (0x84, 8);
 
-        let counters = run(&Dispatch {
+        let outcome = run(&Dispatch {
             kernel: &Kernel {
                 metadata,
                 processor,
@@ -99,7 +99,7 @@ impl Trial {
         })?;
         // SAFETY: the buffer is live, aligned and this long, and the launch has ended.
         let words = unsafe { std::slice::from_raw_parts(buffer.base as *const u32, BUFFER_WORDS) };
-        Ok((words.to_vec(), counters))
+        Ok((words.to_vec(), outcome.counters))
     }
 
     /// What each thread leaves in `v1`.

@@ -1,0 +1,454 @@
+//! Checks one access for races and for bytes that nothing wrote.
+
+use super::plan::{FIRST_ROW, Register};
+use super::record::{Line, Reach, Record};
+use super::report::{Cause, Hazard, Place};
+use super::runs::{Run, runs};
+use super::twin::{Doubt, word};
+use super::waits::Counter;
+use super::{Sanitizer, found};
+use crate::engine::finding::Checked;
+use crate::engine::isa::{Action, Direction, Op, Scope, Space};
+use crate::engine::observer::{Access, WaveId};
+use crate::engine::wave::{LANES, lanes_of};
+use crate::memory::{Allocation, Kind, Written, ones};
+
+/// An access, and what follows from its instruction.
+struct Request<'a> {
+    id: WaveId,
+    access: &'a Access<'a>,
+    first_lane: usize,
+    reach: Reach,
+    /// The first register that it loads or stores, and where in that the bytes start.
+    register: Option<Register>,
+    shift: u64,
+    /// For each lane of a store, the bytes that carry unwritten ones along.
+    unwritten: [u16; LANES],
+}
+
+impl Request<'_> {
+    /// A hash, never 0, of what a lane of the wave stores.
+    fn value(&self, lane: usize) -> u32 {
+        let (bytes, first) = (usize::from(self.access.bytes), self.register.unwrap_or(0));
+        let words = (0..bytes.div_ceil(4)).map(|it| word(self.access.wave, first + it, lane));
+        let mask = ones(8 * bytes.min(4) as u64) as u32;
+        let hash = words.fold(0x5bd1_e995_u32, |hash, word| {
+            hash.rotate_left(11) ^ word >> (8 * self.shift) & mask
+        });
+        hash.max(1)
+    }
+}
+
+impl<'a> Sanitizer<'a> {
+    pub(super) fn check_access(&mut self, id: WaveId, access: &Access) -> Checked {
+        let (register, high_half) = match (access.action, self.steps[access.pc].writes.first()) {
+            (Some(&Action::Load { result, half, .. }), _) => {
+                (Some(FIRST_ROW + result.row()), half == Some(true))
+            }
+            (Some(&Action::Store { data, high_half }), _) => {
+                (Some(FIRST_ROW + data.row()), high_half)
+            }
+            (_, result) => (result.copied(), false),
+        };
+        let mut request = Request {
+            id,
+            access,
+            first_lane: access.first_lane.unwrap_or(0),
+            reach: self.reach(access),
+            register,
+            shift: 2 * u64::from(high_half),
+            unwritten: [0; LANES],
+        };
+        if access.direction == Direction::Write {
+            self.check_stored_doubts(&mut request)?;
+        }
+        let size = u64::from(access.bytes);
+        if access.space == Space::Scratch {
+            return lanes_of(access.lanes).try_for_each(|lane| {
+                let mut alone = runs(access.addresses, 1 << lane, 0, size);
+                alone.try_for_each(|run| self.check_written(&request, &run, None))
+            });
+        }
+        self.begin(&request)?;
+        let sure = match size {
+            _ if self.steps[access.pc].load.widened && size > 8 => size - 4,
+            0 => return Ok(()),
+            _ => size,
+        };
+        for run in runs(access.addresses, access.lanes, 0, sure) {
+            self.check_run(&request, &run, true)?;
+        }
+        let widened = if sure < size { access.lanes } else { 0 };
+        runs(access.addresses, widened, sure, 4)
+            .try_for_each(|run| self.check_run(&request, &run, false))
+    }
+
+    fn reach(&self, access: &Access) -> Reach {
+        let (load, global) = (self.steps[access.pc].load, access.space == Space::Global);
+        let marked = match access.scope {
+            _ if !global => Reach::Plain,
+            Scope::Unit => Reach::Plain,
+            Scope::Workgroup => Reach::Workgroup,
+            Scope::Device | Scope::System => Reach::Device,
+        };
+        match access.direction {
+            Direction::Read if load.guesses && global => Reach::Device,
+            Direction::Read if !load.guesses && !load.polls => marked,
+            Direction::Read | Direction::Atomic => marked.max(Reach::Workgroup),
+            Direction::Write if global && self.caches.marked_stores => marked,
+            Direction::Write => Reach::Unmarked,
+        }
+    }
+
+    /// Does what an access to shared or global memory means for the wave, whatever its addresses.
+    fn begin(&mut self, request: &Request) -> Checked {
+        let Request { id, access, .. } = *request;
+        let (group, index) = (&mut self.groups[id.slot], id.wave as usize);
+        let (state, step) = (&mut group.waves[index], &self.steps[access.pc]);
+        if access.first_lane.is_some() {
+            state.check_skipped(u64::from(access.lanes) << request.first_lane)?;
+        }
+        if access.space == Space::Shared && request.shift == 0 && access.bytes >= 4 {
+            // Only its address says which counter a flat load is on.
+            state.waits.expect(access.pc, Counter::Shared, step);
+        }
+        if access.direction == Direction::Read {
+            return Ok(());
+        }
+        let standing = &mut state.standing;
+        if access.space == Space::Global {
+            if matches!(request.reach, Reach::Unmarked | Reach::Device)
+                && let Some(release) =
+                    standing.release(self.caches, index, self.now, group.first_store)
+            {
+                self.ledger.releases.publish(id.workgroup as u32, release);
+            }
+            if access.direction == Direction::Write {
+                standing.store(state.waits.last_store(), self.now);
+                group.first_store = group.first_store.min(self.now);
+            }
+        }
+        standing.offer(index, self.now, &mut group.offered);
+        Ok(())
+    }
+
+    /// A store may carry unwritten bytes along, as padding or in a spill, but nothing made from them.
+    fn check_stored_doubts(&mut self, request: &mut Request) -> Checked {
+        let Request { id, access, .. } = *request;
+        let state = &self.groups[id.slot].waves[id.wave as usize];
+        let (Some(twin), Some(first)) = (&state.twin, request.register) else {
+            return Ok(());
+        };
+        let size = usize::from(access.bytes);
+        for index in lanes_of(access.lanes) {
+            let (lane, mut verbatim, mut source) = (request.first_lane + index, true, None);
+            for byte in 0..size {
+                let (register, shift) = (first + byte / 4, byte % 4 + request.shift as usize);
+                let difference = word(access.wave, register, lane) ^ twin.word(register, lane);
+                if let difference @ 1.. = (difference >> (8 * shift)) as u8 {
+                    request.unwritten[index] |= 1 << byte;
+                    verbatim &= difference == u8::MAX;
+                    source.get_or_insert(register);
+                }
+            }
+            let Some(origin) = source.map(|register| twin.origin(register)) else {
+                continue;
+            };
+            let (pc, Doubt { lane, cause, .. }) = (origin.pc, origin.doubt(lane));
+            let harmless = match (cause, access.space) {
+                (Cause::Unwritten { .. }, Space::Scratch) => true,
+                (Cause::Unwritten { .. }, Space::Shared) => verbatim,
+                (Cause::Unwritten { beside_data, .. }, Space::Global) => {
+                    let whole = u64::from(request.unwritten[index]) == ones(size as u64);
+                    verbatim && (!whole || beside_data)
+                }
+                (_, space) => {
+                    request.unwritten[index] = 0;
+                    space == Space::Scratch
+                }
+            };
+            if !harmless {
+                return self.blame(id, pc, lane, cause);
+            }
+        }
+        Ok(())
+    }
+
+    fn owner(&mut self, address: u64) -> Option<&'a Allocation> {
+        if !self.recent.is_some_and(|it| it.contains(address, 1)) {
+            self.recent = self.launch.dispatch.memory.resolve(address, 1).ok();
+        }
+        self.recent
+    }
+
+    /// `sure` is false for bytes that the source may not ask for.
+    fn check_run(&mut self, request: &Request, run: &Run, sure: bool) -> Checked {
+        let Request { id, access, .. } = *request;
+        let (space, lane) = (access.space, request.first_lane + run.lanes.start);
+        let owner = match space {
+            Space::Global => match self.owner(run.address) {
+                // The kernel's arguments.
+                None => return Ok(()),
+                owner => owner,
+            },
+            _ => None,
+        };
+        if let Some(Action::Atomic { operation, .. }) = access.action
+            && operation.is_float()
+            && owner.is_some_and(|owner| owner.kind == Kind::Pinned { coherent: true })
+        {
+            let place = Place::of(self.launch, space, run.address);
+            return Err(found(Hazard::FloatAtomic(place), access.pc, lane));
+        }
+        // A compiler can move a load out of its condition only if it knows the variable.
+        let speculative = self.steps[access.pc].load.guarded
+            && owner.is_none_or(|owner| owner.kind == Kind::Module)
+            && lanes_of(access.lanes).all(|it| access.addresses[it] == run.address);
+        let sure = sure && !speculative;
+        let mut new = Record {
+            bytes: 0,
+            time: 0,
+            workgroup: id.workgroup as u32,
+            pc: access.pc as u32,
+            value: 0,
+            thread: (id.wave as usize * self.launch.wave_size + lane) as u16,
+            start: 0,
+            stride: run.stride as u8,
+            size: run.size as u8,
+            direction: access.direction,
+            reach: request.reach,
+        };
+        let mut dissenter = None;
+        if access.direction == Direction::Write {
+            let value = request.value(lane);
+            dissenter = (lane + 1..lane + run.lanes.len()).find(|it| request.value(*it) != value);
+            new.value = if dissenter.is_none() { value } else { 0 };
+        }
+        // Another core must find the bytes written once it finds their record.
+        self.check_written(request, run, owner)?;
+        for (line, bytes) in run.lines() {
+            (new.bytes, new.start) = (bytes, run.address.wrapping_sub(line) as i16);
+            let (mut race, ledger) = (None, self.ledger);
+            if space == Space::Global {
+                ledger.history.with(line, |records| {
+                    race = self.meet(request, records, new, sure);
+                });
+            } else {
+                let index = (line / crate::memory::LINE) as usize;
+                let mut records = std::mem::take(&mut self.groups[id.slot].lines[index]);
+                race = self.meet(request, &mut records, new, sure);
+                self.groups[id.slot].lines[index] = records;
+            }
+            let racer = |address: u64, other: Record| Cause::Race {
+                space,
+                address,
+                other,
+                direction: access.direction,
+            };
+            if let Some(lane) = dissenter.filter(|_| run.stride == 0 && !new.is_atomic()) {
+                return self.blame(id, access.pc, lane, racer(run.address, new));
+            }
+            if let Some(other) = race {
+                let contested = other.bytes & bytes;
+                if sure {
+                    let address = line + u64::from(contested.trailing_zeros());
+                    let lane = request.first_lane + run.lanes_at(address).start;
+                    return self.blame(id, access.pc, lane, racer(address, other));
+                }
+                self.doubt(request, run, line, contested, &|at| racer(at, other));
+            }
+            if space == Space::Global && request.reach == Reach::Device && is_read(request) {
+                let state = &mut self.groups[id.slot].waves[id.wave as usize];
+                state.polled.push((line, bytes));
+            }
+        }
+        Ok(())
+    }
+
+    /// Finds a record that `new` races with, and adds `new` to the line if it is `sure`.
+    fn meet(
+        &mut self,
+        request: &Request,
+        line: &mut Line,
+        mut new: Record,
+        sure: bool,
+    ) -> Option<Record> {
+        let Request { id, access, .. } = *request;
+        let (group, space) = (&mut self.groups[id.slot], access.space);
+        let (mut latest, mut signalled) = (0, false);
+        for old in line.overlapping(new.bytes) {
+            if old.direction != Direction::Read {
+                latest = latest.max(old.time);
+                let is_flag = new.is_atomic() || old.is_atomic();
+                signalled |= is_flag && old.workgroup == new.workgroup;
+            }
+            // A store that could be atomic is taken to be, once the bytes are used that way.
+            if old.reach == Reach::Unmarked && new.direction == Direction::Read && new.is_atomic() {
+                old.reach = new.reach;
+            } else if new.reach == Reach::Unmarked && old.is_atomic() {
+                let code = &self.launch.dispatch.kernel.code;
+                let locks = || exchanges(&code.instructions[old.pc as usize].op);
+                let recent = old.time > group.last_barrier;
+                if space == Space::Global
+                    || recent && (old.direction != Direction::Atomic || locks())
+                {
+                    new.reach = old.reach;
+                }
+            }
+        }
+        let standing = &mut group.waves[id.wave as usize].standing;
+        if new.direction != Direction::Read {
+            self.now = self.now.max(latest);
+        }
+        new.time = self.now;
+        let wave_shift = self.launch.wave_size.trailing_zeros();
+        let follows = |old: &Record| {
+            let wave = usize::from(old.thread >> wave_shift);
+            if old.workgroup != new.workgroup {
+                standing.follows_workgroup(&self.ledger.releases, wave, old, &new)
+            } else if wave != id.wave as usize {
+                standing.follows_wave(self.caches, space, wave, old, &new)
+            } else {
+                // Lanes of one store clash if they bring different values.
+                let byte = (old.bytes & new.bytes).trailing_zeros();
+                let value = |it: &Record| request.value(it.thread_at(byte) % (1 << wave_shift));
+                (old.pc, old.direction) != (new.pc, Direction::Write)
+                    || old.time < self.began
+                    || value(old) == value(&new)
+            }
+        };
+        let race = line
+            .overlapping(new.bytes)
+            .find(|old| old.conflicts(&new, space) && !follows(old))
+            .copied();
+        if sure {
+            line.remember(new, follows);
+        }
+        if signalled && is_read(request) {
+            standing.known.learn(&group.offered);
+        }
+        if space == Space::Global && new.direction != Direction::Read && latest == self.now {
+            standing.retime(id.wave as usize, self.now, &mut group.offered);
+        }
+        race
+    }
+
+    /// Marks the bytes that a run writes, and doubts those that it reads and nothing wrote.
+    fn check_written(
+        &mut self,
+        request: &Request,
+        run: &Run,
+        owner: Option<&'a Allocation>,
+    ) -> Checked {
+        let Request { id, access, .. } = *request;
+        let (space, lane) = (access.space, request.first_lane + run.lanes.start);
+        let stride = u64::from(self.launch.scratch_bytes);
+        for (line, bytes) in run.lines() {
+            let group = &self.groups[id.slot];
+            let (written, base): (&Written, u64) = match owner {
+                Some(Allocation { written: None, .. }) => break,
+                Some(Allocation {
+                    written: Some(written),
+                    base,
+                    ..
+                }) => (written, *base),
+                None if space == Space::Shared => (&group.written, 0),
+                None => (
+                    &group.waves[id.wave as usize].scratch,
+                    (lane as u64 * stride).wrapping_neg(),
+                ),
+            };
+            let offset = line.wrapping_sub(base);
+            if access.direction == Direction::Write {
+                written.set(offset, bytes, !carried(request, run, line));
+                continue;
+            }
+            let state = written.get(offset);
+            let mut unwritten = bytes & !state;
+            if access.direction == Direction::Atomic || self.steps[access.pc].load.guesses {
+                // An atomic of less than a word reads its neighbours too.
+                let any = (state | state >> 1 | state >> 2 | state >> 3) & (u64::MAX / 15);
+                unwritten &= !(any * 15);
+            }
+            let cause = |address: u64| Cause::Unwritten {
+                space,
+                address,
+                beside_data: state >> ((address - line) & !3) & 15 != 0,
+            };
+            if let Some(Action::Atomic { operation, .. }) = access.action {
+                written.set(offset, bytes, u64::MAX);
+                if unwritten != 0 && !operation.names[0].starts_with("swap") {
+                    let address = line + u64::from(unwritten.trailing_zeros());
+                    let lane = request.first_lane + run.lanes_at(address).start;
+                    self.blame(id, access.pc, lane, cause(address))?;
+                    continue;
+                }
+            }
+            if unwritten != 0 && self.suspended.is_none() {
+                self.doubt(request, run, line, unwritten, &cause);
+            }
+        }
+        Ok(())
+    }
+
+    /// Doubts what a run loads from some `bytes` of a line.
+    #[cold]
+    fn doubt(
+        &mut self,
+        request: &Request,
+        run: &Run,
+        line: u64,
+        bytes: u64,
+        cause: &dyn Fn(u64) -> Cause,
+    ) {
+        let (Request { id, access, .. }, Some(first)) = (request, request.register) else {
+            return;
+        };
+        let doubts = &mut self.groups[id.slot].waves[id.wave as usize].doubts;
+        for address in lanes_of(bytes).map(|byte| line + byte as u64) {
+            for index in run.lanes_at(address) {
+                let byte = (address - access.addresses[index] + request.shift) as usize;
+                let (register, lane) = (first + byte / 4, request.first_lane + index);
+                let bits = 0xff << (byte % 4 * 8);
+                match doubts.last_mut() {
+                    Some(last) if (last.register, last.lane) == (register, lane) => {
+                        last.bits |= bits;
+                    }
+                    _ => doubts.push(Doubt {
+                        register,
+                        lane,
+                        bits,
+                        cause: cause(address),
+                    }),
+                }
+            }
+        }
+    }
+}
+
+/// Whether the wave gets to see what was in memory.
+fn is_read(request: &Request) -> bool {
+    request.access.direction != Direction::Write && request.register.is_some()
+}
+
+/// Whether an instruction could take a lock.
+fn exchanges(op: &Op) -> bool {
+    let Op::Memory(op) = op else { return false };
+    matches!(op.action, Action::Atomic { operation, .. } if operation.names[0].contains("swap"))
+}
+
+/// The bytes of a line into which a run stores unwritten ones.
+fn carried(request: &Request, run: &Run, line: u64) -> u64 {
+    if request.unwritten == [0; LANES] {
+        return 0;
+    }
+    run.lanes.clone().fold(0, |bytes, lane| {
+        let own = u64::from(request.unwritten[lane]);
+        let distance = |bytes: u64| bytes.min(64) as u32;
+        bytes
+            | match request.access.addresses[lane] {
+                address if address < line => own.unbounded_shr(distance(line - address)),
+                address => own.unbounded_shl(distance(address - line)),
+            }
+    })
+}

@@ -1,0 +1,257 @@
+//! The checks of `REDWAVE_SIM_CHECK=all` inside a kernel.
+//!
+//! `access` holds each access against the `record`s of earlier ones, and `order` says which of those
+//! come first. A load that may be harmless is not reported at once: a `twin` finds out whether its
+//! value matters. `waits` keeps the counters of outstanding loads.
+
+mod access;
+mod global;
+mod lanes;
+mod order;
+mod plan;
+mod record;
+mod report;
+mod runs;
+mod state;
+mod twin;
+mod waits;
+
+pub(super) use plan::Step;
+pub(super) use report::Hazard;
+
+use self::global::History;
+use self::order::{Caches, Releases, Time};
+use self::report::{Cause, register_name};
+use self::state::Group;
+use self::twin::{Doubt, Twin};
+use super::finding::{Checked, Fault, Finding, LaneFault};
+use super::isa::{Control, Direction, Op};
+use super::launch::Launch;
+use super::observer::{Access, Observer, WaveId};
+use super::program::Code;
+use super::wave::Wave;
+use crate::memory::{Allocation, Footprint};
+
+/// How many instructions a core goes on after a read of unwritten memory. The write may be about to
+/// come, which makes it a race, and that finding has more to say.
+const SUSPENSE: u32 = 1 << 20;
+
+/// What the cores of a launch share.
+pub(super) struct Ledger {
+    history: History,
+    releases: Releases,
+}
+
+impl Ledger {
+    pub(super) fn new() -> Self {
+        Self {
+            history: History::new(),
+            releases: Releases::default(),
+        }
+    }
+
+    pub(super) fn into_footprints(self, launch: &Launch) -> Vec<Footprint> {
+        self.history.into_footprints(launch.dispatch.memory)
+    }
+}
+
+/// One core's checks.
+pub(super) struct Sanitizer<'a> {
+    launch: &'a Launch<'a>,
+    ledger: &'a Ledger,
+    steps: &'a [Step],
+    caches: Caches,
+    /// By [`WaveId::slot`].
+    groups: Vec<Group>,
+    now: Time,
+    /// The time at which the current instruction began.
+    began: Time,
+    /// The allocation that was used last.
+    recent: Option<&'a Allocation>,
+    /// A read of unwritten memory with its workgroup's number, and the instructions since.
+    suspended: Option<(u64, Finding)>,
+    suspense: u32,
+}
+
+impl<'a> Sanitizer<'a> {
+    pub(super) fn new(launch: &'a Launch<'a>, ledger: &'a Ledger) -> Self {
+        let code = &launch.dispatch.kernel.code;
+        Self {
+            launch,
+            ledger,
+            steps: code.steps.get_or_init(|| plan::plan(code)),
+            caches: Caches::of(launch),
+            groups: Vec::new(),
+            now: 0,
+            began: 0,
+            recent: None,
+            suspended: None,
+            suspense: 0,
+        }
+    }
+
+    /// The finding to report, given the one that stopped the core.
+    pub(super) fn conclude(self, failure: Option<(u64, Finding)>) -> Option<(u64, Finding)> {
+        match failure {
+            Some((_, ref finding)) if finding.is_race() => failure,
+            _ => self.suspended.or(failure),
+        }
+    }
+
+    /// Reports what instruction `pc` did in `lane`.
+    #[cold]
+    fn blame(&mut self, id: WaveId, pc: usize, lane: usize, cause: Cause) -> Checked {
+        let is_unwritten = matches!(cause, Cause::Unwritten { .. });
+        if is_unwritten && self.suspended.is_some() {
+            return Ok(());
+        }
+        let hazard = cause.describe(self.launch, id.workgroup);
+        if !is_unwritten {
+            return Err(found(hazard, pc, lane));
+        }
+        let thread = id.wave as usize * self.launch.wave_size + lane;
+        let site = self.launch.site(id.workgroup, thread, pc);
+        self.suspended = Some((id.workgroup, self.launch.finding(hazard.into(), site)));
+        Ok(())
+    }
+
+    /// Finishes with the wave's last instruction, and runs the next in its twin.
+    fn follow_doubts(&mut self, id: WaveId, code: &Code, pc: usize, wave: &Wave) -> Checked {
+        let state = &mut self.groups[id.slot].waves[id.wave as usize];
+        let at = |pc: usize| (&code.instructions[pc].op, &self.steps[pc]);
+        let ((last_op, last_step), (op, step)) = (at(state.last_pc), at(pc));
+        (state.twin).take_if(|twin| !twin.settle(wave, last_op, last_step));
+        if !state.doubts.is_empty() {
+            let doubts = std::mem::take(&mut state.doubts);
+            Twin::doubt(&mut state.twin, wave, state.last_pc, doubts);
+        }
+        let Some(twin) = &mut state.twin else {
+            return Ok(());
+        };
+        if let Some((register, lane)) = twin.decides(wave, op, step) {
+            let origin = twin.origin(register);
+            let (pc, Doubt { lane, cause, .. }) = (origin.pc, origin.doubt(lane));
+            state.twin = None;
+            return self.blame(id, pc, lane, cause);
+        }
+        (state.twin).take_if(|twin| !twin.step(wave, op, step));
+        Ok(())
+    }
+
+    /// Takes note of the writes that the wave's last instruction may have read. Only now is it sure
+    /// that another core has recorded them.
+    fn observe_flags(&mut self, id: WaveId) {
+        let state = &mut self.groups[id.slot].waves[id.wave as usize];
+        for (address, bytes) in state.polled.drain(..) {
+            let latest = self.ledger.history.with(address, |line| {
+                let writes = line
+                    .overlapping(bytes)
+                    .filter(|old| old.direction != Direction::Read);
+                writes.map(|write| write.time).max().unwrap_or(0)
+            });
+            state.standing.known.observe(latest);
+            self.now = self.now.max(latest);
+        }
+    }
+
+    fn arrive(&mut self, id: WaveId, pc: usize, wave: &Wave) -> Checked {
+        let (group, index) = (&mut self.groups[id.slot], id.wave as usize);
+        let state = &mut group.waves[index];
+        state.check_skipped(wave.exec())?;
+        state.skipped = (self.launch.waves[index].1 & !wave.exec(), pc);
+        state.standing.offer(index, self.now, &mut group.offered);
+        let lane = wave.exec().trailing_zeros() as usize % 64;
+        match *(group.barrier).get_or_insert((pc, index * self.launch.wave_size + lane)) {
+            (first, _) if first == pc => Ok(()),
+            (first, thread) => {
+                let other = self.launch.site(id.workgroup, thread, first);
+                Err(found(Hazard::DifferentBarriers(other), pc, lane))
+            }
+        }
+    }
+}
+
+#[cold]
+fn found(hazard: Hazard, pc: usize, lane: usize) -> Box<LaneFault> {
+    let mut fault = Fault::from(hazard).in_lane(lane);
+    fault.pc = Some(pc);
+    fault
+}
+
+impl Observer for Sanitizer<'_> {
+    fn start(&mut self, slot: usize) {
+        if slot == self.groups.len() {
+            self.groups.push(Group::new(self.launch));
+        }
+        self.groups[slot].reset();
+    }
+
+    fn barrier(&mut self, slot: usize) {
+        let group = &mut self.groups[slot];
+        group.met.learn(&group.offered);
+        (group.barrier, group.last_barrier) = (None, self.now);
+    }
+
+    fn instruction(&mut self, id: WaveId, code: &Code, pc: usize, wave: &Wave) -> Checked {
+        if let Some((_, finding)) = &self.suspended {
+            self.suspense += 1;
+            if self.suspense > SUSPENSE {
+                return Err((*finding.fault).clone().into());
+            }
+        }
+        let (op, step, index) = (&code.instructions[pc].op, &self.steps[pc], id.wave as usize);
+        let state = &self.groups[id.slot].waves[index];
+        let doubtful = state.twin.is_some() || !state.doubts.is_empty();
+        if !state.polled.is_empty() {
+            self.observe_flags(id);
+        }
+        if doubtful {
+            self.follow_doubts(id, code, pc, wave)?;
+        }
+        let group = &mut self.groups[id.slot];
+        let state = &mut group.waves[index];
+        state.last_pc = pc;
+        if std::mem::take(&mut state.at_barrier) {
+            state.standing.known.learn(&group.met);
+        }
+        if let Some((register, load)) = state.waits.awaited(&step.reads) {
+            let (register, load) = (register_name(register), code.locate(load).to_string());
+            return Err(Fault::from(Hazard::MissingWait { register, load }).into());
+        }
+        state.waits.issue(pc, op, code.details[pc].class, step);
+        match op {
+            Op::Wait(wait) => {
+                state.waits.wait(*wait);
+                state.standing.waited(&state.waits);
+            }
+            Op::Memory(_) | Op::ScalarLoad(_) => {
+                self.now = self.now.saturating_add(1);
+                self.began = self.now;
+            }
+            Op::Control(Control::Cache(cache)) => state.standing.cache(*cache, self.now),
+            Op::Control(Control::Barrier { signal, wait, .. }) => {
+                state.at_barrier = *wait;
+                if *signal {
+                    return self.arrive(id, pc, wave);
+                }
+            }
+            Op::End => {
+                state.waits.restart();
+                state.standing.waited(&state.waits);
+                state.standing.offer(index, self.now, &mut group.offered);
+            }
+            Op::Lanes(_) | Op::Vector(_) => {
+                let masked = self.launch.waves[index].1 & !wave.exec();
+                if masked != 0 {
+                    lanes::doubt_masked(wave, op, masked, &mut state.doubts);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn access(&mut self, id: WaveId, access: &Access) -> Checked {
+        self.check_access(id, access)
+    }
+}

@@ -1,0 +1,100 @@
+//! What the checks keep for each running workgroup and wave.
+
+use super::found;
+use super::order::{Knowledge, Standing, Time};
+use super::plan::FIRST_ROW;
+use super::record::Line;
+use super::report::Hazard;
+use super::twin::{Doubt, Twin};
+use super::waits::Waits;
+use crate::engine::finding::Checked;
+use crate::engine::launch::Launch;
+use crate::memory::{LINE, Written};
+
+pub(super) struct Group {
+    pub(super) waves: Vec<WaveState>,
+    /// Shared memory's history, with a line to spare for widened reads.
+    pub(super) lines: Vec<Line>,
+    pub(super) written: Written,
+    /// What its waves have offered so far, and what they had when the last barrier completed.
+    pub(super) offered: Knowledge,
+    pub(super) met: Knowledge,
+    pub(super) last_barrier: Time,
+    /// The barrier that waves are gathering at, and the first thread to get there.
+    pub(super) barrier: Option<(usize, usize)>,
+    pub(super) first_store: Time,
+}
+
+pub(super) struct WaveState {
+    pub(super) standing: Standing,
+    pub(super) waits: Waits,
+    /// Each lane's scratch memory, one after the other.
+    pub(super) scratch: Written,
+    pub(super) twin: Option<Twin>,
+    /// The lanes that were masked off at its last barrier, and that barrier.
+    pub(super) skipped: (u64, usize),
+    /// Its last instruction, and what that left for the next to finish: a wait at a barrier,
+    /// doubtful results, and the lines and bytes of device-scope reads.
+    pub(super) last_pc: usize,
+    pub(super) at_barrier: bool,
+    pub(super) doubts: Vec<Doubt>,
+    pub(super) polled: Vec<(u64, u64)>,
+}
+
+impl Group {
+    pub(super) fn new(launch: &Launch) -> Self {
+        let family = launch.dispatch.kernel.processor.family;
+        let wave = |_| WaveState {
+            standing: Standing::default(),
+            waits: Waits::new(family, FIRST_ROW + launch.rows()),
+            scratch: Written::new(launch.wave_size as u64 * u64::from(launch.scratch_bytes)),
+            twin: None,
+            skipped: (0, 0),
+            last_pc: 0,
+            at_barrier: false,
+            doubts: Vec::new(),
+            polled: Vec::new(),
+        };
+        let shared_bytes = u64::from(launch.shared_bytes);
+        Self {
+            waves: launch.waves.iter().map(wave).collect(),
+            lines: (0..shared_bytes / LINE + 2)
+                .map(|_| Line::default())
+                .collect(),
+            written: Written::new(shared_bytes),
+            offered: Knowledge::default(),
+            met: Knowledge::default(),
+            last_barrier: 0,
+            barrier: None,
+            first_store: 0,
+        }
+    }
+
+    pub(super) fn reset(&mut self) {
+        let waves = self.waves.len();
+        for wave in &mut self.waves {
+            wave.standing.reset(waves);
+            wave.scratch.clear();
+            (wave.twin, wave.skipped) = (None, (0, 0));
+        }
+        self.lines.iter_mut().for_each(|line| line.0.clear());
+        self.written.clear();
+        self.offered.reset(waves);
+        self.met.reset(waves);
+        (self.last_barrier, self.barrier, self.first_store) = (0, None, Time::MAX);
+    }
+}
+
+impl WaveState {
+    /// Machine code does not say whether masked lanes have returned. They had not if they act later.
+    pub(super) fn check_skipped(&self, acting: u64) -> Checked {
+        let (skipped, barrier) = self.skipped;
+        match skipped & acting {
+            0 => Ok(()),
+            lanes => {
+                let lane = lanes.trailing_zeros() as usize;
+                Err(found(Hazard::DivergentBarrier, barrier, lane))
+            }
+        }
+    }
+}
