@@ -99,7 +99,8 @@ impl Stream {
     ///
     /// # Errors
     /// [`Error::Panic`] if one of its kernels panicked, or one whose results it used. A panic is returned once, to
-    /// whichever thread asks first, and the stream then works again. [`Error::Deferred`] if a drop has failed.
+    /// whichever thread asks first, and the stream then works again. Another thread gets it on using the data in
+    /// doubt. [`Error::Deferred`] if a drop has failed.
     #[doc(alias = "hipStreamSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
         let queue = self.live_queue("a synchronisation")?;

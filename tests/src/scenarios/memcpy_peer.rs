@@ -62,11 +62,8 @@ pub(super) fn negative(machine: &Machine) -> Result<()> {
     for (section, destination, origin, bytes, expected) in sections {
         let what = format!("a peer copy {section}");
         // SAFETY: each call is refused or empty, and so touches no memory.
-        expect(
-            &what,
-            unsafe { raw.memcpy_peer(destination, origin, bytes) },
-            expected,
-        )?;
+        let found = unsafe { raw.memcpy_peer(destination, origin, bytes) };
+        expect(&what, found, expected)?;
         source.synchronize()?;
         check(
             &format!("the target of {what}"),

@@ -48,8 +48,7 @@ fn sweep(name: &str, work: impl Fn() -> Result) -> Result<u64> {
 }
 
 fn a_failure_of_each_call_in_turn_is_reported_and_leaks_nothing() -> Result {
-    let open = || Machine::open(Scale::Reduced, redwave_kernels::load);
-    let machine = open()?;
+    let machine = Machine::open(Scale::Reduced, redwave_kernels::load)?;
     let mut calls = sweep("loading", || {
         Ok(redwave_kernels::load(&machine.gpus()[1].device).map(drop)?)
     })?;
