@@ -288,7 +288,8 @@ impl<'a> Entry<'a> {
             Architecture::Nvptx if declared => {
                 ("ptx_kernel", format!("\"nvvm.reqntid\"=\"{x},{y},{z}\""))
             }
-            Architecture::Nvptx => ("ptx_kernel", String::new()),
+            // As on AMD, registers are then limited so that a block of any size can run.
+            Architecture::Nvptx => ("ptx_kernel", "\"nvvm.maxntid\"=\"1024\"".to_owned()),
         }
     }
 }
