@@ -18,6 +18,7 @@ use crate::{
     files,
     finish::finish,
     prepare::prepare,
+    project::Caller,
     target::Architecture,
 };
 
@@ -38,6 +39,8 @@ pub struct Builder {
     progress: Option<fn(&str)>,
     pub(crate) features: Option<Vec<String>>,
     pub(crate) line_tables: bool,
+    /// The Cargo whose build script this is, if it is one.
+    pub(crate) caller: Option<Caller>,
 }
 
 /// What a build made.
@@ -64,6 +67,7 @@ impl Builder {
             progress: None,
             features: None,
             line_tables: false,
+            caller: None,
         }
     }
 

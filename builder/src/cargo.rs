@@ -3,8 +3,10 @@
 use std::{
     collections::BTreeSet,
     env, fs,
+    io::{self, BufRead, BufReader},
     path::{Path, PathBuf},
-    process::Command,
+    process::{Command, Stdio},
+    thread,
 };
 
 use cargo_metadata::{Artifact, Message, diagnostic::DiagnosticLevel};
@@ -12,12 +14,11 @@ use object::read::archive::ArchiveFile;
 
 use crate::{
     Builder, Error, Result, Toolchain, files,
+    inputs::Inputs,
+    project::Project,
     sysroot::{Sysroot, rustc_flags},
     target::Architecture,
 };
-
-/// Set in the nested build, where a kernel crate's build script must do nothing.
-pub(crate) const NESTED: &str = "REDWAVE_NESTED_BUILD";
 
 /// What Cargo tells a build script. The nested build's own scripts must not inherit it.
 const OUTER_VARIABLES: [&str; 5] = [
@@ -47,90 +48,45 @@ pub(crate) fn compile(
     // Held until the rlibs have been read, since another build could replace them.
     let _lock = files::lock(work)?;
     let sysroot = Sysroot::provide(toolchain, architecture, work, &|step| builder.report(step))?;
-    let output = command(builder, toolchain, architecture, manifest, work, &sysroot)
-        .output()
-        .map_err(Error::io("cargo"))?;
-
-    let (mut artifacts, mut diagnostics) = (Vec::new(), String::new());
-    for message in Message::parse_stream(output.stdout.as_slice()).flatten() {
-        match message {
-            Message::CompilerArtifact(artifact) => artifacts.push(artifact),
-            Message::CompilerMessage(message)
-                if message.message.level == DiagnosticLevel::Error =>
-            {
-                diagnostics.extend(message.message.rendered)
-            }
-            _ => {}
-        }
-    }
-    if !diagnostics.is_empty() {
-        if ["crate for `std`", "crate for `alloc`"]
-            .iter()
-            .any(|missing| diagnostics.contains(missing))
-        {
-            diagnostics.push_str("note: a GPU has neither `std` nor `alloc`. A kernel crate and its dependencies must be `#![no_std]`\n");
-        }
-        return Err(Error::Compile { diagnostics });
-    }
-    if !output.status.success() {
-        return Err(Error::Tool {
-            program: "cargo".to_owned(),
-            output: String::from_utf8_lossy(&output.stderr)
-                .trim_end()
-                .to_owned(),
-        });
-    }
+    let project = Project::of(builder, toolchain, manifest, work)?;
+    let mut cargo = command(builder, toolchain, architecture, &project, work, &sysroot);
+    let messages = run(&mut cargo, builder)?;
 
     // The others are build scripts, macros and their dependencies, built for the host.
     let for_device = work.join(architecture.triple());
-    let rlib_of =
-        |artifact: &Artifact| {
-            artifact.filenames.iter().map(PathBuf::from).find(|file| {
-                file.starts_with(&for_device) && file.extension() == Some("rlib".as_ref())
-            })
-        };
-    let mut libraries: Vec<(Artifact, PathBuf)> = artifacts
-        .into_iter()
-        .filter_map(|artifact| rlib_of(&artifact).map(|rlib| (artifact, rlib)))
+    let mut libraries: Vec<(&Artifact, &Path)> = messages
+        .iter()
+        .filter_map(|message| {
+            let Message::CompilerArtifact(artifact) = message else {
+                return None;
+            };
+            let mut files = artifact.filenames.iter();
+            let rlib = files
+                .find(|file| file.starts_with(&for_device) && file.extension() == Some("rlib"))?;
+            Some((artifact, rlib.as_std_path()))
+        })
         .collect();
     // Cargo reports them as they finish, and the order of linking shows in the output.
-    libraries.sort_by_cached_key(|(artifact, _)| {
-        (artifact.target.name.clone(), artifact.package_id.clone())
-    });
-    let (root, root_rlib) = libraries
-        .iter()
-        .find(|(artifact, _)| {
-            fs::canonicalize(&artifact.manifest_path).is_ok_and(|path| path == manifest)
-        })
-        .ok_or_else(|| Error::NoKernels(manifest.to_owned()))?;
+    libraries.sort_by_key(|(artifact, _)| (&artifact.target.name, &artifact.package_id));
+    let library_of = |wanted: &Path| {
+        let wanted = fs::canonicalize(wanted).ok();
+        libraries
+            .iter()
+            .find(|(artifact, _)| fs::canonicalize(&artifact.manifest_path).ok() == wanted)
+            .ok_or_else(|| Error::NoKernels(manifest.to_owned()))
+    };
+    let ((kernels, _), (_, root)) = (library_of(manifest)?, library_of(&project.manifest)?);
 
     let mut modules = bitcode_in(&sysroot.core)?;
     for (_, rlib) in &libraries {
         modules.extend(bitcode_in(rlib)?);
     }
-    let manifests = libraries
-        .iter()
-        .map(|(artifact, _)| artifact.manifest_path.clone().into());
-    let workspace = manifest
-        .ancestors()
-        .map(|directory| directory.join("Cargo.lock"))
-        .find(|lock| lock.is_file());
-    let workspace = workspace
-        .into_iter()
-        .flat_map(|lock| [lock.with_extension("toml"), lock]);
+    let Inputs { sources, variables } = Inputs::of(&messages, root, &project.workspace, work)?;
     Ok(Compiled {
-        crate_name: root.target.name.replace('-', "_"),
+        crate_name: kernels.target.name.replace('-', "_"),
         modules,
-        sources: sources_of(root_rlib)?
-            .into_iter()
-            .chain(manifests)
-            .chain(workspace)
-            .filter(|source| !source.starts_with(work))
-            .collect(),
-        variables: libraries
-            .iter()
-            .flat_map(|(artifact, _)| variables_of(artifact))
-            .collect(),
+        sources,
+        variables,
     })
 }
 
@@ -138,7 +94,7 @@ fn command(
     builder: &Builder,
     toolchain: &Toolchain,
     architecture: Architecture,
-    manifest: &Path,
+    project: &Project,
     work: &Path,
     sysroot: &Sysroot,
 ) -> Command {
@@ -166,42 +122,99 @@ fn command(
             cargo.env_remove(name);
         }
     }
-    // Each of these overrides what the user's environment or Cargo configuration says.
     cargo
-        .env(NESTED, "1")
+        .current_dir(&project.directory)
+        .args(["build", "--release", "--lib", "--manifest-path"])
+        .arg(&project.manifest)
+        .args(&project.arguments);
+
+    // Each of these overrides what the user's environment, configuration or arguments say.
+    cargo
         .env("RUSTC", toolchain.program("rustc"))
         .env("RUSTC_WRAPPER", "")
         .env("RUSTC_WORKSPACE_WRAPPER", "")
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
         .env("CARGO_INCREMENTAL", "0")
-        .env("CARGO_TARGET_DIR", work)
-        .env("CARGO_BUILD_BUILD_DIR", work)
-        .env("CARGO_PROFILE_RELEASE_LTO", "false")
-        .env(
-            "CARGO_PROFILE_RELEASE_DEBUG",
-            if builder.line_tables {
-                "line-tables-only"
-            } else {
-                "none"
-            },
-        )
-        .current_dir(manifest.parent().unwrap_or(manifest));
-    cargo
-        .args([
-            "build",
-            "--quiet",
-            "--release",
-            "--lib",
-            "--message-format=json",
-            "--target",
-            architecture.triple(),
-        ])
-        .arg("--manifest-path")
-        .arg(manifest);
-    if let Some(features) = &builder.features {
-        cargo.args(["--no-default-features", "--features", &features.join(",")]);
+        .args(["--message-format=json", "--color=never"])
+        .args(["--target", architecture.triple(), "--target-dir"])
+        .arg(work)
+        .args(["-Zhost-config", "-Ztarget-applies-to-host"]);
+    let work = toml::Value::from(work.display().to_string());
+    let debug = if builder.line_tables {
+        "line-tables-only"
+    } else {
+        "none"
+    };
+    for setting in [
+        format!("build.build-dir={work}"),
+        format!("build.dep-info-basedir={work}"),
+        "profile.release.lto=false".to_owned(),
+        format!("profile.release.debug='{debug}'"),
+        // Build scripts get the empty form of this crate, and keep the user's linker.
+        format!(
+            "host.{}.rustflags=['--cfg=redwave_nested']",
+            toolchain.host()
+        ),
+        "target-applies-to-host=true".to_owned(),
+    ] {
+        cargo.args(["--config", &setting]);
     }
     cargo
+}
+
+/// Reports each crate as Cargo starts on it, and returns Cargo's messages if all of them compile.
+fn run(cargo: &mut Command, builder: &Builder) -> Result<Vec<Message>> {
+    let (status_lines, writer) = io::pipe().map_err(Error::io("cargo"))?;
+    let mut complaints = Vec::new();
+    let output = thread::scope(|scope| {
+        scope.spawn(|| {
+            for line in BufReader::new(status_lines).split(b'\n').flatten() {
+                let line = String::from_utf8_lossy(&line).into_owned();
+                match line.strip_prefix("   Compiling ") {
+                    Some(package) => builder.report(package),
+                    None => complaints.push(line),
+                }
+            }
+        });
+        let output = cargo.stderr(writer).output();
+        // Closes this end of the pipe.
+        cargo.stderr(Stdio::null());
+        output
+    })
+    .map_err(Error::io("cargo"))?;
+
+    let messages: Vec<_> = Message::parse_stream(output.stdout.as_slice())
+        .flatten()
+        .collect();
+    let mut diagnostics: String = messages
+        .iter()
+        .filter_map(|message| match message {
+            Message::CompilerMessage(message)
+                if message.message.level == DiagnosticLevel::Error =>
+            {
+                message.message.rendered.as_deref()
+            }
+            _ => None,
+        })
+        .collect();
+    if ["crate for `std`", "crate for `alloc`"]
+        .iter()
+        .any(|missing| diagnostics.contains(missing))
+    {
+        // The rest follow from the missing prelude, and can number hundreds.
+        diagnostics.truncate(diagnostics.find("\n\n").unwrap_or(diagnostics.len()));
+        diagnostics.push_str("\n\nnote: a GPU has neither `std` nor `alloc`. A kernel crate and its dependencies must be `#![no_std]`\n");
+    }
+    if !diagnostics.is_empty() {
+        Err(Error::Compile { diagnostics })
+    } else if !output.status.success() {
+        Err(Error::Tool {
+            program: "cargo".to_owned(),
+            output: complaints.join("\n"),
+        })
+    } else {
+        Ok(messages)
+    }
 }
 
 fn bitcode_in(rlib: &Path) -> Result<Vec<Vec<u8>>> {
@@ -215,41 +228,5 @@ fn bitcode_in(rlib: &Path) -> Result<Vec<Vec<u8>>> {
             .map(|member| member.data(bytes.as_slice()).map(<[u8]>::to_vec))
             .collect()
     });
-    objects.map_err(|error| Error::io(rlib)(std::io::Error::other(error)))
-}
-
-/// Cargo's dependency file lists the sources of the crate and of its path dependencies.
-fn sources_of(rlib: &Path) -> Result<Vec<PathBuf>> {
-    let path = rlib.with_extension("d");
-    let rule = fs::read_to_string(&path)
-        .map_err(Error::io(path))?
-        .replace("\\ ", "\0");
-    Ok(rule
-        .split_whitespace()
-        .skip(1)
-        .map(|source| source.replace('\0', " ").into())
-        .collect())
-}
-
-/// rustc's own dependency file, beside the crate's metadata, lists what `env!` read.
-fn variables_of(artifact: &Artifact) -> Vec<String> {
-    let metadata = artifact
-        .filenames
-        .iter()
-        .find(|file| file.extension() == Some("rmeta"));
-    let rules = metadata.and_then(|file| {
-        fs::read_to_string(
-            file.with_file_name(file.file_name()?.strip_prefix("lib")?)
-                .with_extension("d"),
-        )
-        .ok()
-    });
-    let names = rules
-        .iter()
-        .flat_map(|rules| rules.lines())
-        .filter_map(|line| line.strip_prefix("# env-dep:")?.split('=').next());
-    names
-        .filter(|name| !name.starts_with("CARGO") && *name != "OUT_DIR")
-        .map(str::to_owned)
-        .collect()
+    objects.map_err(|error| Error::io(rlib)(io::Error::other(error)))
 }

@@ -1,8 +1,11 @@
 //! The builder as a kernel crate's build script.
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
-use crate::{Artifacts, Builder, Error, Result, Target, cargo::NESTED, files};
+use crate::{Artifacts, Builder, Error, Result, Target, files, project::Caller};
 
 /// Builds the calling crate's kernels for `redwave_device::kernels!()` to embed. Call it from the
 /// crate's `build.rs`; a failure fails the crate's build.
@@ -19,9 +22,9 @@ pub fn embed() {
 
 /// As [`embed`], for these processors unless `REDWAVE_ARCH` names others, and for any in the machine.
 pub fn embed_for(processors: &[&str]) {
-    println!("cargo::rerun-if-changed=build.rs");
-    if env::var_os(NESTED).is_some() {
-        return;
+    // Built for a GPU, as when it is linted for one, the crate embeds nothing.
+    if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "amdgpu" || arch == "nvptx64") {
+        return println!("cargo::rerun-if-changed=build.rs");
     }
     if let Err(error) = build(processors) {
         error
@@ -41,13 +44,15 @@ fn build(processors: &[&str]) -> Result<()> {
     };
     let (source, out) = (directory("CARGO_MANIFEST_DIR")?, directory("OUT_DIR")?);
     let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
-    let builder = Builder::new(source)
+    let mut builder = Builder::new(source)
+        .target_directory(build_directory(&out))
         .targets(targets(processors)?)
         .features(features.split_terminator(','))
         .line_tables(!matches!(
             setting("REDWAVE_LINE_TABLES").to_ascii_lowercase().as_str(),
             "" | "0" | "false" | "no" | "off"
         ));
+    builder.caller = Some(Caller::of_build_script(&out));
 
     let code = match builder.build(out.join("kernels.hipfb")) {
         Ok(artifacts) => embedding(&artifacts),
@@ -62,6 +67,16 @@ fn build(processors: &[&str]) -> Result<()> {
         Err(error) => return Err(error),
     };
     files::write(&out.join("redwave.rs"), code.as_bytes())
+}
+
+/// `out` is under `<directory>[/<triple>]/<profile>/build`. All of those share one nested build.
+fn build_directory(out: &Path) -> &Path {
+    let triple = env::var_os("TARGET");
+    out.ancestors()
+        .skip_while(|directory| !directory.ends_with("build"))
+        .skip(2)
+        .find(|directory| directory.file_name() != triple.as_deref())
+        .unwrap_or(out)
 }
 
 fn setting(name: &str) -> String {
@@ -107,10 +122,26 @@ fn embedding(artifacts: &Artifacts) -> String {
 }
 
 /// The host build compiles the same source, so it gives most errors as ordinary diagnostics, which
-/// editors understand. This constant is evaluated only if it finds none.
+/// editors understand. This code fails only if it finds none: rustc runs the lint last, even under
+/// `cargo check`, and where Cargo turns lints off, evaluates the constant later still.
 fn deferred_failure(error: &Error) -> String {
+    let errors = error.to_string();
     format!(
-        "#[inline(never)]\nfn embedded() -> Embedded {{\n    const {{ panic!(\"{{}}\", DEVICE_ERRORS) }}\n}}\nconst DEVICE_ERRORS: &str = {:?};\n",
-        error.to_string()
+        r#"#[must_use = {errors:?}]
+struct ErrorsOfTheGpuBuild;
+
+fn fail<T>() -> T {{
+    const {{ panic!("{{}}", ERRORS) }}
+}}
+const ERRORS: &str = {errors:?};
+
+#[inline(never)]
+#[deny(unused_must_use)]
+#[allow(clippy::no_effect)]
+fn embedded() -> Embedded {{
+    [ErrorsOfTheGpuBuild];
+    fail()
+}}
+"#
     )
 }

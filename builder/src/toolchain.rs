@@ -19,11 +19,24 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    /// The toolchain that Cargo uses in `directory`. Any release but [`RUST_VERSION`] is an error.
+    /// The toolchain that Cargo uses in `directory` if it is [`RUST_VERSION`], or else that release
+    /// from rustup. If `RUSTC` is set, as it is in a build script, only that compiler will do.
     pub fn find(directory: &Path) -> Result<Self> {
-        let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
+        if let Some(rustc) = env::var_os("RUSTC") {
+            return Self::of(rustc.as_ref(), directory);
+        }
+        Self::of("rustc".as_ref(), directory).or_else(|error| {
+            run(Command::new("rustup")
+                .env("RUSTUP_AUTO_INSTALL", "0")
+                .args(["which", "--toolchain", RUST_VERSION, "rustc"]))
+            .and_then(|rustc| Self::of(rustc.trim_end().as_ref(), directory))
+            .or(Err(error))
+        })
+    }
+
+    fn of(rustc: &Path, directory: &Path) -> Result<Self> {
         let ask =
-            |arguments: &[&str]| run(Command::new(&rustc).current_dir(directory).args(arguments));
+            |arguments: &[&str]| run(Command::new(rustc).current_dir(directory).args(arguments));
         let version = ask(&["--version", "--verbose"])?;
         let field = |name: &str| {
             version
@@ -44,6 +57,11 @@ impl Toolchain {
     /// Where it is installed.
     pub fn sysroot(&self) -> &Path {
         &self.sysroot
+    }
+
+    /// The triple of the machine that it runs on.
+    pub(crate) fn host(&self) -> &str {
+        &self.host
     }
 
     /// `rustc` or `cargo`, with the unstable flags that GPU targets need allowed.

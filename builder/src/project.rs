@@ -1,0 +1,260 @@
+//! Where the nested build runs, so that it gets the same dependencies as the outer one.
+//!
+//! A member of the user's workspace is built in place. Any other kernel crate, such as one from a
+//! registry or from git, is built as the dependency of a generated package that has the user's lock
+//! file and patches. Nothing is then written beside its source.
+
+use std::{
+    env, fs,
+    hash::{DefaultHasher, Hash, Hasher},
+    io,
+    os::unix::process::parent_id,
+    path::{Path, PathBuf},
+};
+
+use cargo_metadata::MetadataCommand;
+use toml::{Table, Value};
+
+use crate::{Builder, Error, Result, Toolchain, files, toolchain::run};
+
+/// The Cargo that runs a build script.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Caller {
+    package: String,
+    /// Where it was started, which decides the configuration files that it reads.
+    directory: Option<PathBuf>,
+    /// Its arguments that bear on finding dependencies.
+    arguments: Vec<String>,
+    workspace: Option<PathBuf>,
+}
+
+impl Caller {
+    /// Cargo tells a build script none of this, so it is read from the parent process.
+    pub(crate) fn of_build_script(out: &Path) -> Self {
+        let mut caller = Self {
+            package: env::var("CARGO_PKG_NAME").unwrap_or_default(),
+            ..Self::default()
+        };
+        let process = PathBuf::from(format!("/proc/{}", parent_id()));
+        let cargo = env::var_os("CARGO").and_then(|cargo| fs::canonicalize(cargo).ok());
+        let mut start = None;
+        if fs::canonicalize(process.join("exe")).ok() == cargo
+            && let Ok(directory) = fs::read_link(process.join("cwd"))
+            && let Ok(line) = fs::read(process.join("cmdline"))
+        {
+            let manifest = caller.read_arguments(&String::from_utf8_lossy(&line));
+            start = fs::canonicalize(directory.join(manifest)).ok();
+            caller.directory = Some(directory);
+        }
+        caller.workspace = start
+            .iter()
+            .flat_map(|start| start.ancestors())
+            .chain(out.ancestors())
+            .find(|directory| caller.is_locked_in(directory))
+            .map(Path::to_owned);
+        caller
+    }
+
+    /// Keeps the arguments that the nested build needs, and returns the manifest's path, if any.
+    fn read_arguments(&mut self, line: &str) -> PathBuf {
+        let mut manifest = PathBuf::new();
+        let mut words = line.split('\0').take_while(|word| *word != "--");
+        while let Some(word) = words.next() {
+            let (name, attached) = word.split_once('=').unzip();
+            let mut value = || attached.or_else(|| words.next()).unwrap_or_default();
+            match name.unwrap_or(word) {
+                "--manifest-path" => manifest = value().into(),
+                "--config" => self.arguments.push(format!("--config={}", value())),
+                "--offline" | "--frozen" => self.arguments.push("--config=net.offline=true".into()),
+                _ => {}
+            }
+        }
+        manifest
+    }
+
+    fn is_locked_in(&self, directory: &Path) -> bool {
+        let entry = format!("name = \"{}\"", self.package);
+        fs::read_to_string(directory.join("Cargo.lock"))
+            .is_ok_and(|lock| lock.lines().any(|line| line == entry))
+    }
+}
+
+/// What to give the nested Cargo.
+pub(crate) struct Project {
+    pub(crate) manifest: PathBuf,
+    pub(crate) arguments: Vec<String>,
+    /// Where to start it.
+    pub(crate) directory: PathBuf,
+    /// The workspace whose lock file, patches and profiles apply.
+    pub(crate) workspace: PathBuf,
+}
+
+impl Project {
+    /// For the kernel crate whose canonical manifest is `manifest`. The caller has locked `work`.
+    pub(crate) fn of(
+        builder: &Builder,
+        toolchain: &Toolchain,
+        manifest: &Path,
+        work: &Path,
+    ) -> Result<Self> {
+        let source = manifest.parent().unwrap_or(manifest);
+        let own = workspace_of(manifest, toolchain).unwrap_or_else(|| source.to_owned());
+        let caller = builder.caller.clone().unwrap_or_default();
+        let is_member = builder.caller.is_none() || caller.workspace.as_ref() == Some(&own);
+        let mut project = Self {
+            manifest: manifest.to_owned(),
+            arguments: caller.arguments,
+            directory: caller.directory.unwrap_or_else(|| source.to_owned()),
+            workspace: caller.workspace.unwrap_or(own),
+        };
+        if !is_member {
+            let features = builder.features.clone().unwrap_or_default();
+            let dependency = toml::toml! {
+                package = (caller.package)
+                path = (source.display().to_string())
+                default-features = false
+                features = features
+            };
+            let mut shared = shared_tables(&project.workspace)?;
+            // Here `cargo package` tries out a crate, against siblings that no registry has yet.
+            if source
+                .parent()
+                .is_some_and(|parent| parent.ends_with("package"))
+            {
+                let siblings = members_of(&project.workspace, toolchain);
+                let patches = Table::from_iter([("crates-io".to_owned(), siblings.into())]);
+                shared.insert("patch".to_owned(), patches.into());
+            }
+            project.manifest = write_dependent(dependency, shared, &project.workspace, work)?;
+        } else if let Some(features) = &builder.features {
+            project.arguments.extend([
+                "--no-default-features".to_owned(),
+                format!("--features={}", features.join(",")),
+            ]);
+        }
+        Ok(project)
+    }
+}
+
+/// Cargo finds none for a crate that lies inside a workspace without being its member.
+fn workspace_of(manifest: &Path, toolchain: &Toolchain) -> Option<PathBuf> {
+    let root = run(toolchain
+        .unstable("cargo")
+        .args(["locate-project", "--workspace", "--message-format=plain"])
+        .arg("--manifest-path")
+        .arg(manifest));
+    Some(Path::new(root.ok()?.trim_end()).parent()?.to_owned())
+}
+
+/// A workspace's packages, as path dependencies.
+fn members_of(workspace: &Path, toolchain: &Toolchain) -> Table {
+    let metadata = MetadataCommand::new()
+        .cargo_path(toolchain.program("cargo"))
+        .current_dir(workspace)
+        .no_deps()
+        .exec();
+    let packages = metadata.into_iter().flat_map(|metadata| metadata.packages);
+    packages
+        .map(|package| {
+            let path = package.manifest_path.with_file_name("").into_string();
+            (package.name.to_string(), toml::toml! { path = path }.into())
+        })
+        .collect()
+}
+
+/// Writes a package that has only `dependency` and resolves it as `workspace` does.
+fn write_dependent(
+    dependency: Table,
+    shared: Table,
+    workspace: &Path,
+    work: &Path,
+) -> Result<PathBuf> {
+    let mut hasher = DefaultHasher::new();
+    (dependency.to_string(), workspace).hash(&mut hasher);
+    let directory = work.join(format!("dependent-{:016x}", hasher.finish()));
+    fs::create_dir_all(&directory).map_err(Error::io(&directory))?;
+
+    let mut manifest = toml::toml! {
+        package = { name = "redwave-dependent", edition = "2024" }
+        lib = { path = "lib.rs" }
+        dependencies = { kernels = dependency }
+        workspace = {}
+    };
+    manifest.extend(shared);
+    if let Ok(lock) = fs::read(workspace.join("Cargo.lock")) {
+        files::write(&directory.join("Cargo.lock"), &lock)?;
+    }
+    files::write(&directory.join("lib.rs"), b"#![no_std]\n")?;
+    let path = directory.join("Cargo.toml");
+    files::write(&path, manifest.to_string().as_bytes())?;
+    Ok(path)
+}
+
+/// The parts of a workspace's manifest that apply to its dependencies, with absolute paths.
+fn shared_tables(workspace: &Path) -> Result<Table> {
+    let path = workspace.join("Cargo.toml");
+    let mut tables: Table = files::read_text(&path)?
+        .parse()
+        .map_err(|error| Error::io(&path)(io::Error::other(error)))?;
+    tables.retain(|name, _| ["patch", "profile"].contains(&name));
+    for patch in tables
+        .get_mut("patch")
+        .into_iter()
+        .flat_map(values)
+        .flat_map(values)
+    {
+        if let Some(Value::String(path)) = patch.get_mut("path") {
+            *path = workspace.join(&path).display().to_string();
+        }
+    }
+    Ok(tables)
+}
+
+fn values(table: &mut Value) -> impl Iterator<Item = &mut Value> {
+    let entries = table.as_table_mut().into_iter().flatten();
+    entries.map(|(_, value)| value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_cargos_arguments_but_not_the_programs() {
+        let line = "cargo run --config a.b=1 --frozen --manifest-path=x/Cargo.toml --config=c.toml -- --config mine";
+        let mut caller = Caller::default();
+        let manifest = caller.read_arguments(&line.replace(' ', "\0"));
+        assert_eq!(manifest, Path::new("x/Cargo.toml"));
+        assert_eq!(
+            caller.arguments,
+            [
+                "--config=a.b=1",
+                "--config=net.offline=true",
+                "--config=c.toml"
+            ]
+        );
+    }
+
+    #[test]
+    fn a_dependent_keeps_the_workspaces_patches_and_lock() {
+        let root = tempfile::tempdir().unwrap();
+        let manifest = "[dependencies]\nhost = '1'\n[patch.crates-io]\nhelper.path = 'a b'\n";
+        fs::write(root.path().join("Cargo.toml"), manifest).unwrap();
+        fs::write(root.path().join("Cargo.lock"), "version = 4\n").unwrap();
+
+        let dependency = toml::toml! { path = "/kernels" };
+        let shared = shared_tables(root.path()).unwrap();
+        let path =
+            write_dependent(dependency, shared, root.path(), &root.path().join("work")).unwrap();
+        let written: Table = files::read_text(&path).unwrap().parse().unwrap();
+        assert_eq!(
+            written["patch"]["crates-io"]["helper"]["path"].as_str(),
+            root.path().join("a b").to_str()
+        );
+        assert!(written["dependencies"].get("host").is_none());
+        assert_eq!(
+            files::read_text(&path.with_extension("lock")).unwrap(),
+            "version = 4\n"
+        );
+    }
+}
