@@ -50,13 +50,14 @@ pub use platform::Platform;
 pub use runtime::Runtime;
 pub use stream::{ForeignWork, Stream};
 
-/// What `#[kernel]` generates calls to. Not part of the public API.
+/// What `#[kernel]` generates calls to, and what `cargo redwave` needs. Not part of the public API.
 #[doc(hidden)]
 pub mod __private {
     pub use hsaco_loader::signature::ParameterKind;
 
     pub use crate::launch::Launch;
     pub use crate::module::{Parameter, Signature, load};
+    pub use crate::platform::installed_hip;
 }
 
 /// Locks `mutex`. No user code runs under this crate's locks, so poison says nothing about their data.

@@ -2,7 +2,9 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::{env, fmt};
 
+use crate::driver::{Driver, HipDriver, Version};
 use crate::raw::Library;
+use crate::raw::hip::Hip;
 use crate::{Error, Result, Runtime};
 
 /// What runs the kernels.
@@ -68,6 +70,13 @@ pub(crate) fn hip_library() -> Result<Library> {
     };
     // SAFETY: a library of this name, or one that the user points to, is HIP.
     unsafe { Library::open(&candidates) }
+}
+
+/// The name and version of the HIP library that would be used, even if it has no device.
+pub fn installed_hip() -> Result<(String, Version)> {
+    let driver = HipDriver::new(Hip::new(hip_library()?)?);
+    let version = (&driver as &dyn Driver).version()?;
+    Ok((driver.table.library().name().to_owned(), version))
 }
 
 /// The platform that `REDWAVE_PLATFORM` names, else the first real GPU, else the simulator.

@@ -1,0 +1,238 @@
+//! What `inspect` says of an image. The fields' names are those of the JSON.
+
+use anyhow::Result;
+use hsaco_loader::{
+    CodeObject, TargetId,
+    signature::{Signature, Signatures},
+};
+use redwave_build::Target;
+use serde::Serialize;
+
+use super::Options;
+use crate::doctor;
+
+const USUAL_BLOCK: u32 = 256;
+
+#[derive(Serialize, Default)]
+pub(super) struct Image {
+    /// A target id, `ptx`, or the id of a bundle entry that is neither.
+    pub(super) target: String,
+    pub(super) bytes: usize,
+    pub(super) code_object_version: Option<u32>,
+    pub(super) kernels: Vec<Kernel>,
+    pub(super) globals: Vec<Global>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Global {
+    pub(super) name: String,
+    pub(super) bytes: u64,
+}
+
+#[derive(Serialize)]
+pub(super) struct Kernel {
+    pub(super) name: String,
+    /// Only Redwave's kernels have one.
+    pub(super) signature: Option<Signature>,
+    /// PTX has none.
+    #[serde(flatten)]
+    pub(super) machine: Option<MachineCode>,
+}
+
+#[derive(Serialize)]
+pub(super) struct MachineCode {
+    pub(super) arguments: Vec<Argument>,
+    pub(super) argument_bytes: u32,
+    pub(super) vgprs: u32,
+    pub(super) agprs: u32,
+    pub(super) sgprs: u32,
+    pub(super) vgpr_spills: u32,
+    pub(super) sgpr_spills: u32,
+    pub(super) lds_bytes: u32,
+    pub(super) scratch_bytes: u32,
+    pub(super) dynamic_stack: bool,
+    pub(super) wave_size: u32,
+    pub(super) max_block: u32,
+    pub(super) code_bytes: u64,
+    pub(super) occupancy: Occupancy,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) instructions: Option<Vec<Instruction>>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Argument {
+    pub(super) offset: u32,
+    pub(super) size: u32,
+    pub(super) kind: &'static str,
+    pub(super) name: Option<String>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Occupancy {
+    pub(super) block: u32,
+    pub(super) waves_per_simd: u32,
+    pub(super) max_waves_per_simd: u32,
+    pub(super) limited_by: Vec<&'static str>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Instruction {
+    pub(super) address: u64,
+    pub(super) text: String,
+}
+
+impl Image {
+    pub(super) fn of_code_object(bytes: &[u8], options: &Options) -> Result<Self> {
+        let object = CodeObject::parse(bytes)?;
+        let signatures = object.signatures()?.unwrap_or_default();
+        let kernels = object.kernels().iter().map(|kernel| {
+            let signature = signatures.kernel(&kernel.name);
+            Ok(Kernel {
+                name: kernel.name.clone(),
+                signature: signature.cloned(),
+                machine: Some(MachineCode::of(&object, kernel, signature, options)?),
+            })
+        });
+        let globals = object.globals().iter().map(|global| Global {
+            name: global.name.clone(),
+            bytes: global.size,
+        });
+        Ok(Self {
+            target: object.target().to_string(),
+            bytes: bytes.len(),
+            code_object_version: Some(object.version()),
+            kernels: kernels.collect::<Result<_>>()?,
+            globals: globals.collect(),
+        })
+    }
+
+    pub(super) fn of_ptx(bytes: &[u8]) -> Result<Self> {
+        let signatures = Signatures::from_ptx(&String::from_utf8_lossy(bytes))?.unwrap_or_default();
+        let kernels = signatures.kernels.into_iter().map(|signature| Kernel {
+            name: signature.name.clone(),
+            signature: Some(signature),
+            machine: None,
+        });
+        Ok(Self {
+            kernels: kernels.collect(),
+            ..Self::unread("ptx", bytes)
+        })
+    }
+
+    pub(super) fn unread(target: &str, bytes: &[u8]) -> Self {
+        Self {
+            target: target.to_owned(),
+            bytes: bytes.len(),
+            ..Self::default()
+        }
+    }
+
+    /// A bare processor matches its code with any features.
+    pub(super) fn is_for(&self, wanted: &Target) -> bool {
+        match (self.target.parse::<Target>(), wanted) {
+            (Ok(Target::Amd(code)), Target::Amd(device)) => {
+                code.runs_on(device) || device.to_string() == code.processor()
+            }
+            (code, _) => code.is_ok_and(|code| code == *wanted),
+        }
+    }
+}
+
+impl MachineCode {
+    fn of(
+        object: &CodeObject<'_>,
+        kernel: &hsaco_loader::Kernel,
+        signature: Option<&Signature>,
+        options: &Options,
+    ) -> Result<Self> {
+        let declared = signature
+            .map(|signature| signature.block.clone())
+            .filter(|axes| !axes.is_empty())
+            .or(kernel.reqd_workgroup_size.map(Vec::from))
+            .map(|axes| axes.into_iter().fold(1, u32::saturating_mul));
+        let usual = USUAL_BLOCK.min(kernel.max_flat_workgroup_size);
+        let block = options.block.or(declared).unwrap_or(usual);
+        let arguments = kernel.arguments.iter().map(|argument| Argument {
+            offset: argument.offset,
+            size: argument.size,
+            kind: argument.kind.name(),
+            name: signature
+                .and_then(|signature| argument_name(signature, argument.offset))
+                .or_else(|| argument.name.clone()),
+        });
+        Ok(Self {
+            arguments: arguments.collect(),
+            argument_bytes: kernel.kernarg_segment_size,
+            vgprs: kernel.vgpr_count,
+            agprs: kernel.agpr_count,
+            sgprs: kernel.sgpr_count,
+            vgpr_spills: kernel.vgpr_spill_count,
+            sgpr_spills: kernel.sgpr_spill_count,
+            lds_bytes: kernel.group_segment_size,
+            scratch_bytes: kernel.private_segment_size,
+            dynamic_stack: kernel.uses_dynamic_stack,
+            wave_size: kernel.wavefront_size,
+            max_block: kernel.max_flat_workgroup_size,
+            code_bytes: kernel.code_size,
+            occupancy: Occupancy::of(kernel, object.target(), block),
+            instructions: options
+                .disassemble
+                .then(|| disassemble(object, kernel))
+                .transpose()?,
+        })
+    }
+}
+
+/// Such as `x (length)`.
+fn argument_name(signature: &Signature, offset: u32) -> Option<String> {
+    let slot = signature
+        .arguments()
+        .into_iter()
+        .find(|slot| slot.offset == offset)?;
+    let role = format!("{:?}", slot.role).to_lowercase();
+    Some(match slot.parameter {
+        Some(index) => format!("{} ({role})", signature.parameters[index].name),
+        None => format!("({role})"),
+    })
+}
+
+impl Occupancy {
+    fn of(kernel: &hsaco_loader::Kernel, target: &TargetId, block: u32) -> Self {
+        let model = kernel.occupancy(target, block, 0);
+        let bounds = [
+            ("VGPRs", model.by_vgprs),
+            ("SGPRs", model.by_sgprs),
+            ("LDS", model.by_lds),
+            ("block size", model.by_workgroup_size),
+        ];
+        let limits = bounds.into_iter().filter(|&(_, waves)| {
+            waves == model.waves_per_simd && waves < model.max_waves_per_simd
+        });
+        Self {
+            block,
+            waves_per_simd: model.waves_per_simd,
+            max_waves_per_simd: model.max_waves_per_simd,
+            limited_by: limits.map(|(name, _)| name).collect(),
+        }
+    }
+}
+
+fn disassemble(object: &CodeObject<'_>, kernel: &hsaco_loader::Kernel) -> Result<Vec<Instruction>> {
+    let decoder =
+        doctor::llvm()?.disassembler(object.target().processor(), kernel.wavefront_size)?;
+    let (mut code, mut address) = (object.code(kernel), kernel.descriptor.entry);
+    let mut instructions = Vec::new();
+    while let Some(word) = code.first_chunk() {
+        let (text, len) = match decoder.decode(code, address) {
+            Some(instruction) => (instruction.text, instruction.len),
+            None => (
+                format!(".long {:#010x}", u32::from_le_bytes(*word)),
+                word.len(),
+            ),
+        };
+        instructions.push(Instruction { address, text });
+        code = code.get(len..).unwrap_or_default();
+        address += len as u64;
+    }
+    Ok(instructions)
+}

@@ -1,0 +1,59 @@
+//! `cargo redwave`: the commands for a project that has kernels.
+
+#![forbid(unsafe_code)]
+
+mod build;
+mod doctor;
+mod inspect;
+mod new;
+mod terminal;
+
+use std::{env, io, process::ExitCode};
+
+use clap::Parser;
+
+/// GPU kernels in safe Rust
+#[derive(Parser)]
+#[command(
+    bin_name = "cargo redwave",
+    version,
+    propagate_version = true,
+    after_help = "To start:\n  cargo redwave new demo && cd demo\n  cargo run"
+)]
+enum Command {
+    /// Create a program with a kernel crate, ready for `cargo run`
+    New(new::Options),
+    /// Write a kernel crate's code objects and their bundle
+    Build(build::Options),
+    /// Describe the kernels of a code object or a bundle
+    Inspect(inspect::Options),
+    /// Check the toolchain, ROCm and the GPUs, and say how to mend what is missing
+    #[command(after_help = "Exits with 0 if some platform can run kernels.")]
+    Doctor,
+}
+
+fn main() -> ExitCode {
+    // Cargo passes the subcommand's name first.
+    let arguments = env::args_os()
+        .enumerate()
+        .filter(|(index, argument)| *index != 1 || argument != "redwave")
+        .map(|(_, argument)| argument);
+    let outcome = match Command::parse_from(arguments) {
+        Command::New(options) => new::run(&options),
+        Command::Build(options) => build::run(&options),
+        Command::Inspect(options) => inspect::run(&options),
+        Command::Doctor => doctor::run(),
+    };
+    match outcome {
+        Err(error) if !is_broken_pipe(&error) => {
+            terminal::error(format_args!("{error:#}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// A reader such as `head` has seen enough.
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,172 @@
+//! `cargo redwave new`.
+
+mod name;
+mod origin;
+
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    path::{Component, Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result, ensure};
+use cargo_metadata::MetadataCommand;
+use redwave_build::{RUST_VERSION, Toolchain, rust_src};
+
+use self::origin::Origin;
+use crate::{doctor, terminal};
+
+const MANIFEST: &str = include_str!("../starter/Cargo.toml.in");
+/// The part of the manifest that only the root of a workspace may have.
+const WORKSPACE: &str = include_str!("../starter/workspace.toml.in");
+const FILES: [(&str, &str); 7] = [
+    (".gitignore", "/target/\n"),
+    (
+        "rust-toolchain.toml",
+        include_str!("../starter/rust-toolchain.toml.in"),
+    ),
+    ("src/main.rs", include_str!("../starter/src/main.rs")),
+    (
+        "tests/vector_add.rs",
+        include_str!("../starter/tests/vector_add.rs"),
+    ),
+    (
+        "kernels/Cargo.toml",
+        include_str!("../starter/kernels/Cargo.toml.in"),
+    ),
+    (
+        "kernels/build.rs",
+        include_str!("../starter/kernels/build.rs"),
+    ),
+    (
+        "kernels/src/lib.rs",
+        include_str!("../starter/kernels/src/lib.rs"),
+    ),
+];
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// A directory that is empty or does not exist yet
+    path: PathBuf,
+    /// The package's name [default: the directory's]
+    #[arg(long)]
+    name: Option<String>,
+    /// Depend on this checkout of Redwave [default: wherever this tool was installed from]
+    #[arg(long, value_name = "DIR")]
+    redwave_path: Option<PathBuf>,
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let cannot_create = || format!("cannot create a project in `{}`", options.path.display());
+    let root = resolve(&options.path)?;
+    require_vacant(&root).with_context(cannot_create)?;
+    let name = name::choose(options.name.as_deref(), &root)?;
+    let origin = match &options.redwave_path {
+        Some(checkout) => Origin::checkout(checkout)?,
+        None => Origin::of_this_tool()?,
+    };
+
+    write(&root, &name, &origin).with_context(cannot_create)?;
+    terminal::status(
+        "Created",
+        format_args!("`{name}`, with Redwave from {origin}"),
+    );
+    start_repository(&root);
+    if let Err(error) = provide_rust_src(&root) {
+        terminal::warning(format_args!("{error:#}"));
+    }
+    anstream::eprintln!(
+        "\nThe kernel is in {}. Try `cargo run` in {}.",
+        options.path.join("kernels/src/lib.rs").display(),
+        options.path.display()
+    );
+    Ok(())
+}
+
+/// As `fs::canonicalize`, for a path that need not exist.
+fn resolve(path: &Path) -> Result<PathBuf> {
+    let mut resolved = PathBuf::new();
+    for component in std::path::absolute(path)?.components() {
+        match component {
+            Component::ParentDir => _ = resolved.pop(),
+            other => resolved.push(other),
+        }
+        resolved = fs::canonicalize(&resolved).unwrap_or(resolved);
+    }
+    Ok(resolved)
+}
+
+fn require_vacant(root: &Path) -> Result<()> {
+    let entries = match fs::read_dir(root) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+        entries => entries?,
+    };
+    for entry in entries {
+        ensure!(entry?.file_name() == ".git", "the directory is not empty");
+    }
+    Ok(())
+}
+
+fn write(root: &Path, name: &str, origin: &Origin) -> Result<()> {
+    let fill = |template: &str| {
+        let text = template
+            .replace("{name}", name)
+            .replace("{kernels}", &name::of_kernel_crate(name))
+            .replace("{rust}", RUST_VERSION);
+        origin.fill_dependencies(&text)
+    };
+    let manifest = format!("{MANIFEST}\n{WORKSPACE}");
+    for (file, template) in FILES.into_iter().chain([("Cargo.toml", manifest.as_str())]) {
+        let path = root.join(file);
+        fs::create_dir_all(path.parent().unwrap_or(root))?;
+        File::create_new(path)?.write_all(fill(template).as_bytes())?;
+    }
+
+    if let Some(outer) = claiming_workspace(root) {
+        fs::write(root.join("Cargo.toml"), fill(MANIFEST))?;
+        let profile = WORKSPACE.split_once("\n\n").unwrap_or_default().1;
+        terminal::warning(format_args!(
+            "the project is a member of the workspace in {}, so Cargo takes profiles from there. Copy rust-toolchain.toml to it, and add this to its Cargo.toml:\n\n{profile}",
+            outer.display()
+        ));
+    }
+    Ok(())
+}
+
+/// The workspace around `root` whose `members` take it in, and that a second root would break.
+fn claiming_workspace(root: &Path) -> Option<&Path> {
+    root.ancestors().skip(1).find(|directory| {
+        let manifest = directory.join("Cargo.toml");
+        manifest.is_file()
+            && MetadataCommand::new()
+                .manifest_path(manifest)
+                .no_deps()
+                .exec()
+                .is_err_and(|error| error.to_string().contains("multiple workspace roots"))
+    })
+}
+
+/// As `cargo new` does, unless the project is already in a repository. It works without git too.
+fn start_repository(root: &Path) {
+    if !root
+        .ancestors()
+        .any(|directory| directory.join(".git").exists())
+    {
+        let _ = Command::new("git").arg("init").current_dir(root).output();
+    }
+}
+
+fn provide_rust_src(root: &Path) -> Result<()> {
+    let toolchain = Toolchain::find(root).ok().with_context(|| {
+        format!(
+            "the project needs Rust {RUST_VERSION}: run `{}`",
+            doctor::install_command()
+        )
+    })?;
+    if rust_src::find(&toolchain).is_err() {
+        terminal::status("Installing", "rust-src, the source of `core`");
+        rust_src::provide(&toolchain)?;
+    }
+    Ok(())
+}

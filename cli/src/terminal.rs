@@ -1,0 +1,23 @@
+//! Messages in Cargo's style. `anstream` leaves the colours out unless they go to a terminal.
+
+use std::fmt::Display;
+
+use anstream::eprintln;
+use clap::builder::styling::{AnsiColor, Style};
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub(crate) const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+
+pub(crate) fn status(verb: &str, subject: impl Display) {
+    eprintln!("{GOOD}{verb:>12}{GOOD:#} {subject}");
+}
+
+pub(crate) fn warning(message: impl Display) {
+    eprintln!("{DOUBTFUL}warning{DOUBTFUL:#}: {message}");
+}
+
+pub(crate) fn error(message: impl Display) {
+    eprintln!("{BAD}error{BAD:#}: {}", message.to_string().trim_end());
+}

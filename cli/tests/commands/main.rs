@@ -1,0 +1,60 @@
+//! The commands, short of compiling a kernel. `.ci/starter` builds and runs a project.
+
+mod build;
+mod doctor;
+mod inspect;
+mod new;
+
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+const TOOL: &str = env!("CARGO_BIN_EXE_cargo-redwave");
+
+fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+fn tool(directory: &Path, arguments: &[&str]) -> Command {
+    let mut command = Command::new(TOOL);
+    command.current_dir(directory).args(arguments);
+    command.env_remove("CLICOLOR_FORCE");
+    command
+}
+
+/// Whether it succeeded, and all that it printed.
+fn outcome(command: &mut Command) -> (bool, String) {
+    let output = command.output().unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert!(
+        !text.contains('\x1b') && !text.contains("panicked"),
+        "{text}"
+    );
+    (output.status.success(), text)
+}
+
+#[track_caller]
+fn succeeds(command: &mut Command) -> String {
+    let (succeeded, text) = outcome(command);
+    assert!(succeeded, "{text}");
+    text
+}
+
+#[track_caller]
+fn fails(command: &mut Command, cause: &str) -> String {
+    let (succeeded, text) = outcome(command);
+    assert!(!succeeded && text.contains(cause), "{text}");
+    text
+}
+
+#[test]
+fn runs_alone_and_under_cargo() {
+    let help = succeeds(&mut tool(&repository(), &["--help"]));
+    assert!(help.contains("Usage: cargo redwave <COMMAND>"), "{help}");
+    assert_eq!(
+        succeeds(&mut tool(&repository(), &["redwave", "--help"])),
+        help
+    );
+    fails(&mut tool(&repository(), &["redwave"]), "Commands:");
+}
