@@ -5,10 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Artifacts, Builder, Error, Result, Target, files, project::Caller};
+use crate::{Artifacts, Builder, Error, Result, Target, files, gpu_cfg, project::Caller};
 
 /// Builds the calling crate's kernels for `redwave_device::kernels!()` to embed. Call it from the
-/// crate's `build.rs`; a failure fails the crate's build.
+/// crate's `build.rs`; a failure fails the crate's build. It also sets `cfg(gpu)` when the crate is
+/// compiled for a GPU.
 ///
 /// | Variable | Meaning |
 /// |---|---|
@@ -22,9 +23,8 @@ pub fn embed() {
 
 /// As [`embed`], for these processors unless `REDWAVE_ARCH` names others, and for any in the machine.
 pub fn embed_for(processors: &[&str]) {
-    // Built for a GPU, as when it is linted for one, the crate embeds nothing.
-    if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "amdgpu" || arch == "nvptx64") {
-        return println!("cargo::rerun-if-changed=build.rs");
+    if gpu_cfg::declare() {
+        return;
     }
     if let Err(error) = build(processors) {
         error

@@ -27,6 +27,7 @@ mod error;
 mod files;
 #[cfg(not(redwave_nested))]
 mod finish;
+mod gpu_cfg;
 #[cfg(not(redwave_nested))]
 mod inputs;
 #[cfg(redwave_nested)]
