@@ -6,8 +6,15 @@
     reason = "the test of the same name says what a kernel is for"
 )]
 
+pub mod arguments;
+pub mod arithmetic;
+pub mod atomics;
 pub mod collectives;
+pub mod indices;
+pub mod math;
 pub mod panics;
+pub mod partitions;
+pub mod printing;
 pub mod shared;
 
 redwave_device::kernels!();

@@ -65,6 +65,14 @@ pub fn always_fail() {
 }
 
 #[kernel]
+pub fn fail_at_barrier(culprit: usize) {
+    if block::index() == culprit {
+        block::barrier();
+        panic!("together");
+    }
+}
+
+#[kernel]
 pub fn gather(unwrap: bool, x: &[u32], indices: &[usize], out: Output<u32>) {
     for (i, out) in out {
         let index = indices[i];

@@ -71,16 +71,20 @@ pub fn phases(out: Output<[u32; 3], PerThread>, counts: Shared<[u32; 5]>) {
     }
 }
 
-/// Passes values round the block through global memory.
+/// Each thread writes its own slot, then the next thread's, and reads its own. A block has one
+/// slot more than it has threads.
 #[kernel]
-pub fn rotate_through_memory(mut slots: Output<u32, Scatter>, out: Output<u32, PerThread>) {
-    let first = block::index() * block::size();
-    // SAFETY: each thread has its own global index.
-    unsafe { slots.write(first + thread::index(), thread::global_index() as u32) };
-    block::barrier();
-    let next = first + (thread::index() + 1) % block::size();
-    if let Some((_, out)) = out.element().filter(|_| next < slots.len()) {
-        // SAFETY: the slot exists, and was written before the barrier.
-        *out = unsafe { slots.as_mut_ptr().add(next).read() };
+pub fn pass_through_memory(mut slots: Output<u32, Scatter>, out: Output<u32, PerThread>) {
+    let mine = thread::global_index() + block::index();
+    // SAFETY: between two barriers each slot has one thread, and `write` has checked the index.
+    let received = unsafe {
+        slots.write(mine, u32::MAX);
+        block::barrier();
+        slots.write(mine + 1, thread::index() as u32);
+        block::barrier();
+        slots.as_mut_ptr().add(mine).read()
+    };
+    if let Some((_, out)) = out.element() {
+        *out = received;
     }
 }

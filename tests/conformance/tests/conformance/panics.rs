@@ -11,6 +11,7 @@ use crate::support::{Shape, open, panic_of, same, suite, written};
 suite![
     every_sort_is_reported_where_the_cpu_reports_it,
     a_kernel_that_only_panics_is_reported,
+    a_panic_straight_after_a_barrier_is_reported,
     a_bounds_check_is_not_optimised_away,
     a_panic_before_a_barrier_neither_hangs_nor_kills_the_process,
     no_survivor_acts_on_unwritten_shared_memory,
@@ -50,8 +51,7 @@ const MESSAGES: [&str; 30] = [
     "assertion `left != right` failed",
     "assertion `left == right` failed",
     "they differ",
-    // `RefCell` formats its whole message at run time.
-    "{}",
+    "(the message is made at run time)",
     "does not match destination slice length",
 ];
 
@@ -110,6 +110,15 @@ fn a_kernel_that_only_panics_is_reported() -> Result {
     kernels.always_fail(&stream, Grid::blocks(9))?;
     assert_eq!(panic_of(&stream)?.message, "always");
     Ok(stream.synchronize()?)
+}
+
+fn a_panic_straight_after_a_barrier_is_reported() -> Result {
+    let (kernels, stream) = open()?;
+    kernels.fail_at_barrier(&stream, Grid::blocks(3), 3)?;
+    stream.synchronize()?;
+    kernels.fail_at_barrier(&stream, Grid::blocks(3), 2)?;
+    assert_eq!(panic_of(&stream)?.block, [2, 0, 0]);
+    Ok(())
 }
 
 fn a_bounds_check_is_not_optimised_away() -> Result {

@@ -77,13 +77,16 @@ fn an_array_goes_through_every_phase() -> Result {
 fn a_barrier_orders_global_memory() -> Result {
     let (kernels, stream) = open()?;
     for shape in SHAPES {
-        let (mut slots, size) = (stream.zeros(shape.total())?, shape.block_size());
+        let (mut slots, size) = (
+            stream.zeros(shape.total() + shape.block_count())?,
+            shape.block_size(),
+        );
         let out = written(&stream, shape.total(), |out| {
-            kernels.rotate_through_memory(&stream, shape.grid(), &mut slots, out)
+            kernels.pass_through_memory(&stream, shape.grid(), &mut slots, out)
         })?;
         same(
             &out,
-            (0..shape.total()).map(|i| (i / size * size + (i + 1) % size) as u32),
+            (0..shape.total()).map(|i| (i % size).wrapping_sub(1) as u32),
             shape,
         )?;
     }

@@ -1,5 +1,7 @@
 //! The device, launch shapes and comparisons that the tests share.
 
+pub(crate) mod edges;
+
 use std::{fmt::Debug, sync::LazyLock};
 
 use redwave::{Device, DeviceBuffer, Error, Grid, KernelPanic, Pod, Stream};
