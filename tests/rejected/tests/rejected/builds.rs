@@ -1,0 +1,183 @@
+//! The builder's errors and promises.
+
+use std::{
+    fs,
+    os::unix::fs::PermissionsExt,
+    sync::atomic::{AtomicUsize, Ordering},
+};
+
+use hsaco_loader::{Bundle, CodeObject};
+use redwave_build::{Builder, Error, RUST_VERSION, Target};
+use redwave_harness::{Context, Result, Test, tests};
+
+use crate::{
+    case::{self, Case},
+    fixture::{Fixture, scratch},
+};
+
+const KERNELS: &str = "#![no_std]
+use redwave_device::prelude::*;
+
+#[kernel]
+pub fn empty() {}
+
+#[kernel]
+pub fn panicking(x: &[u32], n: usize) {
+    assert!(x[n] > 7);
+    if n == 3 {
+        block::barrier();
+        panic!(\"beside a barrier\");
+    }
+}
+";
+
+pub(crate) fn all() -> Vec<Test> {
+    let mut all = case::tests(
+        "unbuildable",
+        include_str!("../../cases/unbuildable.rs"),
+        is_refused,
+    );
+    all.extend(tests![
+        an_unknown_processor_is_named,
+        two_directories_give_the_same_bytes,
+        only_a_change_causes_work,
+        line_tables_are_there_on_request,
+    ]);
+    let rustc = scratch("old-rustc").display().to_string();
+    all.push(
+        Test::new(
+            "a_wrong_toolchain_names_the_pin",
+            a_wrong_toolchain_names_the_pin,
+        )
+        .alone(&[("RUSTC", &rustc)]),
+    );
+    for (profile, level, debug) in [("debug", "0", "true"), ("release", "3", "false")] {
+        let (name, directory) = (
+            format!("core_builds_for_every_processor_in_{profile}"),
+            scratch(profile),
+        );
+        // What Cargo tells a build script under that profile.
+        let variables = [
+            ("CARGO_MANIFEST_DIR", &*directory.display().to_string()),
+            ("OUT_DIR", &directory.join("out").display().to_string()),
+            ("PROFILE", profile),
+            ("OPT_LEVEL", level),
+            ("DEBUG", debug),
+            ("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-cpu=native"),
+            ("REDWAVE_ARCH", ""),
+        ];
+        all.push(
+            Test::new(name, move || embeds_every_processor(profile, level, debug))
+                .alone(&variables),
+        );
+    }
+    all
+}
+
+fn is_refused(case: &Case) -> Result {
+    let fixture = Fixture::new(case.name, &case.source)?;
+    let error = fixture.build()?.err().context("it builds")?;
+    assert!(!fixture.bundle().exists());
+    case.check_message(&error.to_string())
+}
+
+fn an_unknown_processor_is_named() -> Result {
+    let error = Target::parse_list("GFX1100, gfx9999")
+        .err()
+        .context("it parses")?;
+    assert!(
+        matches!(error, Error::UnknownTarget(_)) && error.to_string().contains("gfx9999"),
+        "{error}"
+    );
+    Ok(())
+}
+
+fn a_wrong_toolchain_names_the_pin() -> Result {
+    let (fixture, rustc) = (Fixture::new("old", KERNELS)?, scratch("old-rustc"));
+    fs::write(&rustc, "#!/bin/sh\necho 'release: 1.80.1'\n")?;
+    fs::set_permissions(&rustc, fs::Permissions::from_mode(0o755))?;
+    let message = fixture.build()?.err().context("it builds")?.to_string();
+    assert!(
+        [RUST_VERSION, "1.80.1", "rust-toolchain.toml"]
+            .iter()
+            .all(|part| message.contains(part)),
+        "{message}"
+    );
+    Ok(())
+}
+
+/// The crate's manifest asks for the profile's settings too.
+fn embeds_every_processor(profile: &str, level: &str, debug: &str) -> Result {
+    let fixture = Fixture::new(profile, KERNELS)?;
+    let manifest = fixture.directory.join("Cargo.toml");
+    let settings = format!(
+        "[profile.release.package.{profile}]\nopt-level = {level}\ndebug = {debug}\ndebug-assertions = {debug}\n"
+    );
+    fs::write(&manifest, fs::read_to_string(&manifest)? + &settings)?;
+    redwave_build::embed();
+    let bytes = fs::read(fixture.bundle()).context("no bundle was built")?;
+    let bundle = Bundle::parse(&bytes)?;
+    assert!(Target::defaults().len() >= 12);
+    for target in Target::defaults() {
+        let entry = bundle.entry(&format!("hipv4-amdgcn-amd-amdhsa--{target}"));
+        let object = CodeObject::parse(entry.with_context(|| format!("nothing for {target}"))?)?;
+        assert!(
+            object
+                .kernel("empty")
+                .and(object.kernel("panicking"))
+                .is_some(),
+            "{target}"
+        );
+    }
+    Ok(())
+}
+
+fn two_directories_give_the_same_bytes() -> Result {
+    // The second is written after the first is built, so Cargo compiles it again.
+    let bytes =
+        |path| -> Result<Vec<u8>> { Ok(fs::read(Fixture::new(path, KERNELS)?.build()??.bundle)?) };
+    assert!(bytes("plain/twin")? == bytes("a path, with spaces/twin")?);
+    Ok(())
+}
+
+fn only_a_change_causes_work() -> Result {
+    static STEPS: AtomicUsize = AtomicUsize::new(0);
+    let fixture = Fixture::new("unchanged", KERNELS)?;
+    let builder = fixture
+        .builder()?
+        .progress(|_| _ = STEPS.fetch_add(1, Ordering::Relaxed));
+    let build = || -> Result<_> {
+        let built = builder.build(fixture.bundle())?;
+        Ok((
+            STEPS.swap(0, Ordering::Relaxed),
+            built.bundle.metadata()?.modified()?,
+            built.kernels,
+        ))
+    };
+    let (steps, written, kernels) = build()?;
+    assert!(steps > 0);
+    assert_eq!(build()?, (0, written, kernels));
+
+    fixture.edit(&KERNELS.replace("empty", "renamed"))?;
+    assert!(build()?.2.contains(&"renamed".to_owned()));
+    fixture.edit("not Rust")?;
+    assert!(build().is_err() && !fixture.bundle().exists());
+    Ok(())
+}
+
+fn line_tables_are_there_on_request() -> Result {
+    let fixture = Fixture::new("lines", KERNELS)?;
+    let names_the_source = |builder: Builder| -> Result<bool> {
+        let bytes = fs::read(&builder.build(fixture.bundle())?.images[0].1)?;
+        let object = CodeObject::parse(&bytes)?;
+        let sections = [".debug_line", ".debug_line_str"]
+            .into_iter()
+            .filter_map(|name| object.section(name));
+        Ok(sections
+            .map(String::from_utf8_lossy)
+            .any(|section| section.contains("lib.rs")))
+    };
+    assert!(names_the_source(fixture.builder()?.line_tables(true))?);
+    assert!(!names_the_source(fixture.builder()?)?);
+    Ok(())
+}
