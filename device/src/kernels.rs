@@ -6,14 +6,7 @@
 /// `load(&device)` gives a `Kernels`, which has one launching method per [`kernel`](crate::kernel).
 #[macro_export]
 macro_rules! kernels {
-    () => {
-        $crate::kernels!(@with include!(concat!(env!("OUT_DIR"), "/redwave.rs")););
-    };
-    // For examples that are compiled without a build script.
-    (@unbuilt) => {
-        $crate::kernels!(@with fn embedded() -> Embedded { (&[], &[]) });
-    };
-    (@with $($embedded:tt)*) => {
+    ($(@$unbuilt:ident)?) => {
         #[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
         pub use __redwave_kernels::{Kernels, load};
 
@@ -22,7 +15,7 @@ macro_rules! kernels {
             use ::redwave::{Device, Module, Result, __private::Signature};
 
             type Embedded = (&'static [u8], &'static [&'static Signature]);
-            $($embedded)*
+            $crate::__embedded!($($unbuilt)?);
 
             /// This crate's kernels, loaded on one device.
             #[derive(Clone, Debug)]
@@ -55,6 +48,20 @@ macro_rules! kernels {
                     &self.0
                 }
             }
+        }
+    };
+}
+
+/// Defines `embedded()`. Samples that are compiled without a build script have an empty bundle.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __embedded {
+    () => {
+        ::core::include!(::core::concat!(::core::env!("OUT_DIR"), "/redwave.rs"));
+    };
+    (unbuilt) => {
+        fn embedded() -> Embedded {
+            (&[], &[])
         }
     };
 }

@@ -159,6 +159,7 @@ fn instance_trait(kernel: &Kernel<'_>, trait_name: &Ident) -> TokenStream {
     quote! {
         #[cfg(not(#on_gpu))]
         #[doc = #documentation]
+        #[allow(clippy::missing_safety_doc)]
         #[diagnostic::on_unimplemented(message = #message, note = #note)]
         #visibility unsafe trait #trait_name<#(#parameters),*> {
             #[doc(hidden)]
