@@ -34,9 +34,15 @@ impl Llvm {
         processor: &str,
         wave_size: u32,
     ) -> Result<Disassembler, Error> {
+        // Without this, RDNA4's `v0.h` would be read as `v128`.
+        let halves = if processor.starts_with("gfx12") {
+            ",+real-true16"
+        } else {
+            ""
+        };
         let (name, features) = (
             c_string(processor),
-            c_string(&format!("+wavefrontsize{wave_size}")),
+            c_string(&format!("+wavefrontsize{wave_size}{halves}")),
         );
         // LLVM treats a processor that it cannot decode as a fatal error.
         let created = catch_fatal(move || {

@@ -14,6 +14,7 @@ mod isa;
 mod launch;
 mod lines;
 mod lower;
+mod malformed;
 mod observer;
 mod ops;
 mod processor;

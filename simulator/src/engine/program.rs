@@ -15,6 +15,7 @@ use super::finding::Location;
 use super::isa::{Class, Control, Detail, Instruction, Op, Pair, Target, Usage, Vgpr};
 use super::lines::Lines;
 use super::lower::{Lowering, class};
+use super::malformed::crashes_llvm;
 use super::sanitizer::Step;
 use crate::memory::Allocation;
 
@@ -269,7 +270,9 @@ impl Code {
             let mut bytes = contents(object, segment.p_offset, segment.p_filesz)?;
             let mut address = segment.p_vaddr;
             while let Some(word) = bytes.first_chunk() {
-                let (text, len) = match disassembler.decode(bytes, address) {
+                let decoded = (!crashes_llvm(processor.family, bytes))
+                    .then(|| disassembler.decode(bytes, address));
+                let (text, len) = match decoded.flatten() {
                     Some(instruction) => (instruction.text, instruction.len),
                     None => (format!("{:#010x}", u32::from_le_bytes(*word)), 4),
                 };

@@ -22,6 +22,7 @@ impl Lowering {
             _ if name.starts_with("v_s_") => {
                 self.uniform_alu(&name.replacen("v_s_", "v_", 1), syntax)?
             }
+            _ if name.contains("_fp8") || name.contains("_bf8") => self.float8(name, syntax)?,
             _ if name.starts_with("v_movrel") => self.move_relative(name, syntax)?,
             _ => self.vector_alu(name, syntax)?,
         };
@@ -138,6 +139,19 @@ impl Lowering {
         Ok(alu)
     }
 
+    fn float8(&self, name: &str, syntax: &mut Syntax) -> Lowered<VectorAlu> {
+        let fnuz = format!("{name} fnuz");
+        let is_fnuz = self.processor.name == "gfx942" && Operation::named(&fnuz).is_some();
+        let mut alu = self.vector_alu(if is_fnuz { &fnuz } else { name }, syntax)?;
+        if let Some(byte) = syntax.number("byte_sel")? {
+            alu.sources[0].select = Select::Unsigned(Field {
+                shift: 8 * byte as u8,
+                bits: 8,
+            });
+        }
+        Ok(alu)
+    }
+
     /// On CDNA, the 16-bit instructions that it inherited clear the high half of their result.
     fn keeps_other_half(&self, name: &str, operation: &Operation) -> bool {
         let inherited = name.contains("legacy")
@@ -146,6 +160,7 @@ impl Lowering {
                 .any(|old| name.starts_with(old));
         !self.is_cdna()
             || matches!(name, "v_add_i16" | "v_sub_i16")
+            || name.contains("8_f32")
             || operation.sources.len() >= 3 && !inherited
     }
 

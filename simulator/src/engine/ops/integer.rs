@@ -84,8 +84,8 @@ const BITS: Table = operations! { vectorised:
     ["v_lshlrev_b64"] |shift: u32, a: u64| -> u64 { a.wrapping_shl(shift) }
     ["v_lshrrev_b64"] |shift: u32, a: u64| -> u64 { a.wrapping_shr(shift) }
     ["v_ashrrev_i64"] |shift: u32, a: i64| -> i64 { a.wrapping_shr(shift) }
-    ["v_alignbit_b32"] |high: u32, low: u32, shift: u32| -> u32 { (join(high, low) >> (shift & 31)) as u32 }
-    ["v_alignbyte_b32"] |high: u32, low: u32, shift: u32| -> u32 { (join(high, low) >> (8 * (shift & 3))) as u32 }
+    ["v_alignbit_b32"] |high: u32, low: u32, shift: u16| -> u32 { (join(high, low) >> (shift & 31)) as u32 }
+    ["v_alignbyte_b32"] |high: u32, low: u32, shift: u16| -> u32 { (join(high, low) >> (8 * (shift & 3))) as u32 }
     ["v_bfm_b32"] |bits: u32, offset: u32| -> u32 { low_bits(bits).wrapping_shl(offset) }
     ["v_bfe_u32"] |a: u32, offset: u32, bits: u32| -> u32 { a.wrapping_shr(offset) & low_bits(bits) }
     ["v_bfe_i32"] |a: i32, offset: u32, bits: u32| -> i32 {

@@ -49,6 +49,7 @@ mod convert;
 mod division;
 mod dot;
 mod float;
+mod float8;
 mod integer;
 pub(super) mod rounding;
 mod scalar;
@@ -115,6 +116,7 @@ pub(super) fn all() -> impl Iterator<Item = (&'static str, &'static Operation)> 
         division::TABLES,
         dot::TABLES,
         float::TABLES,
+        float8::TABLES,
         integer::TABLES,
         scalar::TABLES,
     ]

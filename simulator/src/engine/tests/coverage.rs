@@ -8,6 +8,7 @@ use redwave_llvm::Llvm;
 
 use crate::engine::isa::{Control, Op};
 use crate::engine::lower::{Lowering, without_encoding};
+use crate::engine::malformed::crashes_llvm;
 use crate::engine::{Family, Processor};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/simulator-coverage.md");
@@ -72,15 +73,6 @@ fn encodings(family: Family) -> Vec<[u32; 3]> {
     encodings
 }
 
-/// LLVM 22 crashes while printing these CDNA opcodes with a source of the wrong register class.
-fn crashes_llvm([first, second, _]: [u32; 3]) -> bool {
-    match first >> 16 {
-        0xd254..=0xd257 | 0xd260..=0xd263 => second & 0x100 == 0,
-        0xd3c0 | 0xd3c8 | 0xd3d0 | 0xd3dd | 0xd3e3 | 0xd3e8 => second != 0x402_0100,
-        _ => false,
-    }
-}
-
 /// Each compute opcode that LLVM decodes, and whether some form of it is implemented.
 fn opcodes(processor: Processor) -> BTreeMap<String, bool> {
     let disassembler = Llvm::get()
@@ -91,7 +83,7 @@ fn opcodes(processor: Processor) -> BTreeMap<String, bool> {
     let mut opcodes = BTreeMap::<String, bool>::new();
     let printable = encodings(processor.family)
         .into_iter()
-        .filter(|words| processor.family != Family::Cdna || !crashes_llvm(*words));
+        .filter(|words| !crashes_llvm(processor.family, bytemuck::bytes_of(words)));
     for instruction in
         printable.filter_map(|words| disassembler.decode(bytemuck::bytes_of(&words), 0))
     {

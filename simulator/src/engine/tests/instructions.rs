@@ -57,6 +57,30 @@ fn constants_take_the_operands_type() {
 }
 
 #[test]
+fn a_funnel_shift_takes_its_count_from_either_half() {
+    check(
+        "gfx1100",
+        &[(
+            "v_mov_b32 v2, 0x10002; v_alignbyte_b32 v1, 7, 0, v2.h op_sel:[0,0,1,0]",
+            0x0700_0000,
+        )],
+    );
+}
+
+#[test]
+fn eight_bit_floats_overflow_and_lose_their_zero_by_family() {
+    let zero_and_huge = "v_mov_b32 v1, 0; v_cvt_pk_fp8_f32 v1, 0x80000000, 0x447a0000";
+    check("gfx942", &[(zero_and_huge, 0x8000)]);
+    check(
+        "gfx1201",
+        &[
+            (zero_and_huge, 0x7f80),
+            (&zero_and_huge.replace("fp8", "bf8"), 0x6480),
+        ],
+    );
+}
+
+#[test]
 fn sixteen_bit_results_keep_or_clear_the_other_half_by_family() {
     check(
         "gfx1100",
