@@ -34,6 +34,23 @@ impl Bits for f64 {
     }
 }
 
+/// Replaces any NaN with the one that `bits` gives.
+trait Quiet {
+    fn quiet(self) -> Self;
+}
+
+impl Quiet for f32 {
+    fn quiet(self) -> Self {
+        Self::from_bits(self.bits() as u32)
+    }
+}
+
+impl Quiet for f64 {
+    fn quiet(self) -> Self {
+        Self::from_bits(self.bits())
+    }
+}
+
 /// Folds a value into a word of the result, so that no single wrong value can cancel out.
 fn see(word: &mut u64, value: impl Bits) {
     *word = word.rotate_left(7).wrapping_add(value.bits());
