@@ -42,8 +42,9 @@ impl Caller {
             && let Ok(directory) = fs::read_link(process.join("cwd"))
             && let Ok(line) = fs::read(process.join("cmdline"))
         {
-            let manifest = caller.read_arguments(&String::from_utf8_lossy(&line));
-            start = fs::canonicalize(directory.join(manifest)).ok();
+            start = caller
+                .read_arguments(&String::from_utf8_lossy(&line))
+                .and_then(|project| fs::canonicalize(directory.join(project)).ok());
             caller.directory = Some(directory);
         }
         caller.workspace = start
@@ -55,21 +56,23 @@ impl Caller {
         caller
     }
 
-    /// Keeps the arguments that the nested build needs, and returns the manifest's path, if any.
-    fn read_arguments(&mut self, line: &str) -> PathBuf {
-        let mut manifest = PathBuf::new();
+    /// Keeps the arguments that the nested build needs, and returns a path within the project
+    /// that is being built. `cargo install` has none, unless it is given one.
+    fn read_arguments(&mut self, line: &str) -> Option<PathBuf> {
+        let is_install = line.split('\0').nth(1) == Some("install");
+        let mut project = (!is_install).then(PathBuf::new);
         let mut words = line.split('\0').take_while(|word| *word != "--");
         while let Some(word) = words.next() {
             let (name, attached) = word.split_once('=').unzip();
             let mut value = || attached.or_else(|| words.next()).unwrap_or_default();
             match name.unwrap_or(word) {
-                "--manifest-path" => manifest = value().into(),
+                "--manifest-path" | "--path" => project = Some(value().into()),
                 "--config" => self.arguments.push(format!("--config={}", value())),
                 "--offline" | "--frozen" => self.arguments.push("--config=net.offline=true".into()),
                 _ => {}
             }
         }
-        manifest
+        project
     }
 
     fn is_locked_in(&self, directory: &Path) -> bool {
@@ -108,13 +111,13 @@ impl Project {
             workspace: caller.workspace.unwrap_or(own),
         };
         if !is_member {
-            let features = builder.features.clone().unwrap_or_default();
-            let dependency = toml::toml! {
+            let mut dependency = git_source(&caller.package, &project.workspace)
+                .unwrap_or_else(|| toml::toml! { path = (source.display().to_string()) });
+            dependency.extend(toml::toml! {
                 package = (caller.package)
-                path = (source.display().to_string())
                 default-features = false
-                features = features
-            };
+                features = (builder.features.clone().unwrap_or_default())
+            });
             let mut shared = shared_tables(&project.workspace)?;
             // Here `cargo package` tries out a crate, against siblings that no registry has yet.
             if source
@@ -144,6 +147,33 @@ fn workspace_of(manifest: &Path, toolchain: &Toolchain) -> Option<PathBuf> {
         .arg("--manifest-path")
         .arg(manifest));
     Some(Path::new(root.ok()?.trim_end()).parent()?.to_owned())
+}
+
+/// How a workspace depends on `package`, if that is through git. Named in the same way, it and the
+/// crates of its repository are patched and vendored as they are for the workspace.
+fn git_source(package: &str, workspace: &Path) -> Option<Table> {
+    let lock: Table = files::read_text(&workspace.join("Cargo.lock"))
+        .ok()?
+        .parse()
+        .ok()?;
+    let named: Vec<_> = (lock.get("package")?.as_array()?.iter())
+        .filter(|entry| entry.get("name").and_then(Value::as_str) == Some(package))
+        .collect();
+    let [entry] = named[..] else { return None };
+    let source = entry.get("source")?.as_str()?.strip_prefix("git+")?;
+    let (location, _revision) = source.rsplit_once('#')?;
+    let (url, query) = location.split_once('?').unwrap_or((location, ""));
+    let mut dependency = toml::toml! { git = url };
+    // An escaped branch or tag would name another source.
+    if query.contains('%') {
+        return None;
+    }
+    dependency.extend(
+        query
+            .split_once('=')
+            .map(|(kind, name)| (kind.to_owned(), name.into())),
+    );
+    Some(dependency)
 }
 
 /// A workspace's packages, as path dependencies.
@@ -224,7 +254,11 @@ mod tests {
         let line = "cargo run --config a.b=1 --frozen --manifest-path=x/Cargo.toml --config=c.toml -- --config mine";
         let mut caller = Caller::default();
         let manifest = caller.read_arguments(&line.replace(' ', "\0"));
-        assert_eq!(manifest, Path::new("x/Cargo.toml"));
+        assert_eq!(manifest, Some("x/Cargo.toml".into()));
+        assert_eq!(
+            Caller::default().read_arguments("cargo\0install\0app"),
+            None
+        );
         assert_eq!(
             caller.arguments,
             [
@@ -233,6 +267,16 @@ mod tests {
                 "--config=c.toml"
             ]
         );
+    }
+
+    #[test]
+    fn a_git_dependency_is_named_as_the_lock_file_has_it() {
+        let root = tempfile::tempdir().unwrap();
+        let lock = "package = [{ name = 'a', source = 'git+file:///r?tag=v1#0a' }, { name = 'b' }]";
+        fs::write(root.path().join("Cargo.lock"), lock).unwrap();
+        let expected = toml::toml! { git = "file:///r" tag = "v1" };
+        assert_eq!(git_source("a", root.path()), Some(expected));
+        assert_eq!(git_source("b", root.path()), None);
     }
 
     #[test]

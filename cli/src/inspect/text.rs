@@ -130,7 +130,10 @@ fn signature(signature: &Signature) -> String {
 }
 
 fn parameter(parameter: &Parameter) -> String {
-    let size = format!("{} bytes", parameter.size);
+    let size = match parameter.size {
+        1 => "1 byte".to_owned(),
+        size => format!("{size} bytes"),
+    };
     let shape = match parameter.kind {
         ParameterKind::Value => size,
         ParameterKind::Slice => format!("&[{size}]"),
