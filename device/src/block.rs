@@ -8,7 +8,7 @@ use crate::{
     grid::{self, Dim3},
     operator::{Operator, Scan},
     shared::Advance,
-    sys, wave,
+    sys, thread, wave,
 };
 
 pub(crate) fn size_along(axis: u32) -> u32 {
@@ -92,7 +92,11 @@ pub fn scan<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
     sys::shared_barrier();
     if wave::lane() == wave::last_lane() {
         // SAFETY: the scratch has a slot per wave, and this is its wave's only writer.
-        unsafe { totals.add(wave::index()).write(in_wave.inclusive) };
+        unsafe {
+            totals
+                .add(thread::index() / wave::size())
+                .write(in_wave.inclusive)
+        };
     }
     sys::shared_barrier();
 
