@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::isa::{Direction, Space};
 use super::sanitizer::Hazard;
-use crate::memory::AccessError;
+use crate::memory::{AccessError, Label};
 
 /// What a kernel did wrong.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -108,6 +108,14 @@ pub(crate) struct Finding {
 }
 
 impl Finding {
+    /// The allocation, if this is a read of bytes in one that nothing wrote.
+    pub(crate) fn unwritten_allocation(&self) -> Option<Label> {
+        match *self.fault {
+            Fault::Hazard(Hazard::Unwritten { place, .. }) => place.owner,
+            _ => None,
+        }
+    }
+
     pub(super) fn is_race(&self) -> bool {
         matches!(*self.fault, Fault::Hazard(Hazard::Race { .. }))
     }

@@ -55,7 +55,7 @@ impl Locked {
                 self.unlocked(|| unsafe { to.fill(*pattern) });
             }
             Work::Launch(launch) => {
-                let footprints = self.launch(launch, device)?;
+                let footprints = self.launch(job, launch, device)?;
                 self.check_order(job, footprints)?;
             }
         }
@@ -100,7 +100,7 @@ impl Locked {
     }
 
     /// Gives what the kernel touched, if that is being checked.
-    fn launch(&mut self, launch: &Launch, device: usize) -> Result<Vec<Footprint>> {
+    fn launch(&mut self, job: &Job, launch: &Launch, device: usize) -> Result<Vec<Footprint>> {
         let Launch {
             function,
             grid,
@@ -143,7 +143,9 @@ impl Locked {
         let Outcome {
             counters,
             footprints,
-        } = self.unlocked(|| engine::run(&dispatch))?;
+        } = self
+            .unlocked(|| engine::run(&dispatch))
+            .map_err(|finding| self.explain(job, finding))?;
         if options.counters {
             let json = serde_json::json!({
                 "version": 1, "kernel": name, "device": device, "grid": grid, "block": block, "counts": counters,

@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use super::queues::Job;
 use super::stream::StreamName;
-use super::{Code, Result, Runtime, Stream};
+use super::{Code, Error, Result, Runtime, Stream};
+use crate::engine::Finding;
 use crate::memory::{Allocation, Footprint, Manner};
 
 /// How many uses of one allocation are remembered while something could still race with them.
@@ -122,6 +123,28 @@ impl Runtime {
         if let Some(hazards) = &mut self.hazards {
             hazards.host.join(clock);
         }
+    }
+
+    /// Adds the likely cause to a read of unwritten memory: a writer that `job` has overtaken.
+    pub(super) fn explain(&self, job: &Job, finding: Finding) -> Error {
+        let lane = self.stream(job.point.stream).lane;
+        let writer = finding.unwritten_allocation().and_then(|allocation| {
+            self.queues.jobs().find(|other| {
+                other.point.stream != job.point.stream
+                    && other.clock.at(lane) < job.point.serial
+                    && other.work.may_write(&allocation)
+            })
+        });
+        let Some(writer) = writer else {
+            return finding.into();
+        };
+        Code::LaunchFailure.because(format!(
+            "{finding}; this looks like unordered use of a buffer by two streams: nothing makes {} \
+             wait for {} on {}, which has yet to use it",
+            self.stream_name(job.point.stream),
+            writer.work,
+            self.stream_name(writer.point.stream),
+        ))
     }
 
     /// Remembers what `job` used, and reports the first conflict with a job that is not ordered

@@ -133,6 +133,12 @@ impl Queues {
         self.busy.values().map(|queue| &queue.entries[0].job)
     }
 
+    /// Every job that has not finished.
+    pub(super) fn jobs(&self) -> impl Iterator<Item = &Job> {
+        let entries = self.busy.values().flat_map(|queue| &queue.entries);
+        entries.map(|entry| &entry.job)
+    }
+
     /// Asks for the work up to `points`, and all that it waits for.
     pub(super) fn want(&mut self, mut points: Vec<Point>) {
         self.requests += 1;

@@ -42,6 +42,17 @@ pub(crate) struct Launch {
 }
 
 impl Work {
+    /// Whether it has any of this allocation to write, or an argument that points there.
+    pub(super) fn may_write(&self, allocation: &Label) -> bool {
+        match self {
+            Self::Copy { to, .. } | Self::Fill { to, .. } => to.owner == Some(*allocation),
+            Self::Launch(launch) => launch.arguments.as_chunks().0.iter().any(|word| {
+                u64::from_le_bytes(*word).wrapping_sub(allocation.base) < allocation.len
+            }),
+            _ => false,
+        }
+    }
+
     /// What the work is known to touch before it runs.
     pub(super) fn footprints(&self) -> Vec<Footprint> {
         let uses = match self {

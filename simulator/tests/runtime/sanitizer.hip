@@ -182,6 +182,11 @@ PAIR(divergent_barrier) {
     zeros[INDEX] = 1;
 }
 
+PAIR(skipped_barrier) {
+    if (FAULT ? THREAD / 64 : BLOCK % 2) barrier();
+    zeros[INDEX] = 1;
+}
+
 PAIR(divergent_shuffle) {
     if (THREAD % 4 < 2) zeros[INDEX] = __builtin_amdgcn_ds_bpermute(4 * (THREAD ^ (1 + FAULT)), INDEX);
 }
@@ -300,6 +305,27 @@ KERNEL(early_return) {
     barrier();
     zeros[INDEX] = tile[THREAD + 64];
 }
+
+// As Redwave lowers a panic: the wave sets a flag and ends, and the others end at their next barrier.
+KERNEL(panic_flag) {
+    SHARED unsigned flag, tile[THREADS];
+    if (THREAD == 0) flag = 0;
+    barrier();
+    for (unsigned round = 0; round < opaque(4); round++) {
+        if (round == 2 && THREAD / 32 == BLOCK % 4) {
+            __hip_atomic_exchange(&flag, 1, __ATOMIC_RELEASE, WORKGROUP);
+            return;
+        }
+        tile[THREAD] = round;
+        barrier();
+        if (LOAD(&flag, RELAXED, WORKGROUP)) return;
+        zeros[INDEX] = tile[THREAD ^ 64];
+        barrier();
+        if (LOAD(&flag, RELAXED, WORKGROUP)) return;
+    }
+}
+
+KERNEL(write_fresh) { fresh[2000 + INDEX] = 1; }
 
 KERNEL(write_even) { zeros[2 * INDEX] = 1; }
 

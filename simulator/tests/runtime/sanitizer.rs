@@ -42,13 +42,14 @@ const FAULTS: &[(&str, u32, &[&str])] = &[
     ("unwritten_scratch", 719, &["uninitialised scratch memory"]),
     ("different_barriers", 719, &["different barriers", "thread (0, 0, 0)", "thread (64, 0, 0)"]),
     ("divergent_barrier", 719, &["a barrier under divergent control", "thread (0, 0, 0)", "s_barrier"]),
+    ("skipped_barrier", 719, &["a barrier under divergent control", "thread (0, 0, 0)", "thread (64, 0, 0)"]),
     ("divergent_shuffle", 719, &[MASKED, "lane 2", "thread (0, 0, 0)", "ds_bpermute"]),
     ("divergent_dpp", 719, &[MASKED, "lane 2", "quad_perm"]),
     ("missing_wait", 719, &["is used before a wait for its load", "global_load", "v_xor_b32"]),
     ("float_atomic", 719, &["native float atomic", "offset 0 of allocation", "pinned host memory"]),
 ];
 
-const CORRECT: [&str; 8] = [
+const CORRECT: [&str; 9] = [
     "look_back",
     "global_lock",
     "shared_lock",
@@ -57,6 +58,7 @@ const CORRECT: [&str; 8] = [
     "padding",
     "speculation",
     "early_return",
+    "panic_flag",
 ];
 
 pub(crate) fn tests() -> Vec<Test> {
@@ -172,6 +174,12 @@ fn kernels_on_two_streams(module: Ptr) {
         "kernel `write_odd` on",
         "kernel `unwritten_copy_twin` on",
     ]);
+
+    expect! {
+        both(["write_fresh", "unwritten_copy"], true) => 0,
+        both(["write_fresh", "unwritten_copy"], false) => 719,
+    }
+    assert_finding(&["two streams", "kernel `write_fresh` on", "`unwritten_copy`"]);
 
     let buffers = buffers();
     start(module, "write_odd", first, buffers);

@@ -1,29 +1,29 @@
-//! Checks one access for races and for bytes that nothing wrote.
+//! Checks one access for races.
 
 use super::plan::{FIRST_ROW, Register};
 use super::record::{Line, Reach, Record};
 use super::report::{Cause, Hazard, Place};
 use super::runs::{Run, runs};
-use super::twin::{Doubt, word};
+use super::twin::word;
 use super::waits::Counter;
 use super::{Sanitizer, found};
 use crate::engine::finding::Checked;
 use crate::engine::isa::{Action, Direction, Op, Scope, Space};
 use crate::engine::observer::{Access, WaveId};
 use crate::engine::wave::{LANES, lanes_of};
-use crate::memory::{Allocation, Kind, Written, ones};
+use crate::memory::{Allocation, Kind, LINE, ones};
 
 /// An access, and what follows from its instruction.
-struct Request<'a> {
-    id: WaveId,
-    access: &'a Access<'a>,
-    first_lane: usize,
+pub(super) struct Request<'a> {
+    pub(super) id: WaveId,
+    pub(super) access: &'a Access<'a>,
+    pub(super) first_lane: usize,
     reach: Reach,
     /// The first register that it loads or stores, and where in that the bytes start.
-    register: Option<Register>,
-    shift: u64,
+    pub(super) register: Option<Register>,
+    pub(super) shift: u64,
     /// For each lane of a store, the bytes that carry unwritten ones along.
-    unwritten: [u16; LANES],
+    pub(super) unwritten: [u16; LANES],
 }
 
 impl Request<'_> {
@@ -103,11 +103,9 @@ impl<'a> Sanitizer<'a> {
     /// Does what an access to shared or global memory means for the wave, whatever its addresses.
     fn begin(&mut self, request: &Request) -> Checked {
         let Request { id, access, .. } = *request;
+        self.check_barriers(id, access)?;
         let (group, index) = (&mut self.groups[id.slot], id.wave as usize);
         let (state, step) = (&mut group.waves[index], &self.steps[access.pc]);
-        if access.first_lane.is_some() {
-            state.check_skipped(u64::from(access.lanes) << request.first_lane)?;
-        }
         if access.space == Space::Shared && request.shift == 0 && access.bytes >= 4 {
             // Only its address says which counter a flat load is on.
             state.waits.expect(access.pc, Counter::Shared, step);
@@ -129,48 +127,6 @@ impl<'a> Sanitizer<'a> {
             }
         }
         standing.offer(index, self.now, &mut group.offered);
-        Ok(())
-    }
-
-    /// A store may carry unwritten bytes along, as padding or in a spill, but nothing made from them.
-    fn check_stored_doubts(&mut self, request: &mut Request) -> Checked {
-        let Request { id, access, .. } = *request;
-        let state = &self.groups[id.slot].waves[id.wave as usize];
-        let (Some(twin), Some(first)) = (&state.twin, request.register) else {
-            return Ok(());
-        };
-        let size = usize::from(access.bytes);
-        for index in lanes_of(access.lanes) {
-            let (lane, mut verbatim, mut source) = (request.first_lane + index, true, None);
-            for byte in 0..size {
-                let (register, shift) = (first + byte / 4, byte % 4 + request.shift as usize);
-                let difference = word(access.wave, register, lane) ^ twin.word(register, lane);
-                if let difference @ 1.. = (difference >> (8 * shift)) as u8 {
-                    request.unwritten[index] |= 1 << byte;
-                    verbatim &= difference == u8::MAX;
-                    source.get_or_insert(register);
-                }
-            }
-            let Some(origin) = source.map(|register| twin.origin(register)) else {
-                continue;
-            };
-            let (pc, Doubt { lane, cause, .. }) = (origin.pc, origin.doubt(lane));
-            let harmless = match (cause, access.space) {
-                (Cause::Unwritten { .. }, Space::Scratch) => true,
-                (Cause::Unwritten { .. }, Space::Shared) => verbatim,
-                (Cause::Unwritten { beside_data, .. }, Space::Global) => {
-                    let whole = u64::from(request.unwritten[index]) == ones(size as u64);
-                    verbatim && (!whole || beside_data)
-                }
-                (_, space) => {
-                    request.unwritten[index] = 0;
-                    space == Space::Scratch
-                }
-            };
-            if !harmless {
-                return self.blame(id, pc, lane, cause);
-            }
-        }
         Ok(())
     }
 
@@ -234,7 +190,7 @@ impl<'a> Sanitizer<'a> {
                     race = self.meet(request, records, new, sure);
                 });
             } else {
-                let index = (line / crate::memory::LINE) as usize;
+                let index = (line / LINE) as usize;
                 let mut records = std::mem::take(&mut self.groups[id.slot].lines[index]);
                 race = self.meet(request, &mut records, new, sure);
                 self.groups[id.slot].lines[index] = records;
@@ -332,98 +288,6 @@ impl<'a> Sanitizer<'a> {
         }
         race
     }
-
-    /// Marks the bytes that a run writes, and doubts those that it reads and nothing wrote.
-    fn check_written(
-        &mut self,
-        request: &Request,
-        run: &Run,
-        owner: Option<&'a Allocation>,
-    ) -> Checked {
-        let Request { id, access, .. } = *request;
-        let (space, lane) = (access.space, request.first_lane + run.lanes.start);
-        let stride = u64::from(self.launch.scratch_bytes);
-        for (line, bytes) in run.lines() {
-            let group = &self.groups[id.slot];
-            let (written, base): (&Written, u64) = match owner {
-                Some(Allocation { written: None, .. }) => break,
-                Some(Allocation {
-                    written: Some(written),
-                    base,
-                    ..
-                }) => (written, *base),
-                None if space == Space::Shared => (&group.written, 0),
-                None => (
-                    &group.waves[id.wave as usize].scratch,
-                    (lane as u64 * stride).wrapping_neg(),
-                ),
-            };
-            let offset = line.wrapping_sub(base);
-            if access.direction == Direction::Write {
-                written.set(offset, bytes, !carried(request, run, line));
-                continue;
-            }
-            let state = written.get(offset);
-            let mut unwritten = bytes & !state;
-            if access.direction == Direction::Atomic || self.steps[access.pc].load.guesses {
-                // An atomic of less than a word reads its neighbours too.
-                let any = (state | state >> 1 | state >> 2 | state >> 3) & (u64::MAX / 15);
-                unwritten &= !(any * 15);
-            }
-            let cause = |address: u64| Cause::Unwritten {
-                space,
-                address,
-                beside_data: state >> ((address - line) & !3) & 15 != 0,
-            };
-            if let Some(Action::Atomic { operation, .. }) = access.action {
-                written.set(offset, bytes, u64::MAX);
-                if unwritten != 0 && !operation.names[0].starts_with("swap") {
-                    let address = line + u64::from(unwritten.trailing_zeros());
-                    let lane = request.first_lane + run.lanes_at(address).start;
-                    self.blame(id, access.pc, lane, cause(address))?;
-                    continue;
-                }
-            }
-            if unwritten != 0 && self.suspended.is_none() {
-                self.doubt(request, run, line, unwritten, &cause);
-            }
-        }
-        Ok(())
-    }
-
-    /// Doubts what a run loads from some `bytes` of a line.
-    #[cold]
-    fn doubt(
-        &mut self,
-        request: &Request,
-        run: &Run,
-        line: u64,
-        bytes: u64,
-        cause: &dyn Fn(u64) -> Cause,
-    ) {
-        let (Request { id, access, .. }, Some(first)) = (request, request.register) else {
-            return;
-        };
-        let doubts = &mut self.groups[id.slot].waves[id.wave as usize].doubts;
-        for address in lanes_of(bytes).map(|byte| line + byte as u64) {
-            for index in run.lanes_at(address) {
-                let byte = (address - access.addresses[index] + request.shift) as usize;
-                let (register, lane) = (first + byte / 4, request.first_lane + index);
-                let bits = 0xff << (byte % 4 * 8);
-                match doubts.last_mut() {
-                    Some(last) if (last.register, last.lane) == (register, lane) => {
-                        last.bits |= bits;
-                    }
-                    _ => doubts.push(Doubt {
-                        register,
-                        lane,
-                        bits,
-                        cause: cause(address),
-                    }),
-                }
-            }
-        }
-    }
 }
 
 /// Whether the wave gets to see what was in memory.
@@ -435,20 +299,4 @@ fn is_read(request: &Request) -> bool {
 fn exchanges(op: &Op) -> bool {
     let Op::Memory(op) = op else { return false };
     matches!(op.action, Action::Atomic { operation, .. } if operation.names[0].contains("swap"))
-}
-
-/// The bytes of a line into which a run stores unwritten ones.
-fn carried(request: &Request, run: &Run, line: u64) -> u64 {
-    if request.unwritten == [0; LANES] {
-        return 0;
-    }
-    run.lanes.clone().fold(0, |bytes, lane| {
-        let own = u64::from(request.unwritten[lane]);
-        let distance = |bytes: u64| bytes.min(64) as u32;
-        bytes
-            | match request.access.addresses[lane] {
-                address if address < line => own.unbounded_shr(distance(line - address)),
-                address => own.unbounded_shl(distance(address - line)),
-            }
-    })
 }

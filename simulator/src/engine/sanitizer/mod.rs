@@ -5,6 +5,7 @@
 //! value matters. `waits` keeps the counters of outstanding loads.
 
 mod access;
+mod barriers;
 mod global;
 mod lanes;
 mod order;
@@ -14,6 +15,7 @@ mod report;
 mod runs;
 mod state;
 mod twin;
+mod unwritten;
 mod waits;
 
 pub(super) use plan::Step;
@@ -153,22 +155,6 @@ impl<'a> Sanitizer<'a> {
             self.now = self.now.max(latest);
         }
     }
-
-    fn arrive(&mut self, id: WaveId, pc: usize, wave: &Wave) -> Checked {
-        let (group, index) = (&mut self.groups[id.slot], id.wave as usize);
-        let state = &mut group.waves[index];
-        state.check_skipped(wave.exec())?;
-        state.skipped = (self.launch.waves[index].1 & !wave.exec(), pc);
-        state.standing.offer(index, self.now, &mut group.offered);
-        let lane = wave.exec().trailing_zeros() as usize % 64;
-        match *(group.barrier).get_or_insert((pc, index * self.launch.wave_size + lane)) {
-            (first, _) if first == pc => Ok(()),
-            (first, thread) => {
-                let other = self.launch.site(id.workgroup, thread, first);
-                Err(found(Hazard::DifferentBarriers(other), pc, lane))
-            }
-        }
-    }
 }
 
 #[cold]
@@ -232,10 +218,11 @@ impl Observer for Sanitizer<'_> {
             Op::Control(Control::Barrier { signal, wait, .. }) => {
                 state.at_barrier = *wait;
                 if *signal {
-                    return self.arrive(id, pc, wave);
+                    return self.arrive(id, pc, wave.exec());
                 }
             }
             Op::End => {
+                group.departed.extend(state.last_write);
                 state.waits.restart();
                 state.standing.waited(&state.waits);
                 state.standing.offer(index, self.now, &mut group.offered);

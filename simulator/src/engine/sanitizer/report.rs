@@ -34,6 +34,8 @@ pub(crate) enum Hazard {
     DifferentBarriers(Site),
     #[error("a barrier under divergent control: a thread skips it while others of its wave wait")]
     DivergentBarrier,
+    #[error("a barrier under divergent control: {0} is past it, but its wave never came to it")]
+    SkippedBarrier(Site),
     #[error("{register} is used before a wait for its load {load}")]
     MissingWait { register: String, load: String },
     #[error(
@@ -47,7 +49,7 @@ pub(crate) enum Hazard {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Place {
     offset: u64,
-    owner: Option<Label>,
+    pub(crate) owner: Option<Label>,
 }
 
 impl Place {

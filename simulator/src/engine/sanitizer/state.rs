@@ -1,13 +1,10 @@
 //! What the checks keep for each running workgroup and wave.
 
-use super::found;
 use super::order::{Knowledge, Standing, Time};
 use super::plan::FIRST_ROW;
 use super::record::Line;
-use super::report::Hazard;
 use super::twin::{Doubt, Twin};
 use super::waits::Waits;
-use crate::engine::finding::Checked;
 use crate::engine::launch::Launch;
 use crate::memory::{LINE, Written};
 
@@ -23,6 +20,16 @@ pub(super) struct Group {
     /// The barrier that waves are gathering at, and the first thread to get there.
     pub(super) barrier: Option<(usize, usize)>,
     pub(super) first_store: Time,
+    /// The last writes of the waves that have ended.
+    pub(super) departed: Vec<Sighting>,
+}
+
+/// A thread at an access, and how many barriers its wave had come to.
+#[derive(Clone, Copy)]
+pub(super) struct Sighting {
+    pub(super) pc: usize,
+    pub(super) thread: usize,
+    pub(super) barriers: u64,
 }
 
 pub(super) struct WaveState {
@@ -33,6 +40,9 @@ pub(super) struct WaveState {
     pub(super) twin: Option<Twin>,
     /// The lanes that were masked off at its last barrier, and that barrier.
     pub(super) skipped: (u64, usize),
+    pub(super) barriers: u64,
+    /// Its last access to shared or global memory, if that wrote and no barrier has followed.
+    pub(super) last_write: Option<Sighting>,
     /// Its last instruction, and what that left for the next to finish: a wait at a barrier,
     /// doubtful results, and the lines and bytes of device-scope reads.
     pub(super) last_pc: usize,
@@ -50,6 +60,8 @@ impl Group {
             scratch: Written::new(launch.wave_size as u64 * u64::from(launch.scratch_bytes)),
             twin: None,
             skipped: (0, 0),
+            barriers: 0,
+            last_write: None,
             last_pc: 0,
             at_barrier: false,
             doubts: Vec::new(),
@@ -67,6 +79,7 @@ impl Group {
             last_barrier: 0,
             barrier: None,
             first_store: 0,
+            departed: Vec::new(),
         }
     }
 
@@ -76,25 +89,13 @@ impl Group {
             wave.standing.reset(waves);
             wave.scratch.clear();
             (wave.twin, wave.skipped) = (None, (0, 0));
+            (wave.barriers, wave.last_write) = (0, None);
         }
         self.lines.iter_mut().for_each(|line| line.0.clear());
         self.written.clear();
+        self.departed.clear();
         self.offered.reset(waves);
         self.met.reset(waves);
         (self.last_barrier, self.barrier, self.first_store) = (0, None, Time::MAX);
-    }
-}
-
-impl WaveState {
-    /// Machine code does not say whether masked lanes have returned. They had not if they act later.
-    pub(super) fn check_skipped(&self, acting: u64) -> Checked {
-        let (skipped, barrier) = self.skipped;
-        match skipped & acting {
-            0 => Ok(()),
-            lanes => {
-                let lane = lanes.trailing_zeros() as usize;
-                Err(found(Hazard::DivergentBarrier, barrier, lane))
-            }
-        }
     }
 }
