@@ -80,6 +80,8 @@ pub(super) struct Code {
     pub(super) rows: usize,
     /// What the sanitizer has worked out about each instruction.
     pub(super) steps: OnceLock<Vec<Step>>,
+    /// Whether Redwave built it, so that the rules of its language apply.
+    pub(super) is_redwave: bool,
     lines: Lines,
     _image: Arc<Allocation>,
 }
@@ -286,6 +288,7 @@ impl Code {
             }
         }
         Ok(Self {
+            is_redwave: object.signatures().is_ok_and(|found| found.is_some()),
             lines: Lines::of(elf, object.bytes()),
             ..Self::lower(listing, Lowering::new(processor, wave_size), image)
         })
@@ -328,6 +331,7 @@ impl Code {
             base: image.base,
             rows,
             steps: OnceLock::new(),
+            is_redwave: false,
             lines: Lines::default(),
             _image: image,
         };

@@ -196,6 +196,17 @@ PAIR(divergent_dpp) {
     if (THREAD % 4 < 2) zeros[INDEX] = __builtin_amdgcn_update_dpp(0u, INDEX, FAULT ? 0x4e : 0xb1, 15, 15, false);
 }
 
+PAIR(divergent_broadcast) {
+    if (THREAD % 32 < 16) zeros[INDEX] = __builtin_amdgcn_readlane(opaque(INDEX), FAULT ? 31 : 15);
+}
+
+// Makes this a module of Redwave's, which the last two faults are faults in.
+KERNEL(signatures) {
+    asm volatile(R"(.pushsection .redwave.signatures
+                    .ascii "%{\"version\": 1, \"kernels\": [], \"sites\": []%}"
+                    .popsection)" :);
+}
+
 #ifdef __GFX12__
 #define WAIT_FOR_LOADS "s_wait_loadcnt %3"
 #else
@@ -312,7 +323,7 @@ KERNEL(panic_flag) {
     if (THREAD == 0) flag = 0;
     barrier();
     for (unsigned round = 0; round < opaque(4); round++) {
-        if (round == 2 && THREAD / 32 == BLOCK % 4) {
+        if (round == 2 && THREAD / 64 == BLOCK % 2) {
             __hip_atomic_exchange(&flag, 1, __ATOMIC_RELEASE, WORKGROUP);
             return;
         }

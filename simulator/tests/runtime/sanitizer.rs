@@ -45,6 +45,7 @@ const FAULTS: &[(&str, u32, &[&str])] = &[
     ("skipped_barrier", 719, &["a barrier under divergent control", "thread (0, 0, 0)", "thread (64, 0, 0)"]),
     ("divergent_shuffle", 719, &[MASKED, "lane 2", "thread (0, 0, 0)", "ds_bpermute"]),
     ("divergent_dpp", 719, &[MASKED, "lane 2", "quad_perm"]),
+    ("divergent_broadcast", 719, &[MASKED, "lane 31", "v_readlane"]),
     ("missing_wait", 719, &["is used before a wait for its load", "global_load", "v_xor_b32"]),
     ("float_atomic", 719, &["native float atomic", "offset 0 of allocation", "pinned host memory"]),
 ];

@@ -1,42 +1,66 @@
 //! Wave operations that read a lane which is masked off.
 
-use super::plan::FIRST_ROW;
+use super::plan::{FIRST_ROW, Register};
 use super::report::Cause;
+use super::state::WaveState;
 use super::twin::Doubt;
 use crate::engine::exec;
-use crate::engine::isa::{Destination, Inactive, LaneOp, Op, Vgpr};
+use crate::engine::isa::{Destination, Inactive, LaneOp, Op};
+use crate::engine::program::Code;
 use crate::engine::wave::{Wave, lanes_of};
 
 /// Doubts the results that `op` takes from the lanes in `masked`.
 ///
-/// Instructions that ignore the mask are left out, since compilers use them on purpose.
-pub(super) fn doubt_masked(wave: &Wave, op: &Op, masked: u64, doubts: &mut Vec<Doubt>) {
-    let mut doubt = |result: Vgpr, lane: usize, from: usize| {
-        doubts.extend((masked >> from & 1 == 1).then_some(Doubt {
-            register: FIRST_ROW + result.row(),
-            lane,
-            bits: u32::MAX,
-            cause: Cause::MaskedLane(from),
-        }));
+/// No language allows a shuffle to do that. HIP C++ may rely on what DPP and `v_readlane` then give.
+pub(super) fn doubt_masked(state: &mut WaveState, code: &Code, wave: &Wave, op: &Op, masked: u64) {
+    let mut doubt = |register: Register, lane: usize, from: usize| {
+        let from = from % wave.lanes();
+        state
+            .doubts
+            .extend((masked >> from & 1 == 1).then_some(Doubt {
+                register,
+                lane,
+                bits: u32::MAX,
+                cause: Cause::MaskedLane(from),
+            }));
     };
-    if let Op::Lanes(op) = op
-        && let LaneOp::Gather {
-            result,
-            ref route,
-            inactive: Inactive::Zero | Inactive::Skip,
-            ..
-        } = **op
-    {
-        let from = exec::sources(wave, route);
-        lanes_of(wave.exec()).for_each(|lane| doubt(result, lane, from[lane] as usize % 64));
-    }
-    if let [alu] = op.vector_parts()
-        && let Some(dpp) = alu.dpp.as_ref().filter(|dpp| !dpp.fetch_inactive)
+    if let Op::Lanes(op) = op {
+        match **op {
+            LaneOp::Write { .. } => state.spills = true,
+            _ if masked == 0 => {}
+            LaneOp::Read {
+                result,
+                lane: Some(from),
+                ..
+            } if code.is_redwave && !state.spills => {
+                let from = wave.scalars.value(from) as usize;
+                lanes_of(wave.exec())
+                    .take(1)
+                    .for_each(|lane| doubt(result.0.0.into(), lane, from));
+            }
+            LaneOp::Gather {
+                result,
+                ref route,
+                inactive: Inactive::Zero | Inactive::Skip,
+                ..
+            } => {
+                let from = exec::sources(wave, route);
+                for lane in lanes_of(wave.exec()) {
+                    doubt(FIRST_ROW + result.row(), lane, from[lane] as usize);
+                }
+            }
+            _ => {}
+        }
+    } else if let [alu] = op.vector_parts()
+        && let Some(dpp) = &alu.dpp
+        && code.is_redwave
+        && masked != 0
+        && !dpp.fetch_inactive
         && let Destination::Word(result) | Destination::Wide(result) = alu.result
     {
         for lane in lanes_of(wave.exec() & dpp.enabled) {
             if let Some(from) = dpp.from[lane] {
-                doubt(result, lane, from.into());
+                doubt(FIRST_ROW + result.row(), lane, from.into());
             }
         }
     }

@@ -229,9 +229,7 @@ impl Observer for Sanitizer<'_> {
             }
             Op::Lanes(_) | Op::Vector(_) => {
                 let masked = self.launch.waves[index].1 & !wave.exec();
-                if masked != 0 {
-                    lanes::doubt_masked(wave, op, masked, &mut state.doubts);
-                }
+                lanes::doubt_masked(state, code, wave, op, masked);
             }
             _ => {}
         }

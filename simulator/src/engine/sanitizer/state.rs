@@ -38,6 +38,8 @@ pub(super) struct WaveState {
     /// Each lane's scratch memory, one after the other.
     pub(super) scratch: Written,
     pub(super) twin: Option<Twin>,
+    /// It has written a single lane, as to spill a scalar, so it may read any lane back.
+    pub(super) spills: bool,
     /// The lanes that were masked off at its last barrier, and that barrier.
     pub(super) skipped: (u64, usize),
     pub(super) barriers: u64,
@@ -59,6 +61,7 @@ impl Group {
             waits: Waits::new(family, FIRST_ROW + launch.rows()),
             scratch: Written::new(launch.wave_size as u64 * u64::from(launch.scratch_bytes)),
             twin: None,
+            spills: false,
             skipped: (0, 0),
             barriers: 0,
             last_write: None,
@@ -88,7 +91,7 @@ impl Group {
         for wave in &mut self.waves {
             wave.standing.reset(waves);
             wave.scratch.clear();
-            (wave.twin, wave.skipped) = (None, (0, 0));
+            (wave.twin, wave.spills, wave.skipped) = (None, false, (0, 0));
             (wave.barriers, wave.last_write) = (0, None);
         }
         self.lines.iter_mut().for_each(|line| line.0.clear());
