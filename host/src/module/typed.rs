@@ -71,6 +71,13 @@ impl Signature {
                 parameter.align as usize,
             )
         });
-        (!ours.eq(theirs)).then_some("has other parameters")
+        // The host passes nothing for a shared array, whose size may differ between GPU vendors.
+        let passed = |(kind, size, align)| {
+            (
+                kind,
+                (kind != ParameterKind::Shared).then_some((size, align)),
+            )
+        };
+        (!ours.map(passed).eq(theirs.map(passed))).then_some("has other parameters")
     }
 }
