@@ -3,6 +3,7 @@
 mod atomics;
 mod checks;
 mod flow;
+mod matrix;
 mod panics;
 mod primitives;
 

@@ -35,6 +35,7 @@ mod float16;
 pub mod grid;
 mod kernels;
 pub mod math;
+pub mod matrix;
 pub mod operator;
 pub mod output;
 mod report;
@@ -43,6 +44,7 @@ mod runtime;
 pub mod shared;
 mod sys;
 pub mod thread;
+mod unroll;
 mod view;
 pub mod wave;
 mod wide;
@@ -87,6 +89,7 @@ pub use redwave_device_macros::kernel;
 /// println!("thread {} has {x:.3}", thread::index());
 /// ```
 pub use redwave_device_macros::println;
+pub use unroll::unroll;
 pub use view::{Column, View2d};
 pub use wide::Load;
 

@@ -15,6 +15,7 @@
 //! | `Output2d<T>` | elements, striding along both axes |
 //! | `Output2d<T, Tiles<W, H>>` | tiles of `W` by `H` elements |
 //! | `Output2d<T, Rows<N>>` | runs of `N` elements in the rows of its block |
+//! | `Output2d<T, WaveTiles<W, H>>` | its part of the [`matrix`](crate::matrix) fragments of its wave |
 
 mod elements;
 mod groups;
@@ -24,6 +25,7 @@ mod rows;
 mod runs;
 mod scatter;
 mod tiles;
+mod wave_tiles;
 
 use core::marker::PhantomData;
 
@@ -35,6 +37,7 @@ pub use rows::{RowIter, Rows};
 pub use runs::{Run, RunIter, Runs};
 pub use scatter::Scatter;
 pub use tiles::{Tile, TileIter, Tiles};
+pub use wave_tiles::{WaveTile, WaveTileIter, WaveTiles};
 
 /// A way to divide an [`Output`] among threads.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a partition of an `Output`")]

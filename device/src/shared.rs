@@ -39,7 +39,7 @@ use crate::{
 /// about which array they hand to a barrier.
 #[derive(Debug)]
 pub struct Shared<'id, A: ?Sized, P = Blank> {
-    array: *mut A,
+    pub(crate) array: *mut A,
     phase: PhantomData<(*mut &'id (), P)>,
 }
 
@@ -101,7 +101,7 @@ impl<'id, A: Array + ?Sized, P> Shared<'id, A, P> {
         self.len() == 0
     }
 
-    fn into_phase<Next>(self) -> Shared<'id, A, Next> {
+    pub(crate) fn into_phase<Next>(self) -> Shared<'id, A, Next> {
         Shared {
             array: self.array,
             phase: PhantomData,
@@ -213,6 +213,7 @@ macro_rules! phases {
 }
 
 phases!(Before<Read> => Read, Before<Atomic> => Atomic, Before<Blank> => Blank, Read => Blank, Atomic => Read);
+phases!(crate::matrix::Fetched => Read);
 
 macro_rules! tuples {
     ($(($($index:tt $part:ident),*))*) => {$(

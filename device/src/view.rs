@@ -42,6 +42,20 @@ impl<T> Pitched<T> {
                 .add(x as u32 as usize)
         }
     }
+
+    /// The part from column `x` and row `y` on. If it has no elements, it may have no address.
+    pub(crate) fn from(&self, x: usize, y: usize) -> Self {
+        let (x, y) = (narrowed(x), narrowed(y));
+        let row = self
+            .first
+            .wrapping_byte_add(y as usize * self.pitch_bytes as usize);
+        Self {
+            first: row.wrapping_add(x as usize),
+            width: self.width.saturating_sub(x),
+            height: self.height.saturating_sub(y),
+            pitch_bytes: self.pitch_bytes,
+        }
+    }
 }
 
 impl<T> Clone for Pitched<T> {
@@ -58,7 +72,7 @@ impl<T> Copy for Pitched<T> {}
 /// [`window`](Self::window) is checked once, and then read without further checks.
 #[derive(Debug)]
 pub struct View2d<'a, T> {
-    rows: Pitched<T>,
+    pub(crate) rows: Pitched<T>,
     borrow: PhantomData<&'a [T]>,
 }
 

@@ -33,7 +33,10 @@ impl<T: Pod> View2d<'_, T> {
             Some(rows) => array::from_fn(|row| unsafe { wide::read(rows[row].as_ptr()) }),
             None => {
                 // Clamped to the view, the sums below cannot wrap back into it.
-                let (x, y) = (x.min(self.width()), y.min(self.height()));
+                let (x, y) = (
+                    wide::rarely(x).min(self.width()),
+                    wide::rarely(y).min(self.height()),
+                );
                 array::from_fn(|down| {
                     array::from_fn(|across| {
                         self.get(x + across, y + down)

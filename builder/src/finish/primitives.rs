@@ -3,7 +3,7 @@
 //! They are in `ir/`. Each file's `define`s are made inlinable and discardable here, so that the
 //! files hold only what differs between processors.
 
-use super::atomics;
+use super::{atomics, matrix};
 use crate::{Target, target::Architecture};
 
 /// What the optimiser should see: indices, barriers, wave operations, atomics and math.
@@ -19,6 +19,7 @@ pub(super) fn before_optimisation(target: &Target) -> String {
     [
         header(target),
         inlinable(&definitions, "linkonce_odr"),
+        inlinable(&matrix::definitions(target), "linkonce_odr"),
         atomics::definitions(target.architecture()),
         code_object_version(target),
     ]
@@ -35,7 +36,7 @@ pub(super) fn after_optimisation(target: &Target) -> String {
 }
 
 /// From gfx10 on, LLVM gives an AMD kernel waves of 32 lanes.
-fn wave_size(target: &Target) -> u32 {
+pub(super) fn wave_size(target: &Target) -> u32 {
     if *target == Target::Ptx || target.processor().starts_with("gfx1") {
         32
     } else {

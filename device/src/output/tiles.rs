@@ -5,7 +5,7 @@ use core::{array, marker::PhantomData};
 use bytemuck::Pod;
 
 use super::{Output2d, Run, plane::Stride2d, runs::check_run_length};
-use crate::{block, grid, thread, view::Pitched, wide};
+use crate::{block, grid, thread, unroll, view::Pitched, wide};
 
 /// The partition in which each thread owns tiles `W` elements wide and `H` high.
 ///
@@ -54,20 +54,18 @@ impl<T: Pod, const W: usize, const H: usize> Tile<'_, T, W, H> {
         let aligned = wide::is_aligned::<T, W>(first)
             & wide::is_aligned::<T, W>(first.wrapping_byte_add(pitch_bytes as usize));
         if aligned & (x as u32 + W as u32 <= width) & (y as u32 + H as u32 <= height) {
-            for (row, &values) in values.iter().enumerate() {
+            unroll::<H>(|row| {
                 // SAFETY: the whole tile exists and is this thread's. Two rows in a row are
                 // aligned, so all are, and `x` is a multiple of `W`.
                 unsafe {
                     wide::write(
                         self.rows.at(x, y).byte_add(row * pitch_bytes as usize),
-                        values,
+                        values[row],
                     )
                 };
-            }
+            });
         } else if W * H > 1 {
-            for (row, &values) in values.iter().enumerate() {
-                self.row(row).store(values);
-            }
+            unroll::<H>(|row| self.row(wide::rarely(row)).store(values[row]));
         }
     }
 

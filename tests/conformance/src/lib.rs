@@ -12,6 +12,7 @@ pub mod atomics;
 pub mod collectives;
 pub mod indices;
 pub mod math;
+pub mod matrix;
 pub mod panics;
 pub mod partitions;
 pub mod printing;

@@ -8,6 +8,7 @@ mod contracts;
 mod indices;
 mod machine_code;
 mod math;
+mod matrix;
 mod panics;
 mod partitions;
 mod printing;
@@ -24,6 +25,7 @@ fn main() -> std::process::ExitCode {
         indices::all,
         machine_code::all,
         math::all,
+        matrix::all,
         panics::all,
         partitions::all,
         printing::all,

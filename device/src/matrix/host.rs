@@ -1,0 +1,44 @@
+//! On the host, one lane holds every element.
+
+use super::{SIZE, Side};
+use crate::f16;
+
+pub(crate) const MOST_WORDS: usize = SIZE * SIZE / 2;
+pub(crate) const RUN: usize = SIZE;
+pub(crate) const MOST_RUNS: usize = SIZE;
+
+/// # Safety
+/// The wave must be whole, as it always is here.
+pub(super) unsafe fn add_product(
+    sums: &mut [[f32; RUN]; MOST_RUNS],
+    a: &[u32; MOST_WORDS],
+    b: &[u32; MOST_WORDS],
+) {
+    let [a, b] = [a, b].map(bytemuck::cast_ref::<_, [[f16; SIZE]; SIZE]>);
+    for (sums, row) in sums.iter_mut().zip(a) {
+        for (sum, column) in sums.iter_mut().zip(b) {
+            for (a, b) in row.iter().zip(column) {
+                *sum += a.to_f32() * b.to_f32();
+            }
+        }
+    }
+}
+
+/// How many of a fragment's words a lane uses.
+pub(super) fn words() -> usize {
+    MOST_WORDS
+}
+
+/// A word's row of `A` or column of `B`, and its first position along the summed axis.
+#[expect(
+    clippy::extra_unused_type_parameters,
+    reason = "GPUs tell the sides apart"
+)]
+pub(super) fn word_position<S: Side>(word: usize) -> (usize, usize) {
+    (word * 2 / SIZE, word * 2 % SIZE)
+}
+
+/// The `(x, y)` at which one of an accumulator's runs starts.
+pub(crate) fn run_position(run: usize) -> (usize, usize) {
+    (0, run)
+}

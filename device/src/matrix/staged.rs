@@ -1,0 +1,201 @@
+//! Fragments in shared memory.
+
+use core::marker::PhantomData;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{
+    Fragment, Left, Right, SIZE, Side, check_whole_waves,
+    panel::{self, Panel, Piece},
+};
+use crate::{
+    View2d, block, f16, report,
+    shared::{Read, Shared},
+    thread,
+    view::Pitched,
+    wide,
+};
+
+/// Room for one [`Fragment`] in shared memory.
+///
+/// A `Shared<[[Staged<S>; W]; H]>` holds `H` rows of `W` fragments, in the order that the
+/// processor reads fastest. The block copies them in with [`fetch`](Shared::fetch), and each wave
+/// takes those that it needs with [`fragment`](Shared::fragment).
+///
+/// ```
+/// # use redwave_device::{matrix::*, prelude::*};
+/// fn first_product(
+///     (a, a_room): (View2d<f16>, Shared<[[Staged<Left>; 2]; 4]>),
+///     (b, b_room): (View2d<f16>, Shared<[[Staged<Right>; 4]; 2]>),
+/// ) -> Accumulator {
+///     let (a, b) = (a_room.fetch(a, 0, 0), b_room.fetch(b, 0, 0));
+///     // Work placed here overlaps the copies.
+///     let (a, b) = block::sync((a.finish(), b.finish()));
+///     let mut sums = Accumulator::ZERO;
+///     for k in 0..2 {
+///         sums.add_product(a.fragment(k, 0), b.fragment(0, k));
+///     }
+///     sums
+/// }
+/// ```
+#[derive(Debug, Clone, Copy)]
+#[repr(C, align(128))]
+pub struct Staged<S: Side>([f16; SIZE * SIZE], PhantomData<S>);
+
+// SAFETY: it is an array of `f16` whose size is a multiple of the alignment.
+unsafe impl<S: Side> Zeroable for Staged<S> {}
+// SAFETY: as above, so it has no padding.
+unsafe impl<S: Side> Pod for Staged<S> {}
+
+/// The phase of an array whose [`Fetch`] this thread has finished. [`block::sync`] takes it to
+/// [`Read`].
+// `fetch` and `fill` share out an array differently. With a phase of its own, threads that meet at
+// a barrier cannot have chosen differently.
+#[derive(Debug)]
+pub enum Fetched {}
+
+/// How many pieces a thread can have under way.
+const AHEAD: usize = 8;
+
+/// A copy into shared memory that is under way.
+#[derive(Debug)]
+#[must_use = "call `finish`, and pass the result to `block::sync`"]
+pub struct Fetch<'id, 'view, S: Side, const W: usize, const H: usize> {
+    room: Shared<'id, [[Staged<S>; W]; H]>,
+    /// Whether `pieces` has this thread's share. If not, `fetch` has put it in place.
+    is_ahead: bool,
+    pieces: [Piece; AHEAD],
+    source: PhantomData<&'view [f16]>,
+}
+
+impl<'id, S: Side, const W: usize, const H: usize> Shared<'id, [[Staged<S>; W]; H]> {
+    /// Starts to copy the fragments that begin in column `x` of row `y` of `view`, with zeros
+    /// beyond its edges. Each of the block's threads copies a share.
+    ///
+    /// On NVIDIA it is fastest where `x` and the rows' addresses are multiples of 16 bytes.
+    #[doc(alias = "memcpy_async")]
+    pub fn fetch<'view>(
+        self,
+        view: View2d<'view, f16>,
+        x: usize,
+        y: usize,
+    ) -> Fetch<'id, 'view, S, W, H> {
+        let (panel, rest) = (Panel(self.array), view.rows.from(x, y));
+        let is_ahead = (rest.width as usize >= W * SIZE)
+            & (rest.height as usize >= H * SIZE)
+            & panel::can_start(rest)
+            & (Panel::<S, W, H>::PIECES <= AHEAD * block::size());
+        let mut pieces = [Piece::default(); AHEAD];
+        if is_ahead {
+            for (piece, index) in pieces.iter_mut().zip(Self::share()) {
+                if let Some(index) = index {
+                    // SAFETY: the piece is this thread's, and its source is whole and suitable.
+                    *piece = unsafe { panel.start(index, rest) };
+                }
+            }
+        } else {
+            let mut index = wide::rarely(thread::index()) as u32;
+            while (index as usize) < Panel::<S, W, H>::PIECES {
+                // SAFETY: the piece is this thread's, and `rest` is part of a view.
+                unsafe { copy_at_edge(&panel, index as usize, rest) };
+                index += block::size() as u32;
+            }
+        }
+        Fetch {
+            room: self,
+            is_ahead,
+            pieces,
+            source: PhantomData,
+        }
+    }
+
+    /// This thread's piece in each round. Counting rounds lets the loops over them unroll.
+    fn share() -> impl Iterator<Item = Option<usize>> {
+        (0..AHEAD).map(|round| {
+            Some(round * block::size() + thread::index())
+                .filter(|&index| index < Panel::<S, W, H>::PIECES)
+        })
+    }
+}
+
+/// Starts to copy a piece that may be unaligned or beyond the edges of `source`, and keeps nothing
+/// of it in registers.
+///
+/// # Safety
+/// The piece must exist and be this thread's to write, and `source` must be readable.
+unsafe fn copy_at_edge<S: Side, const W: usize, const H: usize>(
+    panel: &Panel<S, W, H>,
+    piece: usize,
+    source: Pitched<f16>,
+) {
+    let ((x, y), (across, down)) = (Panel::<S, W, H>::origin(piece), Panel::<S, W, H>::PIECE);
+    let (width, height) = (source.width as usize, source.height as usize);
+    // SAFETY: by the caller's promise. Each arm reads only elements that exist.
+    unsafe {
+        if (x >= width) | (y >= height) {
+            panel.clear(piece);
+        } else if (x + across <= width) & (y + down <= height) & panel::can_start(source) {
+            panel.finish(piece, panel.start(piece, source));
+        } else {
+            panel.fill(piece, |x, y| {
+                // Without a branch, all the reads are under way together.
+                let nearest = (
+                    (x as u32).min(source.width - 1) as usize,
+                    (y as u32).min(source.height - 1) as usize,
+                );
+                let (nearest, exists) = (*source.at(nearest.0, nearest.1), nearest == (x, y));
+                f16::from_bits(nearest.to_bits() * u16::from(exists))
+            });
+        }
+    }
+}
+
+/// A [`Staged`] array that is ready for [`block::sync`].
+type Finished<'id, S, const W: usize, const H: usize> = Shared<'id, [[Staged<S>; W]; H], Fetched>;
+
+/// Does `work`, and then finishes the copies of a product's two operands.
+///
+/// Unlike [`Fetch::finish`], it does not wait for the copies that `work` starts. With a third pair
+/// of arrays, a kernel can therefore fetch two rounds ahead.
+pub fn finish_after<'a, 'b, R, const M: usize, const N: usize, const K: usize>(
+    (a, b): (Fetch<'a, '_, Left, K, M>, Fetch<'b, '_, Right, N, K>),
+    work: impl FnOnce() -> R,
+) -> ((Finished<'a, Left, K, M>, Finished<'b, Right, N, K>), R) {
+    let result = panel::wait_after(work);
+    ((a.put_in_place(), b.put_in_place()), result)
+}
+
+impl<'id, S: Side, const W: usize, const H: usize> Fetch<'id, '_, S, W, H> {
+    /// Waits for this thread's share of the copy. On NVIDIA it waits for its other copies too.
+    #[must_use = "pass the array to `block::sync` to read it"]
+    pub fn finish(self) -> Finished<'id, S, W, H> {
+        panel::wait();
+        self.put_in_place()
+    }
+
+    /// What is left to do once the copy has been waited for.
+    fn put_in_place(self) -> Finished<'id, S, W, H> {
+        if self.is_ahead {
+            let share = Shared::<[[Staged<S>; W]; H]>::share();
+            for (piece, index) in self.pieces.iter().zip(share) {
+                if let Some(index) = index {
+                    // SAFETY: `fetch` started this piece, which is this thread's.
+                    unsafe { Panel(self.room.array).finish(index, *piece) };
+                }
+            }
+        }
+        self.room.into_phase()
+    }
+}
+
+impl<S: Side, const W: usize, const H: usize> Shared<'_, [[Staged<S>; W]; H], Read> {
+    /// One of the fragments, where `column` and `row` count fragments. It panics if there is none.
+    #[track_caller]
+    pub fn fragment(&self, column: usize, row: usize) -> Fragment<S> {
+        check_whole_waves();
+        report::check_index(column, W);
+        report::check_index(row, H);
+        // SAFETY: the fragment exists, the array is in its reading phase, and the wave is whole.
+        Fragment::from_words(unsafe { Panel(self.array).read(column, row) })
+    }
+}

@@ -1,0 +1,119 @@
+//! How NVIDIA's processors keep staged fragments.
+//!
+//! The array is a row-major matrix of 16-byte pieces. `cp.async` copies them without registers,
+//! and `ldmatrix` reads one piece of each of eight rows, transposing for `B`. The pieces of a row
+//! are permuted so that those eight lie in different banks.
+
+use core::array;
+
+use super::{SIZE, Side, Staged, lanes};
+use crate::{f16, view::Pitched, wave, wide};
+
+/// A copy that is under way needs no registers.
+pub(super) type Piece = ();
+
+const PIECE_WIDTH: usize = 8;
+
+unsafe extern "C" {
+    #[link_name = "__redwave_matrix_is_global"]
+    safe fn is_global(pointer: *const f16) -> bool;
+    #[link_name = "__redwave_matrix_start_copy"]
+    fn start_copy(shared: *mut f16, global: *const f16);
+    /// Waits for all of this thread's copies.
+    #[link_name = "__redwave_matrix_wait_for_copies"]
+    pub(super) safe fn wait();
+    /// Makes a group of the copies that this thread has started since the last group.
+    #[link_name = "__redwave_matrix_group_copies"]
+    safe fn group_copies();
+    #[link_name = "__redwave_matrix_wait_for_all_groups_but_last"]
+    safe fn wait_for_all_groups_but_last();
+    #[link_name = "__redwave_matrix_read"]
+    fn read(words: &mut [u32; lanes::MOST_WORDS], shared: *const f16, transpose: bool);
+}
+
+/// An array in shared memory. Its pieces are disjoint, and cover it.
+pub(super) struct Panel<S: Side, const W: usize, const H: usize>(
+    pub(super) *mut [[Staged<S>; W]; H],
+);
+
+/// Does `work`, and then waits for the copies that this thread had started before it.
+pub(super) fn wait_after<R>(work: impl FnOnce() -> R) -> R {
+    group_copies();
+    let result = work();
+    group_copies();
+    wait_for_all_groups_but_last();
+    result
+}
+
+/// Whether [`Panel::start`] can read from `source`.
+pub(super) fn can_start(source: Pitched<f16>) -> bool {
+    is_global(source.first) & (source.first.addr() | source.pitch_bytes as usize).is_multiple_of(16)
+}
+
+impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
+    pub(super) const PIECES: usize = Self::ACROSS * H * SIZE;
+    /// A piece's width and height.
+    pub(super) const PIECE: (usize, usize) = (PIECE_WIDTH, 1);
+    const ACROSS: usize = W * SIZE / PIECE_WIDTH;
+
+    /// The place of a piece, in a `line` of one `row` of fragments.
+    fn place(&self, row: usize, line: usize, piece: usize) -> *mut f16 {
+        // A power of two that divides `ACROSS`, so that a piece stays in its line.
+        let period = 1 << (Self::ACROSS | 8).trailing_zeros();
+        let piece = piece ^ (line / (8 / period) % period);
+        let elements = self.0.cast::<f16>();
+        elements.wrapping_add(((row * SIZE + line) * Self::ACROSS + piece) * PIECE_WIDTH)
+    }
+
+    /// The `(x, y)` at which a piece starts.
+    pub(super) fn origin(piece: usize) -> (usize, usize) {
+        (piece % Self::ACROSS * PIECE_WIDTH, piece / Self::ACROSS)
+    }
+
+    /// A piece's place, and its origin.
+    fn locate(&self, piece: usize) -> (*mut f16, usize, usize) {
+        let (x, y) = Self::origin(piece);
+        (self.place(y / SIZE, y % SIZE, x / PIECE_WIDTH), x, y)
+    }
+
+    /// # Safety
+    /// The piece must exist and be this thread's to write until [`wait`]. All of it must be in
+    /// `source`, which [`can_start`] accepts and nothing writes until then.
+    pub(super) unsafe fn start(&self, piece: usize, source: Pitched<f16>) -> Piece {
+        let (place, x, y) = self.locate(piece);
+        // SAFETY: by the caller's promise.
+        unsafe { start_copy(place, source.at(x, y)) };
+    }
+
+    /// # Safety
+    /// Nothing is left to do here.
+    pub(super) unsafe fn finish(&self, _piece: usize, (): Piece) {}
+
+    /// Writes `element(x, y)` to each element of a piece.
+    ///
+    /// # Safety
+    /// The piece must exist, and be this thread's to write.
+    pub(super) unsafe fn fill(&self, piece: usize, element: impl Fn(usize, usize) -> f16) {
+        let (place, x, y) = self.locate(piece);
+        let elements: [f16; PIECE_WIDTH] = array::from_fn(|i| element(x + i, y));
+        // SAFETY: by the caller's promise. Pieces are aligned.
+        unsafe { wide::write(place, elements) };
+    }
+
+    /// # Safety
+    /// The piece must exist, and be this thread's to write.
+    pub(super) unsafe fn clear(&self, piece: usize) {
+        // SAFETY: by the caller's promise.
+        unsafe { self.fill(piece, |_, _| f16::default()) };
+    }
+
+    /// # Safety
+    /// The fragment must exist, the array must be readable, and the wave must be whole.
+    pub(super) unsafe fn read(&self, column: usize, row: usize) -> [u32; lanes::MOST_WORDS] {
+        let place = self.place(row, wave::lane() % SIZE, column * 2 + wave::lane() / SIZE);
+        let mut words = [0; lanes::MOST_WORDS];
+        // SAFETY: each lane names a piece of the fragment.
+        unsafe { read(&mut words, place, !S::IS_LEFT) };
+        words
+    }
+}
