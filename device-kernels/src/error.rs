@@ -1,5 +1,7 @@
 //! What the host functions return.
 
+use redwave::{Pod, arg::Read2d};
+
 /// A result with this crate's [`Error`].
 pub type Result<T = (), E = Error> = core::result::Result<T, E>;
 
@@ -65,4 +67,14 @@ pub(crate) fn check_shape(
         });
     }
     Ok(())
+}
+
+/// Whether `c` can be the matrix product `a · b`.
+pub(crate) fn check_product<T: Pod, U: Pod>(
+    a: &impl Read2d<T>,
+    b: &impl Read2d<T>,
+    c: &impl Read2d<U>,
+) -> Result {
+    check_shape("b", (b.width(), b.height()), (b.width(), a.width()))?;
+    check_shape("c", (c.width(), c.height()), (b.width(), a.height()))
 }

@@ -24,6 +24,8 @@ pub mod add;
 #[cfg(not(gpu))]
 mod error;
 pub mod fill;
+mod gemm_f16;
+mod gemm_f32;
 mod histogram;
 mod reduce;
 #[cfg(not(gpu))]
@@ -35,6 +37,9 @@ mod transpose;
 
 #[cfg(not(gpu))]
 pub use error::{Error, Result};
-pub use redwave_device::operator::{Max, Min, Sum};
+pub use redwave_device::{
+    f16,
+    operator::{Max, Min, Sum},
+};
 
 redwave_device::kernels!();

@@ -1,5 +1,6 @@
 //! Every host function of the library, against the CPU.
 
+mod gemm;
 mod histogram;
 mod maps;
 mod reduce;
@@ -14,6 +15,7 @@ use redwave_kernels::Kernels;
 
 fn main() -> ExitCode {
     let modules = [
+        gemm::tests(),
         histogram::tests(),
         maps::tests(),
         reduce::tests(),

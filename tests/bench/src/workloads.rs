@@ -2,6 +2,7 @@
 
 mod add;
 mod fill;
+mod gemm;
 mod histogram;
 mod reduce;
 mod softmax;
@@ -18,4 +19,6 @@ pub(crate) const ALL: &[Workload] = &[
     softmax::WORKLOAD,
     reduce::WORKLOAD,
     histogram::WORKLOAD,
+    gemm::F32,
+    gemm::F16,
 ];
