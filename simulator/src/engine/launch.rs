@@ -159,19 +159,19 @@ impl<'a> Launch<'a> {
     }
 
     /// Names a thread, given its number within its workgroup, at instruction `pc`.
-    pub(super) fn site(&self, workgroup: u64, thread: usize, pc: usize) -> Site {
-        Site {
+    pub(super) fn site(&self, workgroup: u64, thread: usize, pc: usize) -> Box<Site> {
+        Box::new(Site {
             block: self.block(workgroup),
             thread: coordinates(thread as u64, self.dispatch.block),
             location: self.dispatch.kernel.code.locate(pc),
-        }
+        })
     }
 
-    pub(super) fn finding(&self, fault: Fault, site: Site) -> Finding {
+    pub(super) fn finding(&self, fault: Fault, site: Box<Site>) -> Finding {
         Finding {
             fault: Box::new(fault),
             kernel: self.dispatch.kernel.metadata.name.clone(),
-            site: Some(Box::new(site)),
+            site: Some(site),
         }
     }
 

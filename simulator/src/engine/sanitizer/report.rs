@@ -21,7 +21,7 @@ pub(crate) enum Hazard {
         between: &'static str,
         place: Place,
         earlier: Direction,
-        other: Site,
+        other: Box<Site>,
         later: Direction,
     },
     #[error("a read of uninitialised {space}: nothing wrote {place}")]
@@ -31,11 +31,11 @@ pub(crate) enum Hazard {
     )]
     MaskedLane(usize),
     #[error("waves meet at different barriers: {0} waits for another")]
-    DifferentBarriers(Site),
+    DifferentBarriers(Box<Site>),
     #[error("a barrier under divergent control: a thread skips it while others of its wave wait")]
     DivergentBarrier,
     #[error("a barrier under divergent control: {0} is past it, but its wave never came to it")]
-    SkippedBarrier(Site),
+    SkippedBarrier(Box<Site>),
     #[error("{register} is used before a wait for its load {load}")]
     MissingWait { register: String, load: String },
     #[error(
