@@ -28,9 +28,11 @@ mod gemm_f16;
 mod gemm_f32;
 mod histogram;
 mod reduce;
+mod scan;
 #[cfg(not(gpu))]
 mod shape;
 mod softmax;
+mod sort;
 pub mod square;
 mod sweep;
 mod transpose;

@@ -38,6 +38,7 @@ pub mod math;
 pub mod matrix;
 pub mod operator;
 pub mod output;
+pub mod relay;
 mod report;
 #[cfg(gpu)]
 mod runtime;

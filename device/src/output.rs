@@ -10,6 +10,7 @@
 //! | `Output<T, PerThread>` | one element |
 //! | `Output<T, Runs<N>>` | runs of `N` elements, with wide accesses |
 //! | `Output<T, Packed>` | runs of 16 bytes, whatever `T` is |
+//! | `Output<T, Stripes<N, K>>` | `K` runs of `N` elements in each tile of its block, in the order of a scan |
 //! | `Output<T, PerBlock>`, `Output<T, PerWave>` | the elements of its block or wave, if it is the first there |
 //! | `Output<T, Scatter>` | whatever its `unsafe` code says |
 //! | `Output2d<T>` | elements, striding along both axes |
@@ -24,6 +25,7 @@ mod plane;
 mod rows;
 mod runs;
 mod scatter;
+mod stripes;
 mod tiles;
 mod wave_tiles;
 
@@ -36,6 +38,7 @@ pub use plane::{Elements2d, Output2d};
 pub use rows::{RowIter, Rows};
 pub use runs::{Run, RunIter, Runs};
 pub use scatter::Scatter;
+pub use stripes::{Share, Shares, Stripes};
 pub use tiles::{Tile, TileIter, Tiles};
 pub use wave_tiles::{WaveTile, WaveTileIter, WaveTiles};
 
@@ -60,6 +63,12 @@ pub(crate) mod sealed {
         // `#[kernel]` evaluates this, so a bad length is an error at the kernel.
         const PER_THREAD: bool = {
             super::runs::check_run_length(N);
+            false
+        };
+    }
+    impl<const N: usize, const K: usize> Partition for super::Stripes<N, K> {
+        const PER_THREAD: bool = {
+            super::stripes::check_shape(N, K);
             false
         };
     }

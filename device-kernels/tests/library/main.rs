@@ -4,7 +4,9 @@ mod gemm;
 mod histogram;
 mod maps;
 mod reduce;
+mod scan;
 mod softmax;
+mod sort;
 mod transpose;
 
 use std::{ops::Deref, process::ExitCode, sync::OnceLock};
@@ -19,7 +21,9 @@ fn main() -> ExitCode {
         histogram::tests(),
         maps::tests(),
         reduce::tests(),
+        scan::tests(),
         softmax::tests(),
+        sort::tests(),
         transpose::tests(),
     ];
     redwave_harness::run(modules.into_iter().flatten().collect())

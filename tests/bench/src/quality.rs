@@ -104,6 +104,8 @@ fn cost(workload: &Workload, arch: &str, twin: bool, image: &[u8]) -> Result<Cos
             ("REDWAVE_PLATFORM", "sim"),
             ("REDWAVE_SIM_ARCH", arch),
             ("REDWAVE_SIM_COUNTERS", "1"),
+            // Blocks then run in order, so a count includes no waiting for another block.
+            ("RAYON_NUM_THREADS", "1"),
         ])
         .output()?;
     let printed = String::from_utf8_lossy(&output.stderr);

@@ -5,7 +5,9 @@ mod fill;
 mod gemm;
 mod histogram;
 mod reduce;
+mod scan;
 mod softmax;
+mod sort;
 mod square;
 mod transpose;
 
@@ -17,6 +19,8 @@ pub(crate) const ALL: &[Workload] = &[
     square::WORKLOAD,
     transpose::WORKLOAD,
     softmax::WORKLOAD,
+    scan::WORKLOAD,
+    sort::WORKLOAD,
     reduce::WORKLOAD,
     histogram::WORKLOAD,
     gemm::F32,

@@ -12,6 +12,7 @@ mod matrix;
 mod panics;
 mod partitions;
 mod printing;
+mod relay;
 mod shared;
 mod support;
 
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
         panics::all,
         partitions::all,
         printing::all,
+        relay::all,
         shared::all,
     ];
     redwave_harness::run(features.iter().flat_map(|all| all()).collect())

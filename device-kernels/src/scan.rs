@@ -1,0 +1,163 @@
+//! Prefix sums in a single pass, by decoupled look-back.
+//!
+//! A block keeps its tile in registers while it learns the total of the tiles before it, so each
+//! element is read once and written once.
+
+use redwave_device::{
+    operator::{Operator, Scan},
+    output::Stripes,
+    prelude::*,
+    relay::Relay,
+    unroll,
+};
+
+const THREADS: usize = 256;
+/// How many runs of four elements a thread has. The more that wait in registers during the
+/// look-back, the busier memory stays.
+const RUNS: usize = 16;
+const TILE: usize = THREADS * RUNS * 4;
+
+/// What can be scanned.
+trait Element: Pod {
+    /// The sum of the earlier lanes, where this lane gave `own`.
+    fn before(scan: Scan<Self>, own: Self) -> Self;
+}
+
+impl Element for u32 {
+    fn before(scan: Scan<u32>, own: u32) -> u32 {
+        // This is exact, and cheaper than moving a value between lanes.
+        scan.inclusive.wrapping_sub(own)
+    }
+}
+
+impl Element for f32 {
+    fn before(scan: Scan<f32>, _own: f32) -> f32 {
+        scan.exclusive
+    }
+}
+
+/// It needs a block and a zeroed cell for each tile.
+#[kernel(block = THREADS, instances((u32, true), (u32, false), (f32, true), (f32, false)))]
+fn scan_tiles<T: Element, const INCLUSIVE: bool>(
+    input: &[T],
+    sums: Output<T, Stripes<4, RUNS>>,
+    cells: Atomics<u64>,
+    wave_totals: Shared<[T; THREADS]>,
+    before_tile: Shared<[T; 1]>,
+) where
+    Sum: Operator<T>,
+{
+    let (zero, add) = (Sum::IDENTITY, Sum::combine);
+    let Some(mut share) = sums.into_iter().next() else {
+        return;
+    };
+    let relay = Relay::new(cells, share.tile(), Sum);
+    let mut runs = share.load_from(input, zero);
+
+    let (mut before_runs, mut wave_total) = ([zero; RUNS], zero);
+    unroll::<RUNS>(|index| {
+        let mut run = runs[index];
+        for i in 1..4 {
+            run[i] = add(run[i - 1], run[i]);
+        }
+        runs[index] = run;
+        let stripe = wave::scan(run[3], Sum);
+        before_runs[index] = add(wave_total, T::before(stripe, run[3]));
+        wave_total = add(wave_total, stripe.total);
+    });
+
+    let wave_totals = block::sync(wave_totals.fill(|_| wave_total));
+    let (mut before_wave, mut total) = (zero, wave_totals[0]);
+    for wave in 1..wave::count() {
+        if wave == wave::index() {
+            before_wave = total;
+        }
+        total = add(total, wave_totals[wave * wave::size()]);
+    }
+
+    let mut before = zero;
+    if wave::index() == 0 {
+        relay.publish(total);
+        before = relay.look_back_as_wave(total, |tile| {
+            let elements = input.chunks(TILE).nth(tile).unwrap_or_default();
+            elements.iter().copied().fold(zero, add)
+        });
+    }
+    let before_wave = add(block::sync(before_tile.fill(|_| before))[0], before_wave);
+
+    unroll::<RUNS>(|index| {
+        let before = add(before_wave, before_runs[index]);
+        let [a, b, c, d] = runs[index].map(|sum| add(before, sum));
+        runs[index] = if INCLUSIVE {
+            [a, b, c, d]
+        } else {
+            [before, a, b, c]
+        };
+    });
+    share.store(runs);
+}
+
+#[cfg(not(gpu))]
+mod host {
+    use redwave::{
+        Grid, Stream,
+        arg::{Read, Write},
+    };
+
+    use super::{Element, HasScanTiles, Operator, Sum, TILE};
+    use crate::{Kernels, Result, error::check_length};
+
+    impl Kernels {
+        /// Sets each of `sums` to the sum of `input` up to and including that index, for `u32` or
+        /// `f32`. Integers wrap. The order in which floats are added may differ between runs.
+        pub fn inclusive_scan<T: Element>(
+            &self,
+            stream: &Stream,
+            input: impl Read<T>,
+            sums: impl Write<T>,
+        ) -> Result
+        where
+            Self: HasScanTiles<T, true>,
+            Sum: Operator<T>,
+        {
+            self.scan::<T, true>(stream, input, sums)
+        }
+
+        /// As [`inclusive_scan`](Self::inclusive_scan), where each sum stops before its own index,
+        /// so the first is zero.
+        pub fn exclusive_scan<T: Element>(
+            &self,
+            stream: &Stream,
+            input: impl Read<T>,
+            sums: impl Write<T>,
+        ) -> Result
+        where
+            Self: HasScanTiles<T, false>,
+            Sum: Operator<T>,
+        {
+            self.scan::<T, false>(stream, input, sums)
+        }
+
+        fn scan<T: Element, const INCLUSIVE: bool>(
+            &self,
+            stream: &Stream,
+            input: impl Read<T>,
+            sums: impl Write<T>,
+        ) -> Result
+        where
+            Self: HasScanTiles<T, INCLUSIVE>,
+            Sum: Operator<T>,
+        {
+            check_length("sums", sums.len(), input.len())?;
+            let tiles = input.len().div_ceil(TILE);
+            let mut cells = stream.scratch(tiles)?;
+            Ok(self.scan_tiles::<T, INCLUSIVE>(
+                stream,
+                Grid::blocks(tiles),
+                input,
+                sums,
+                &mut cells,
+            )?)
+        }
+    }
+}

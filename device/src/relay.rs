@@ -1,0 +1,209 @@
+//! Handing running totals from block to block within one launch: decoupled look-back.
+//!
+//! The work is cut into numbered tiles. The block that has a tile [publishes](Relay::publish) its
+//! total, and then [looks back](Relay::look_back) over the earlier tiles until it meets one that
+//! already knows the total of all before it.
+//!
+//! No block depends on another. One that has waited about a thousand reads for a tile works out
+//! that tile's total itself, with the `total_of` that it was given. So a launch ends, whatever the
+//! grid's shape, whichever blocks the GPU starts first, and even if some of them panic.
+//!
+//! ```
+//! # use redwave_device::{prelude::*, relay::Relay};
+//! # redwave_device::kernels!(@unbuilt);
+//! /// Finds where each row would start if the rows' non-zero elements were packed together.
+//! #[kernel]
+//! pub fn row_starts(matrix: View2d<f32>, starts: Output<u32, PerWave>, cells: Atomics<u64>) {
+//!     let count = |y: usize| matrix[y].iter().filter(|&&x| x != 0.0).count() as u32;
+//!     for (y, start) in starts {
+//!         let (relay, total) = (Relay::new(cells, y, Sum), count(y));
+//!         relay.publish(total);
+//!         start.set(relay.look_back_as_wave(total, count));
+//!     }
+//! }
+//! # fn main() {}
+//! ```
+
+use core::{array, marker::PhantomData};
+
+use bytemuck::{Pod, cast};
+
+use crate::{
+    atomic::{Atomic, Atomics},
+    operator::Operator,
+    report, wave,
+};
+
+/// How many fruitless reads a look-back makes before it stops waiting. On a GPU they take hundreds
+/// of microseconds, where a block that is running publishes within a few.
+const PATIENCE: u32 = 1024;
+
+/// How many cells a lone thread has in flight.
+const BATCH: u32 = 4;
+
+/// A state above a value's bits. One atomic access moves both, so no fence is needed.
+#[derive(Clone, Copy)]
+struct Word(u64);
+
+impl Word {
+    /// The value is the tile's own total.
+    const TILE: u32 = 1;
+    /// The value is the total of the tile and all before it.
+    const RUNNING: u32 = 2;
+
+    fn new<T: Pod>(state: u32, value: T) -> Self {
+        Self(u64::from(state) << 32 | u64::from(cast::<T, u32>(value)))
+    }
+
+    fn state(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    fn is_missing(self) -> bool {
+        self.state() == 0
+    }
+
+    fn is_running(self) -> bool {
+        self.state() == Self::RUNNING
+    }
+
+    fn value<T: Pod>(self) -> T {
+        cast(self.0 as u32)
+    }
+}
+
+/// One tile's place in a chain of totals of the 32-bit type `T`, which `O` combines.
+///
+/// The cells must be zero at the launch, and serve nothing else. Other contents give wrong totals,
+/// but neither a hang nor an access out of bounds.
+#[derive(Debug)]
+pub struct Relay<'a, T, O> {
+    /// It has the cell `tile * columns`.
+    cells: &'a [Atomic<u64>],
+    tile: u32,
+    columns: usize,
+    operator: O,
+    totals: PhantomData<T>,
+}
+
+impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
+    /// The place of `tile` in a chain with a cell for each tile. It panics if there is no such
+    /// cell.
+    #[track_caller]
+    pub fn new(cells: Atomics<'a, u64>, tile: usize, operator: O) -> Self {
+        Self::in_column(cells, tile, 0, 1, operator)
+    }
+
+    /// The same in one of several chains, where each tile has a row of `columns` cells. It panics
+    /// if there is no such row or column.
+    #[track_caller]
+    pub fn in_column(
+        cells: Atomics<'a, u64>,
+        tile: usize,
+        column: usize,
+        columns: usize,
+        operator: O,
+    ) -> Self {
+        const { assert!(size_of::<T>() == 4, "a relay carries values of 32 bits") };
+        report::check_index(column, columns);
+        report::check_index(tile, (cells.len() / columns).min(u32::MAX as usize));
+        Self {
+            // SAFETY: there is a whole row, which has this column.
+            cells: unsafe { cells.0.get_unchecked(column..) },
+            tile: tile as u32,
+            columns,
+            operator,
+            totals: PhantomData,
+        }
+    }
+
+    /// Makes this tile's own total known. The sooner it is, the less later tiles wait.
+    pub fn publish(&self, total: T) {
+        self.cell(self.tile).store(Word::new(Word::TILE, total).0);
+    }
+
+    /// The total of all earlier tiles, which this thread finds alone. It passes that on, combined
+    /// with this tile's `total`.
+    ///
+    /// `total_of(n)` must be what tile `n` publishes. It is seldom called, and need not be fast. If
+    /// it panics the launch still ends, but later tiles may get wrong totals.
+    pub fn look_back(self, total: T, total_of: impl Fn(usize) -> T) -> T {
+        let (mut before, mut end, mut patience) = (O::IDENTITY, self.tile, PATIENCE);
+        loop {
+            let words: [Word; BATCH as usize] =
+                array::from_fn(|back| self.read(end, back as u32 + 1));
+            let (mut is_open, mut is_done) = (true, false);
+            for word in words {
+                is_open &= !is_done & !word.is_missing();
+                if is_open {
+                    before = O::combine(word.value(), before);
+                    is_done = word.is_running();
+                    end = end.wrapping_sub(1);
+                }
+            }
+            if is_done {
+                return self.pass_on(before, total);
+            }
+            if !is_open {
+                if patience == 0 {
+                    self.stand_in(end - 1, &total_of);
+                }
+                patience = patience.saturating_sub(1);
+            }
+        }
+    }
+
+    /// As [`look_back`](Self::look_back), where all of a wave's lanes have the same place and
+    /// `total`, and read a tile each.
+    pub fn look_back_as_wave(self, total: T, total_of: impl Fn(usize) -> T) -> T {
+        let (lane, lanes) = (wave::lane() as u32, wave::last_lane() as u32 + 1);
+        let (mut before, mut end, mut patience) = (O::IDENTITY, self.tile, PATIENCE);
+        loop {
+            let word = self.read(end, lanes - lane);
+            let running = wave::ballot(word.is_running());
+            // A running total covers the tiles of the lanes before it.
+            let matters = running >> lane <= 1;
+            let is_awaited = matters & word.is_missing();
+            if wave::any(is_awaited) {
+                if patience == 0 && is_awaited {
+                    self.stand_in(end - (lanes - lane), &total_of);
+                }
+                patience = patience.saturating_sub(1);
+                continue;
+            }
+            let value = if matters { word.value() } else { O::IDENTITY };
+            before = O::combine(wave::reduce(value, self.operator), before);
+            if running != 0 {
+                return self.pass_on(before, total);
+            }
+            end = end.saturating_sub(lanes);
+        }
+    }
+
+    /// The cell of a tile that is not after this one.
+    fn cell(&self, tile: u32) -> &Atomic<u64> {
+        // SAFETY: this tile's cell exists, and every caller names this tile or an earlier one.
+        unsafe { self.cells.get_unchecked(tile as usize * self.columns) }
+    }
+
+    /// The word of the tile `back` before `end`. Before the first tile lies an empty running total.
+    fn read(&self, end: u32, back: u32) -> Word {
+        match end.checked_sub(back) {
+            Some(tile) => Word(self.cell(tile).load()),
+            None => Word::new(Word::RUNNING, O::IDENTITY),
+        }
+    }
+
+    /// Publishes for a tile that is late. If it has a running total by now, that stays.
+    #[cold]
+    fn stand_in(&self, tile: u32, total_of: impl Fn(usize) -> T) {
+        let word = Word::new(Word::TILE, total_of(tile as usize));
+        self.cell(tile).fetch_max(word.0);
+    }
+
+    fn pass_on(&self, before: T, total: T) -> T {
+        let word = Word::new(Word::RUNNING, O::combine(before, total));
+        self.cell(self.tile).store(word.0);
+        before
+    }
+}
