@@ -75,6 +75,23 @@ pub trait Load<T>: sealed::Load {
     /// assert_eq!([1, 2, 3, 4, 5].load_or(3, 0), [4, 5, 0, 0]);
     /// ```
     fn load_or<const N: usize>(&self, start: usize, fill: T) -> [T; N];
+
+    /// `K` such runs, each `step` elements after the last. If the slice's length, `start` and
+    /// `step` are multiples of `N`, all the reads are in flight together, whereas on AMD one
+    /// [`load_or`](Self::load_or) may wait for the one before.
+    ///
+    /// ```
+    /// # use redwave_device::prelude::*;
+    /// assert_eq!([1, 2, 3, 4, 5, 6].load_runs_or(0, 4, 0), [[1, 2], [5, 6], [0, 0]]);
+    /// assert_eq!([1, 2, 3, 4, 5].load_runs_or(1, 3, 0), [[2, 3], [5, 0]]);
+    /// assert_eq!([1, 2, 3, 4].load_runs_or(2, usize::MAX - 1, 0), [[3, 4], [0, 0]]);
+    /// ```
+    fn load_runs_or<const N: usize, const K: usize>(
+        &self,
+        start: usize,
+        step: usize,
+        fill: T,
+    ) -> [[T; N]; K];
 }
 
 mod sealed {
@@ -91,6 +108,31 @@ impl<T: Pod> Load<T> for [T] {
         } else {
             let rest = self.get(rarely(start)..).unwrap_or_default();
             array::from_fn(|index| rest.get(index).copied().unwrap_or(fill))
+        }
+    }
+
+    fn load_runs_or<const N: usize, const K: usize>(
+        &self,
+        start: usize,
+        step: usize,
+        fill: T,
+    ) -> [[T; N]; K] {
+        let nth = |start: usize, run: usize| start.saturating_add(step.saturating_mul(run));
+        let none_is_ragged =
+            self.len().is_multiple_of(N) && start.is_multiple_of(N) && step.is_multiple_of(N);
+        if none_is_ragged && is_aligned::<T, N>(self.as_ptr()) {
+            array::from_fn(|run| match self.get(nth(start, run)) {
+                // SAFETY: the run starts at a multiple of `N` below the length, which is one too.
+                // So it is whole, and aligned as the slice is.
+                Some(_) => unsafe { read(self.as_ptr().add(nth(start, run))) },
+                None => [fill; N],
+            })
+        } else {
+            array::from_fn(|run| {
+                self.get(rarely(nth(start, run))..)
+                    .unwrap_or_default()
+                    .load_or(0, fill)
+            })
         }
     }
 }

@@ -130,7 +130,7 @@ impl<T: Pod, P> Output<'_, T, P> {
         if run < whole_runs {
             run = update_whole(run);
         }
-        if run * N >= self.len {
+        if run > self.len / N {
             return;
         }
         while run < whole_runs {

@@ -124,6 +124,45 @@ impl<T, const N: usize> RunIter<'_, T, N> {
     }
 }
 
+impl<T: Pod, const N: usize> RunIter<'_, T, N> {
+    /// Takes the next `K` runs and writes their values, for the elements that exist. It needs
+    /// fewer checks than a [`store`](Run::store) for each.
+    ///
+    /// ```
+    /// # use redwave_device::prelude::*;
+    /// fn count(y: Output<u32, Runs<2>>) {
+    ///     let mut runs = y.into_iter();
+    ///     runs.store_next([[1, 2]]);
+    ///     runs.store_next([[3, 4], [5, 6], [7, 8]]);
+    /// }
+    /// # let (mut ragged, mut even) = ([0; 5], [0; 4]);
+    /// # count((&mut ragged[..]).into());
+    /// # count((&mut even[..]).into());
+    /// # assert_eq!((ragged, even), ([1, 2, 3, 4, 5], [1, 2, 3, 4]));
+    /// ```
+    pub fn store_next<const K: usize>(&mut self, values: [[T; N]; K]) {
+        let Stride { next, step, end } = self.stretches;
+        let nth = |start: usize, run: usize| start.saturating_add(step.saturating_mul(run));
+        self.stretches.next = nth(next, K);
+        let start = next.saturating_add(thread::index() * N);
+        if end.is_multiple_of(N) && wide::is_aligned::<T, N>(self.first) {
+            for (run, &values) in values.iter().enumerate() {
+                if nth(start, run) < end {
+                    // SAFETY: the run is this thread's, and the iterator has moved past it. It starts
+                    // at a multiple of `N` below the length, which is one too, so it is whole and aligned.
+                    unsafe { wide::write(self.first.add(nth(start, run)), values) };
+                }
+            }
+        } else {
+            for (run, &values) in values.iter().enumerate() {
+                // SAFETY: the run is this thread's or empty, and the iterator has moved past it.
+                unsafe { Run::new(self.first, end, wide::rarely(nth(start, run)).min(end)) }
+                    .store(values);
+            }
+        }
+    }
+}
+
 impl<'a, T: Pod, const N: usize> IntoIterator for Output<'a, T, Runs<N>> {
     type Item = Run<'a, T, N>;
     type IntoIter = RunIter<'a, T, N>;
