@@ -14,7 +14,8 @@
 //! ```
 
 #![no_std]
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
+#![cfg_attr(gpu, forbid(unsafe_code))]
 #![allow(
     private_bounds,
     reason = "a generic host function takes the types that its private kernel has instances for"

@@ -7,10 +7,10 @@ use redwave_device::{operator::Operator, prelude::*};
 
 use crate::sweep;
 
-const THREADS: usize = 256;
+const THREADS: usize = 512;
 
 /// `totals` has an element for each block.
-#[kernel(block = 256, instances((f32, Sum), (f32, Min), (f32, Max), (i32, Sum), (i32, Min), (i32, Max)))]
+#[kernel(block = 512, instances((f32, Sum), (f32, Min), (f32, Max), (i32, Sum), (i32, Min), (i32, Max)))]
 fn reduce_blocks<T: Pod, O: Operator<T> + Default>(x: &[T], totals: Output<T, PerBlock>) {
     let mut mine = O::IDENTITY;
     sweep::for_each::<T, THREADS>(x, |element| mine = O::combine(mine, element));
@@ -30,8 +30,8 @@ mod host {
     use super::{HasReduceBlocks, Operator, Pod, THREADS};
     use crate::{Kernels, Result, error::check_length, sweep::STEP_BYTES};
 
-    /// Enough to keep every multiprocessor busy to the end.
-    const BLOCKS_PER_MULTIPROCESSOR: usize = 32;
+    /// Twice as many as fit at once, which evens out the end.
+    const BLOCKS_PER_MULTIPROCESSOR: usize = 8;
 
     impl Kernels {
         /// Sets the one element of `result` to the [`Sum`](crate::Sum), [`Min`](crate::Min) or
@@ -58,7 +58,12 @@ mod host {
             if blocks <= 1 {
                 return Ok(self.reduce_blocks::<T, O>(stream, Grid::blocks(1), x, result)?);
             }
-            let mut totals = stream.scratch(blocks)?;
+            #[allow(
+                unsafe_code,
+                reason = "zeroing the totals first would cost 1% of a long reduction"
+            )]
+            // SAFETY: each block of the first launch writes its total, before the second reads it.
+            let mut totals = unsafe { stream.scratch_uninit(blocks) }?;
             self.reduce_blocks::<T, O>(stream, Grid::blocks(blocks), x, &mut totals)?;
             Ok(self.reduce_blocks::<T, O>(stream, Grid::blocks(1), &totals, result)?)
         }

@@ -3,15 +3,13 @@
 //! A block takes a row and holds it in registers, so that memory is read once and written once.
 //! Only what lies beyond the largest block's 16,384 elements is read again.
 
-use core::array;
-
-use redwave_device::{bytemuck, prelude::*};
-
-use crate::sweep::Wide;
+use redwave_device::prelude::*;
 
 /// The elements in a run, and the runs that a thread holds.
 const RUN: usize = 4;
 const HELD: usize = 4;
+/// What lies beyond a row's end changes neither its maximum nor its sum.
+const PADDING: f32 = f32::NEG_INFINITY;
 
 #[kernel(block = 64)]
 fn softmax_short(x: View2d<f32>, y: Output2d<f32, Rows<RUN>>) {
@@ -30,10 +28,14 @@ fn softmax_long(x: View2d<f32>, y: Output2d<f32, Rows<RUN>>) {
 
 /// Unless `ANY_WIDTH`, a row must fit the block's registers.
 fn softmax_rows<const ANY_WIDTH: bool>(x: View2d<f32>, y: Output2d<f32, Rows<RUN>>) {
-    let stretch = block::size() * RUN;
-    let start_of = |run: usize| run * stretch + thread::index() * RUN;
+    // The host has seen to it that the shapes agree. Checking so here, and with no panic, spares
+    // later checks and keeps the barriers cheap.
+    if x.width() != y.width() {
+        return;
+    }
+    let (start, step) = (thread::index() * RUN, block::size() * RUN);
     let not_held = HELD..if ANY_WIDTH {
-        x.width().div_ceil(stretch)
+        x.width().div_ceil(step)
     } else {
         HELD
     };
@@ -43,17 +45,12 @@ fn softmax_rows<const ANY_WIDTH: bool>(x: View2d<f32>, y: Output2d<f32, Rows<RUN
             return;
         }
         let row = x.row(row);
-        // The padding changes neither the maximum nor the sum.
-        let load = |start: usize| row.load_or::<RUN>(start, f32::NEG_INFINITY);
-        let held: [_; HELD] = match bytemuck::try_cast_slice::<_, Wide>(row) {
-            // With no ragged run to allow for, no load has to wait for another.
-            Ok(runs) => array::from_fn(|run| {
-                runs.get(start_of(run) / RUN)
-                    .map_or([f32::NEG_INFINITY; RUN], |&run| bytemuck::cast(run))
-            }),
-            Err(_) => array::from_fn(|run| load(start_of(run))),
+        let held: [_; HELD] = row.load_runs_or(start, step, PADDING);
+        let rest = || {
+            not_held
+                .clone()
+                .map(|run| row.load_or(start + run * step, PADDING))
         };
-        let rest = || not_held.clone().map(|run| load(start_of(run)));
 
         let greatest = |run: [f32; RUN]| pairwise(run, f32::max);
         let max = block::reduce(
@@ -69,14 +66,10 @@ fn softmax_rows<const ANY_WIDTH: bool>(x: View2d<f32>, y: Output2d<f32, Rows<RUN
         let sum = rest().fold(total(held.map(total)), |sum, run| sum + total(exp(run)));
         let scale = block::reduce(sum, Sum).fast_recip();
 
-        for values in held {
-            if let Some(mut run) = runs.next() {
-                run.store(values.map(|value| value * scale));
-            }
-        }
+        runs.store_next(held.map(|run| run.map(|value| value * scale)));
         if ANY_WIDTH {
             for mut run in runs {
-                run.store(exp(load(run.start())).map(|value| value * scale));
+                run.store(exp(row.load_or(run.start(), PADDING)).map(|value| value * scale));
             }
         }
     }

@@ -8,7 +8,7 @@ use redwave_device::{bytemuck, prelude::*};
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[bytemuck(crate = "bytemuck")]
 #[repr(C, align(16))]
-pub(crate) struct Wide([u32; 4]);
+struct Wide([u32; 4]);
 
 /// How many loads a thread has in flight.
 const LOADS: usize = 4;

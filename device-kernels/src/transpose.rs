@@ -2,12 +2,14 @@
 //!
 //! Each thread turns a square of 4 by 4 in its registers. Every access is 16 bytes wide and a wave
 //! uses whole sectors of the cache, so neither shared memory nor a barrier is needed.
+//! Blocks that run together write side by side but read far apart, so a block is tall and narrow:
+//! that makes its reads the long ones.
 
 use core::array;
 
 use redwave_device::prelude::*;
 
-#[kernel(block = (16, 16), instances(i32, f32))]
+#[kernel(block = (4, 32), instances(i32, f32))]
 fn transpose_squares<T: Pod>(matrix: View2d<T>, transposed: Output2d<T, Tiles<4, 4>>) {
     for mut tile in transposed {
         let (x, y) = tile.origin();
@@ -43,7 +45,7 @@ mod host {
                 (width, height),
                 (matrix.height(), matrix.width()),
             )?;
-            let grid = shape::blocks_over_2d(width, height, (64, 64));
+            let grid = shape::blocks_over_2d(width, height, (16, 128));
             Ok(self.transpose_squares(stream, grid, matrix, transposed)?)
         }
     }

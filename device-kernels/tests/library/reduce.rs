@@ -19,7 +19,7 @@ fn integers_reduce_exactly() -> Result {
     let cases = LENGTHS
         .into_iter()
         .flat_map(|len| [(len, 0), (len, 1), (len, 3)]);
-    for (len, offset) in cases.chain([(4096, 0), (1_100_003, 2)]) {
+    for (len, offset) in cases.chain([(8192, 0), (1_100_003, 2)]) {
         let x = random(len, 1, |rng| rng.i32(..));
         let (placed, mut results) = (gpu.place(&x, offset)?, gpu.place(&poison(3), 0)?);
         gpu.reduce(

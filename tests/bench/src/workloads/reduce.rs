@@ -60,11 +60,11 @@ impl Case for Reduce {
 
     fn run_twin(&mut self, gpu: &Gpu, twin: &Module) -> Result<()> {
         let sum_blocks = |x: &DeviceBuffer<f32>, totals: &mut DeviceBuffer<f32>| {
-            let launch = twin.launch("sum_blocks", &gpu.stream, Grid::new(totals.len(), 256));
+            let launch = twin.launch("sum_blocks", &gpu.stream, Grid::new(totals.len(), 512));
             // SAFETY: these are the twin's parameters, and there is a total for each block.
             unsafe { launch.read(x).value(x.len()).write(totals).submit() }
         };
-        let mut totals = gpu.stream.scratch(32 * gpu.multiprocessors())?;
+        let mut totals = gpu.stream.scratch(8 * gpu.multiprocessors())?;
         sum_blocks(&self.x, &mut totals)?;
         Ok(sum_blocks(&totals, &mut self.sum)?)
     }

@@ -31,16 +31,15 @@ KERNEL(256) softmax(const float *__restrict__ x, u32 x_pitch, float *__restrict_
             partial[run] = pairwise(held[run], add);
         }
         float scale = __builtin_amdgcn_rcpf(block_reduce(pairwise(partial, add), 0.f, add, sums));
-#pragma unroll
-        for (u32 run = 0; run < 4; run++) {
-            u32 start = run * 1024 + thread_x() * 4;
-            float4 values = held[run] * scale;
-            if (start + 4 <= width)
-                *(float4 *)(to + start) = values;
-            else
+        if (width % 4 == 0) {
+            for (u32 run = 0; run < 4; run++)
+                if (u32 start = run * 1024 + thread_x() * 4; start < width)
+                    *(float4 *)(to + start) = held[run] * scale;
+        } else {
+            for (u32 run = 0; run < 4; run++)
                 for (u32 i = 0; i < 4; i++)
-                    if (start + i < width)
-                        to[start + i] = values[i];
+                    if (u32 index = run * 1024 + thread_x() * 4 + i; index < width)
+                        to[index] = held[run][i] * scale;
         }
     }
 }

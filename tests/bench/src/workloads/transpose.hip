@@ -1,7 +1,7 @@
 // `width` and `height` are the output's, and pitches are in elements.
-KERNEL(256) transpose(const float *__restrict__ in, u32 in_pitch, float *__restrict__ out, u32 out_pitch, u32 width, u32 height) {
-    for (u32 top = block_y() * 64; top < height; top += blocks_y() * 64) {
-        for (u32 left = block_x() * 64; left < width; left += blocks_x() * 64) {
+KERNEL(128) transpose(const float *__restrict__ in, u32 in_pitch, float *__restrict__ out, u32 out_pitch, u32 width, u32 height) {
+    for (u32 top = block_y() * 128; top < height; top += blocks_y() * 128) {
+        for (u32 left = block_x() * 16; left < width; left += blocks_x() * 16) {
             u32 x = left + thread_x() * 4, y = top + thread_y() * 4;
             const float *from = in + size_t(x) * in_pitch + y;
             float *to = out + size_t(y) * out_pitch + x;

@@ -61,7 +61,7 @@ impl Case for Transpose {
         let launch = twin.launch(
             "transpose",
             &gpu.stream,
-            Grid::new((side / 64, side / 64), (16, 16)),
+            Grid::new((side / 16, side / 128), (4, 32)),
         );
         let launch = launch
             .read(&self.matrix)
