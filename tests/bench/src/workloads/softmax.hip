@@ -2,7 +2,8 @@
 KERNEL(256) softmax(const float *__restrict__ x, u32 x_pitch, float *__restrict__ y, u32 y_pitch, u32 width, u32 height) {
     SHARED float maxima[256 / WAVE], sums[256 / WAVE];
     constexpr float LEAST = -__builtin_inff(), LOG2_E = 1.44269504f;
-    auto max = [](float a, float b) { return __builtin_fmaxf(a, b); };
+    // As `f32::max` does, this passes over a signalling NaN too.
+    auto max = [](float a, float b) { return __builtin_fmaximum_numf(a, b); };
     auto add = [](float a, float b) { return a + b; };
     auto pairwise = [](float4 run, auto combine) { return combine(combine(run.x, run.y), combine(run.z, run.w)); };
 
