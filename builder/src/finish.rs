@@ -6,6 +6,7 @@ mod flow;
 mod matrix;
 mod panics;
 mod primitives;
+mod workarounds;
 
 use std::{collections::HashSet, sync::Arc};
 
@@ -102,6 +103,7 @@ fn compile(
         ptx.extend(format!("{PTX_PREFIX}{}\n", signatures.to_json()).bytes());
         return Ok(ptx);
     }
+    module.functions().into_iter().for_each(workarounds::apply);
     // This finds which hidden arguments and registers each kernel can do without.
     module.run_passes("amdgpu-attributor", Some(&machine))?;
     let data: Vec<String> = signatures

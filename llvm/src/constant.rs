@@ -46,6 +46,12 @@ impl Value<'_> {
         }
     }
 
+    /// Whether it is a constant whose bits are all zero.
+    pub fn is_zero(self) -> bool {
+        // SAFETY: the test accepts any live value.
+        unsafe { (self.api().LLVMIsNull)(self.raw) != 0 }
+    }
+
     /// For a constant pointer into plain constant data, the bytes from there to the data's end.
     pub fn pointee_bytes(self) -> Option<Vec<u8>> {
         let api = self.api();

@@ -155,6 +155,9 @@ api! {
     fn LLVMInstructionSetDebugLoc(Ref, Ref);
     fn LLVMGetMDKindIDInContext(Ref, *const u8, c_uint) -> c_uint;
     fn LLVMSetMetadata(Ref, c_uint, Ref);
+    fn LLVMLookupIntrinsicID(*const u8, usize) -> c_uint;
+    fn LLVMGetIntrinsicDeclaration(Ref, c_uint, *const Ref, usize) -> Ref;
+    fn LLVMIsNull(Ref) -> Bool;
     fn LLVMGetPoison(Ref) -> Ref;
     fn LLVMGetNumSuccessors(Ref) -> c_uint;
     fn LLVMGetSuccessor(Ref, c_uint) -> Ref;

@@ -36,7 +36,13 @@ pub enum Opcode {
     Allocate,
     /// `frem`.
     FloatRemainder,
-    /// Arithmetic, a cast or a comparison: its result depends on its operands alone.
+    /// `fsub`.
+    FloatSubtract,
+    /// `bitcast`.
+    BitCast,
+    /// `sext` or `ashr`.
+    SignExtend,
+    /// Other arithmetic, casts and comparisons: the result depends on its operands alone.
     Pure,
     /// Anything else.
     Other,
@@ -55,7 +61,10 @@ impl<'m> Instruction<'m> {
             1 => Opcode::Return,
             2 => Opcode::Branch,
             7 => Opcode::Unreachable,
+            11 => Opcode::FloatSubtract,
             19 => Opcode::FloatRemainder,
+            22 | 32 => Opcode::SignExtend,
+            41 => Opcode::BitCast,
             26 => Opcode::Allocate,
             27 => Opcode::Load,
             44 => Opcode::Phi,
@@ -185,6 +194,25 @@ impl<'m> Instruction<'m> {
                 c"".as_ptr(),
             )
         })
+    }
+
+    /// Inserts, just before this instruction, an `llvm.arithmetic.fence` of a float or floats.
+    pub fn insert_arithmetic_fence_before(self, value: Value<'m>) -> Value<'m> {
+        let (module, name) = (self.0.module, "llvm.arithmetic.fence");
+        let api = module.api;
+        // SAFETY: the intrinsic exists and is overloaded on one type, which the verifier checks.
+        let fence = unsafe {
+            let id = (api.LLVMLookupIntrinsicID)(name.as_ptr(), name.len());
+            (api.LLVMGetIntrinsicDeclaration)(
+                module.raw,
+                id,
+                &module.value(value.raw_in(module)).type_of(),
+                1,
+            )
+        };
+        self.insert_call_before(Function(module.value(fence)), &[value])
+            .instruction()
+            .value()
     }
 
     /// Gives its users `value` instead, and discards it.

@@ -82,11 +82,10 @@ pub(crate) const FLOAT: &[&str] = &[
     "(-«T»)",
     "«T».«abs;abs().sqrt;sqrt;recip;signum»()",
     "«T».«floor;ceil;trunc;round;round_ties_even;fract»()",
-    // Rust lets `min` and `max` return either zero, and adding zero hides which. LLVM's `minnum`,
-    // which they compile to, may or may not ignore a signalling NaN.
-    "(«T».quiet().«min;max»(«T».quiet()) + 0.0)",
-    "(«T».quiet().«min;max»(«T».quiet()).«min;max»(«T».quiet()) + 0.0)",
-    "(«T».quiet().max(«0.0;-1.0»).min(«1.0;4.0») + 0.0)",
+    // Rust lets `min` and `max` return either zero, and adding zero hides which.
+    "(«T».«min;max»(«T») + 0.0)",
+    "(«T».«min;max»(«T»).«min;max»(«T») + 0.0)",
+    "(«T».max(«0.0;-1.0»).min(«1.0;4.0») + 0.0)",
     "«T».clamp(«0.0;-2.0», «1.0;255.0»)",
     "«T».copysign(«T».quiet())",
     "«:T»::from_bits(«U»)",

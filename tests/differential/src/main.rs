@@ -22,17 +22,18 @@ use redwave_harness::{Context, Result, Test, bail, ensure};
 /// How many functions share one build.
 const BATCH: u64 = 40;
 
+/// Functions that LLVM miscompiles unless the builder prevents it: a sign extension in an SDWA
+/// operand, a 24-bit product's mask, and `0.0 - x`. A change of the grammar needs new seeds.
+const ONCE_MISCOMPILED: [u64; 3] = [335, 829, 1333];
+
 fn main() -> Result<ExitCode> {
     let first = setting("REDWAVE_DIFF_SEED", 0)?;
     let end = first.saturating_add(setting("REDWAVE_DIFF_FUNCTIONS", BATCH)?);
     let processors =
         env::var("REDWAVE_DIFF_ARCH").unwrap_or_else(|_| "gfx1100,gfx1201,gfx942".to_owned());
     let count = processors.split(',').count().to_string();
-    let test = |start: u64| {
-        let (seeds, names) = (
-            start..end.min(start.saturating_add(BATCH)),
-            processors.clone(),
-        );
+    let test = |seeds: Range<u64>| {
+        let names = processors.clone();
         Test::new(
             format!("seeds_{}_to_{}", seeds.start, seeds.end - 1),
             move || check(seeds, &names),
@@ -42,8 +43,12 @@ fn main() -> Result<ExitCode> {
             ("REDWAVE_SIM_DEVICES", &count),
         ])
     };
+    let batches = (first..end)
+        .step_by(BATCH as usize)
+        .map(|start| start..end.min(start.saturating_add(BATCH)));
+    let known = ONCE_MISCOMPILED.into_iter().map(|seed| seed..seed + 1);
     Ok(redwave_harness::run(
-        (first..end).step_by(BATCH as usize).map(test).collect(),
+        batches.chain(known).map(test).collect(),
     ))
 }
 
