@@ -3,6 +3,8 @@
 //! Other cores may use the same global memory meanwhile, as other compute units would. No reference
 //! to it is ever formed, and a race gives the kernel an old or a new value for each word.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use std::ptr::with_exposed_provenance_mut;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 
@@ -85,7 +87,16 @@ impl Transfer<'_> {
         let mut set = |lane: usize, words: [u32; WORDS]| {
             (0..WORDS).for_each(|word| rows[word][lane % LANES] = words[word])
         };
-        if self.pointers.contiguous {
+        if WORDS == 2 {
+            for lane in lanes_of(self.lanes) {
+                // SAFETY: the lane is active.
+                let whole = unsafe { load_whole(self.pointers.of(lane)) };
+                set(
+                    lane,
+                    std::array::from_fn(|word| (whole >> (32 * word)) as u32),
+                );
+            }
+        } else if self.pointers.contiguous {
             // SAFETY: together the lanes cover the whole array.
             let all = unsafe {
                 self.pointers
@@ -110,7 +121,15 @@ impl Transfer<'_> {
         let rows = &self.rows[data.row()..][..WORDS];
         let get =
             |lane: usize| std::array::from_fn::<u32, WORDS, _>(|word| rows[word][lane % LANES]);
-        if self.pointers.contiguous {
+        if WORDS == 2 {
+            for lane in lanes_of(self.lanes) {
+                let whole = get(lane)
+                    .iter()
+                    .rfold(0, |high, &word| high << 32 | u64::from(word));
+                // SAFETY: the lane is active.
+                unsafe { store_whole(self.pointers.of(lane), whole) };
+            }
+        } else if self.pointers.contiguous {
             let mut all = [[0; WORDS]; LANES];
             for (lane, words) in all.iter_mut().enumerate() {
                 *words = get(lane);
@@ -231,5 +250,35 @@ pub(super) fn deliver(row: &mut Row, values: &Row, half: Option<bool>, lanes: u3
     match half {
         None => merge(row, values, lanes),
         Some(high) => insert(row, values, Field::half(high), Rest::Preserve, lanes),
+    }
+}
+
+/// An aligned 8-byte access may be an atomic one, which another workgroup must not see by halves.
+///
+/// # Safety
+/// `pointer` must be valid for reading.
+#[inline(always)]
+unsafe fn load_whole(pointer: *mut u64) -> u64 {
+    // SAFETY: by the caller's promise, and the check.
+    unsafe {
+        if pointer.is_aligned() {
+            AtomicU64::from_ptr(pointer).load(Ordering::Relaxed)
+        } else {
+            pointer.read_unaligned()
+        }
+    }
+}
+
+/// # Safety
+/// `pointer` must be valid for writing.
+#[inline(always)]
+unsafe fn store_whole(pointer: *mut u64, value: u64) {
+    // SAFETY: by the caller's promise, and the check.
+    unsafe {
+        if pointer.is_aligned() {
+            AtomicU64::from_ptr(pointer).store(value, Ordering::Relaxed)
+        } else {
+            pointer.write_unaligned(value)
+        }
     }
 }
