@@ -3,10 +3,11 @@
 //! Other cores may use the same global memory meanwhile, as other compute units would. No reference
 //! to it is ever formed, and a race gives the kernel an old or a new value for each word.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
 use std::ptr::with_exposed_provenance_mut;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{
+    AtomicU32, AtomicU64,
+    Ordering::{Relaxed, SeqCst},
+};
 
 use super::address::Addresses;
 use super::vector::{insert, sign_extend};
@@ -262,7 +263,7 @@ unsafe fn load_whole(pointer: *mut u64) -> u64 {
     // SAFETY: by the caller's promise, and the check.
     unsafe {
         if pointer.is_aligned() {
-            AtomicU64::from_ptr(pointer).load(Ordering::Relaxed)
+            AtomicU64::from_ptr(pointer).load(Relaxed)
         } else {
             pointer.read_unaligned()
         }
@@ -276,7 +277,7 @@ unsafe fn store_whole(pointer: *mut u64, value: u64) {
     // SAFETY: by the caller's promise, and the check.
     unsafe {
         if pointer.is_aligned() {
-            AtomicU64::from_ptr(pointer).store(value, Ordering::Relaxed)
+            AtomicU64::from_ptr(pointer).store(value, Relaxed)
         } else {
             pointer.write_unaligned(value)
         }
