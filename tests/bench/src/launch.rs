@@ -95,8 +95,8 @@ fn row(device: &Device) -> Result<Row> {
         safe.add(&stream, || {
             kernels.plain_add(&stream, Grid::new(1, THREADS), &a, &b, &mut safe_sum)
         })?;
-        // SAFETY: the arguments are the kernel's, their lengths agree, and the buffers outlive the batch.
         raw.add(&stream, || {
+            // SAFETY: the arguments are the kernel's, their lengths agree, and the buffers outlive the batch.
             Ok(unsafe { driver.launch(function, &shape, arguments, raw_stream) }?)
         })?;
     }
