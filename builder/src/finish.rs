@@ -103,9 +103,9 @@ fn compile(
         ptx.extend(format!("{PTX_PREFIX}{}\n", signatures.to_json()).bytes());
         return Ok(ptx);
     }
-    module.functions().into_iter().for_each(workarounds::apply);
     // This finds which hidden arguments and registers each kernel can do without.
     module.run_passes("amdgpu-attributor", Some(&machine))?;
+    module.functions().into_iter().for_each(workarounds::apply);
     let data: Vec<String> = signatures
         .to_json()
         .bytes()

@@ -65,7 +65,9 @@ pub(crate) fn prepare(
     let kernels = description::read(&module, name)?;
     Signatures::new(kernels.clone(), Vec::new()).validate()?;
     module.link(entry::entry_points(&kernels, name, architecture, line_tables).as_bytes())?;
-    module.link(include_bytes!("prepare/stand_ins.ll"))?;
+    if architecture == Architecture::Amdgcn {
+        module.link(include_bytes!("prepare/stand_ins.ll"))?;
+    }
     redirect_to_stand_ins(&module);
     internalise(&module, |symbol| {
         CALLED_LATE.contains(&symbol) || kernels.iter().any(|kernel| kernel.name == symbol)

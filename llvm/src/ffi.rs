@@ -155,8 +155,8 @@ api! {
     fn LLVMInstructionSetDebugLoc(Ref, Ref);
     fn LLVMGetMDKindIDInContext(Ref, *const u8, c_uint) -> c_uint;
     fn LLVMSetMetadata(Ref, c_uint, Ref);
-    fn LLVMLookupIntrinsicID(*const u8, usize) -> c_uint;
-    fn LLVMGetIntrinsicDeclaration(Ref, c_uint, *const Ref, usize) -> Ref;
+    fn LLVMFunctionType(Ref, *const Ref, c_uint, Bool) -> Ref;
+    fn LLVMGetInlineAsm(Ref, *const u8, usize, *const u8, usize, Bool, Bool, c_int, Bool) -> Ref;
     fn LLVMIsNull(Ref) -> Bool;
     fn LLVMGetPoison(Ref) -> Ref;
     fn LLVMGetNumSuccessors(Ref) -> c_uint;

@@ -196,23 +196,36 @@ impl<'m> Instruction<'m> {
         })
     }
 
-    /// Inserts, just before this instruction, an `llvm.arithmetic.fence` of a float or floats.
-    pub fn insert_arithmetic_fence_before(self, value: Value<'m>) -> Value<'m> {
-        let (module, name) = (self.0.module, "llvm.arithmetic.fence");
-        let api = module.api;
-        // SAFETY: the intrinsic exists and is overloaded on one type, which the verifier checks.
-        let fence = unsafe {
-            let id = (api.LLVMLookupIntrinsicID)(name.as_ptr(), name.len());
-            (api.LLVMGetIntrinsicDeclaration)(
-                module.raw,
-                id,
-                &module.value(value.raw_in(module)).type_of(),
+    /// Inserts, just before this instruction, empty assembly that gives `value` back in the
+    /// registers that `constraint` names, and so hides where it came from.
+    pub fn insert_opaque_copy_before(self, value: Value<'m>, constraint: &str) -> Value<'m> {
+        let Value { module, raw } = self.0;
+        let (api, argument, constraints) =
+            (module.api, value.raw_in(module), format!("={constraint},0"));
+        // SAFETY: the lengths are the strings', and the call has the assembly's own type.
+        module.value(unsafe {
+            let signature = (api.LLVMFunctionType)(value.type_of(), &value.type_of(), 1, 0);
+            let assembly = (api.LLVMGetInlineAsm)(
+                signature,
+                "".as_ptr(),
+                0,
+                constraints.as_ptr(),
+                constraints.len(),
+                0,
+                0,
+                0,
+                0,
+            );
+            (api.LLVMPositionBuilderBefore)(module.builder, raw);
+            (api.LLVMBuildCall2)(
+                module.builder,
+                signature,
+                assembly,
+                &argument,
                 1,
+                c"".as_ptr(),
             )
-        };
-        self.insert_call_before(Function(module.value(fence)), &[value])
-            .instruction()
-            .value()
+        })
     }
 
     /// Gives its users `value` instead, and discards it.

@@ -1,6 +1,6 @@
 //! Keeping LLVM 22's AMD back end away from two patterns that it miscompiles.
 //!
-//! Each gets an arithmetic fence, which emits nothing and hides a value from instruction selection.
+//! In each, empty assembly hides a value from instruction selection.
 //! `tests/differential` has a function that shows each.
 
 use redwave_llvm::{Function, Instruction, Opcode, Value};
@@ -12,8 +12,8 @@ pub(super) fn apply(kernel: Function<'_>) {
             if is_zero_minuend(instruction, index, operand)
                 || takes_sign_extended_bits(instruction, operand)
             {
-                let fenced = instruction.insert_arithmetic_fence_before(operand);
-                instruction.map_operands(|old| (old == operand).then_some(fenced));
+                let hidden = instruction.insert_opaque_copy_before(operand, "v");
+                instruction.map_operands(|old| (old == operand).then_some(hidden));
             }
         }
     }

@@ -74,8 +74,9 @@ define i32 @__redwave_uniform(i32 %value) {
   ret i32 %read
 }
 
+; Not `llvm.arithmetic.fence`, which makes the back end fail on a uniform value.
 define float @__redwave_settled(float %x) {
-  %y = call float @llvm.arithmetic.fence.f32(float %x)
+  %y = call float asm "", "=v,0"(float %x) nounwind willreturn memory(none)
   ret float %y
 }
 
