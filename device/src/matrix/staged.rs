@@ -1,5 +1,13 @@
 //! Fragments in shared memory.
 
+#![cfg_attr(
+    target_arch = "nvptx64",
+    expect(
+        clippy::unit_arg,
+        reason = "there a piece in flight takes no registers"
+    )
+)]
+
 use core::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
