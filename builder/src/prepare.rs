@@ -34,7 +34,7 @@ const REPLACES: &str = "__redwave_replaces.";
 /// would stay a branch. It is safe here, since unlike rustc's it never copies a convergent call.
 /// Its cache is dropped at once, since every later deletion of a value would search it.
 const SIMPLIFY: &str = "function(sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,\
-    simplifycfg,jump-threading,invalidate<lazy-value-info>,simplifycfg)";
+    jump-threading,invalidate<lazy-value-info>,simplifycfg)";
 
 /// Unrolls the short loops over arrays that Rust is full of, while pointers are still known not to
 /// be null. It also gives loops within loops the extra round that inlining bottom-up would have.

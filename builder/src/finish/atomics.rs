@@ -12,6 +12,7 @@ const TYPES: [(&str, &str); 6] = [
 ];
 
 /// `redwave-device` numbers its scopes 0 for a block, 1 for a device and 2 for the system.
+const BLOCK: usize = 0;
 const SYSTEM: usize = 2;
 
 pub(super) fn definitions(architecture: Architecture) -> String {
@@ -53,7 +54,13 @@ pub(super) fn definitions(architecture: Architecture) -> String {
                 "%r = load atomic {llvm}, ptr %cell {scope} monotonic, align {align}\nret {llvm} %r"
             )
         });
-        define(name("store"), "void", with_value(), &|_, scope| {
+        define(name("store"), "void", with_value(), &|number, scope| {
+            // In LDS an atomic store is a plain instruction, which the sanitizer must take for a race.
+            if number == BLOCK && architecture == Architecture::Amdgcn {
+                return format!(
+                    "%r = atomicrmw xchg ptr %cell, {llvm} %value {scope} monotonic\nret void"
+                );
+            }
             format!(
                 "store atomic {llvm} %value, ptr %cell {scope} monotonic, align {align}\nret void"
             )

@@ -7,6 +7,7 @@ use goblin::elf::Elf;
 use goblin::elf::program_header::{PT_LOAD, ProgramHeader};
 use goblin::elf::sym::STB_WEAK;
 use hsaco_loader::CodeObject;
+use hsaco_loader::signature::{ArgumentRole, ParameterKind, Signature};
 use redwave_llvm::Llvm;
 
 use super::Processor;
@@ -66,6 +67,22 @@ pub(crate) struct Kernel {
     pub(super) code: Arc<Code>,
     /// The index of its first instruction.
     pub(super) entry: usize,
+    /// For each `Atomics` parameter of a Redwave kernel, its address's offset among the arguments
+    /// and the size of an element.
+    pub(super) atomics: Vec<(usize, u64)>,
+}
+
+fn atomics_of(signature: &Signature) -> Vec<(usize, u64)> {
+    let addresses = signature
+        .arguments()
+        .into_iter()
+        .filter(|slot| slot.role == ArgumentRole::Address);
+    let parameters = addresses
+        .filter_map(|slot| Some((slot.offset as usize, &signature.parameters[slot.parameter?])));
+    let atomics = parameters.filter(|(_, parameter)| parameter.kind == ParameterKind::Atomics);
+    atomics
+        .map(|(offset, parameter)| (offset, parameter.size.into()))
+        .collect()
 }
 
 /// All instructions of a code object, decoded for one wave size.
@@ -117,6 +134,7 @@ impl Program {
         relocate(&elf, &into)?;
 
         let mut decoded: HashMap<u32, Arc<Code>> = HashMap::new();
+        let signatures = object.signatures().ok().flatten().unwrap_or_default();
         let mut kernels = HashMap::new();
         for metadata in object.kernels() {
             let wave_size = metadata.wavefront_size;
@@ -152,6 +170,10 @@ impl Program {
                     processor,
                     code,
                     entry,
+                    atomics: signatures
+                        .kernel(&metadata.name)
+                        .map(atomics_of)
+                        .unwrap_or_default(),
                 }),
             );
         }

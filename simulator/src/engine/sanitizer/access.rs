@@ -96,8 +96,28 @@ impl<'a> Sanitizer<'a> {
             Direction::Read if !load.guesses && !load.polls => marked,
             Direction::Read | Direction::Atomic => marked.max(Reach::Workgroup),
             Direction::Write if global && self.caches.marked_stores => marked,
+            Direction::Write if global && self.is_to_atomics(access) => Reach::Device,
             Direction::Write => Reach::Unmarked,
         }
+    }
+
+    /// Whether the kernel's signature shows what the instruction does not: that a store is atomic.
+    fn is_to_atomics(&self, access: &Access) -> bool {
+        let dispatch = self.launch.dispatch;
+        let argument = |offset: usize| {
+            Some(u64::from_le_bytes(
+                *dispatch.arguments.get(offset..)?.first_chunk()?,
+            ))
+        };
+        let is_atomic = |address: u64| {
+            dispatch.kernel.atomics.iter().any(|&(offset, size)| {
+                let extent = argument(offset).zip(argument(offset + 8));
+                extent.is_some_and(|(start, len)| {
+                    address.wrapping_sub(start) < len.saturating_mul(size)
+                })
+            })
+        };
+        lanes_of(access.lanes).all(|lane| is_atomic(access.addresses[lane]))
     }
 
     /// Does what an access to shared or global memory means for the wave, whatever its addresses.

@@ -85,6 +85,7 @@ impl Trial {
 
         let outcome = run(&Dispatch {
             kernel: &Kernel {
+                atomics: Vec::new(),
                 metadata,
                 processor,
                 code,
