@@ -99,13 +99,14 @@ fn compile(
     checks::check_calls(&module, wanted)?;
 
     if *target == Target::Ptx {
+        workarounds::apply(&module, target);
         let mut ptx = module.emit(&machine, Emit::Assembly)?;
         ptx.extend(format!("{PTX_PREFIX}{}\n", signatures.to_json()).bytes());
         return Ok(ptx);
     }
     // This finds which hidden arguments and registers each kernel can do without.
     module.run_passes("amdgpu-attributor", Some(&machine))?;
-    module.functions().into_iter().for_each(workarounds::apply);
+    workarounds::apply(&module, target);
     let data: Vec<String> = signatures
         .to_json()
         .bytes()

@@ -92,6 +92,9 @@ api! {
     fn LLVMGetIntTypeWidth(Ref) -> c_uint;
     fn LLVMGetPointerAddressSpace(Ref) -> c_uint;
     fn LLVMIntTypeInContext(Ref, c_uint) -> Ref;
+    fn LLVMVectorType(Ref, c_uint) -> Ref;
+    fn LLVMGetVectorSize(Ref) -> c_uint;
+    fn LLVMGetElementType(Ref) -> Ref;
     fn LLVMABISizeOfType(Ref, Ref) -> u64;
 
     fn LLVMGetValueName2(Ref, *mut usize) -> *const u8;
@@ -104,6 +107,7 @@ api! {
     fn LLVMIsAConstantAggregateZero(Ref) -> Ref;
     fn LLVMIsAConstantDataArray(Ref) -> Ref;
     fn LLVMIsAConstantExpr(Ref) -> Ref;
+    fn LLVMIsAConstantFP(Ref) -> Ref;
     fn LLVMIsAConstantInt(Ref) -> Ref;
     fn LLVMIsAConstantStruct(Ref) -> Ref;
     fn LLVMIsAFunction(Ref) -> Ref;
@@ -113,6 +117,8 @@ api! {
 
     fn LLVMConstInt(Ref, u64, Bool) -> Ref;
     fn LLVMConstIntGetZExtValue(Ref) -> u64;
+    fn LLVMConstRealGetDouble(Ref, *mut Bool) -> f64;
+    fn LLVMGetAggregateElement(Ref, c_uint) -> Ref;
     fn LLVMGetConstOpcode(Ref) -> c_int;
     fn LLVMGetGEPSourceElementType(Ref) -> Ref;
     fn LLVMGetRawDataValues(Ref, *mut usize) -> *const u8;
@@ -149,6 +155,7 @@ api! {
     fn LLVMGetNextInstruction(Ref) -> Ref;
     fn LLVMGetInstructionParent(Ref) -> Ref;
     fn LLVMGetInstructionOpcode(Ref) -> c_int;
+    fn LLVMGetFCmpPredicate(Ref) -> c_int;
     fn LLVMInstructionClone(Ref) -> Ref;
     fn LLVMInstructionEraseFromParent(Ref);
     fn LLVMInstructionGetDebugLoc(Ref) -> Ref;
@@ -175,6 +182,10 @@ api! {
     fn LLVMSetCurrentDebugLocation2(Ref, Ref);
     fn LLVMInsertIntoBuilder(Ref, Ref);
     fn LLVMBuildAddrSpaceCast(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildBitCast(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildIntCast2(Ref, Ref, Ref, Bool, Text) -> Ref;
+    fn LLVMBuildExtractElement(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildInsertElement(Ref, Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildBr(Ref, Ref) -> Ref;
     fn LLVMBuildCondBr(Ref, Ref, Ref, Ref) -> Ref;
     fn LLVMBuildCall2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;

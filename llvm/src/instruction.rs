@@ -36,12 +36,6 @@ pub enum Opcode {
     Allocate,
     /// `frem`.
     FloatRemainder,
-    /// `fsub`.
-    FloatSubtract,
-    /// `bitcast`.
-    BitCast,
-    /// `sext` or `ashr`.
-    SignExtend,
     /// Other arithmetic, casts and comparisons: the result depends on its operands alone.
     Pure,
     /// Anything else.
@@ -61,10 +55,7 @@ impl<'m> Instruction<'m> {
             1 => Opcode::Return,
             2 => Opcode::Branch,
             7 => Opcode::Unreachable,
-            11 => Opcode::FloatSubtract,
             19 => Opcode::FloatRemainder,
-            22 | 32 => Opcode::SignExtend,
-            41 => Opcode::BitCast,
             26 => Opcode::Allocate,
             27 => Opcode::Load,
             44 => Opcode::Phi,
@@ -93,19 +84,23 @@ impl<'m> Instruction<'m> {
         unsafe { self.0.operands() }
     }
 
+    /// Replaces one operand with a value of the same type.
+    pub fn set_operand(self, index: usize, new: Value<'m>) {
+        assert_eq!(
+            new.type_of(),
+            self.operands()[index].type_of(),
+            "an operand of another type"
+        );
+        let Value { module, raw } = self.0;
+        // SAFETY: the index is in range, and the value is of this module and the same type.
+        unsafe { (module.api.LLVMSetOperand)(raw, index as c_uint, new.raw_in(module)) }
+    }
+
     /// Replaces each operand for which `map` gives a value of the same type.
     pub fn map_operands(self, map: impl Fn(Value<'m>) -> Option<Value<'m>>) {
-        for (index, operand) in (0..).zip(self.operands()) {
+        for (index, operand) in self.operands().into_iter().enumerate() {
             if let Some(new) = map(operand) {
-                assert_eq!(
-                    new.type_of(),
-                    operand.type_of(),
-                    "an operand of another type"
-                );
-                // SAFETY: the index is in range, and the value is of this module and the same type.
-                unsafe {
-                    (self.0.api().LLVMSetOperand)(self.0.raw, index, new.raw_in(self.0.module))
-                }
+                self.set_operand(index, new);
             }
         }
     }
@@ -191,38 +186,6 @@ impl<'m> Instruction<'m> {
                 module.builder,
                 pointer.raw_in(module),
                 self.0.type_of(),
-                c"".as_ptr(),
-            )
-        })
-    }
-
-    /// Inserts, just before this instruction, empty assembly that gives `value` back in the
-    /// registers that `constraint` names, and so hides where it came from.
-    pub fn insert_opaque_copy_before(self, value: Value<'m>, constraint: &str) -> Value<'m> {
-        let Value { module, raw } = self.0;
-        let (api, argument, constraints) =
-            (module.api, value.raw_in(module), format!("={constraint},0"));
-        // SAFETY: the lengths are the strings', and the call has the assembly's own type.
-        module.value(unsafe {
-            let signature = (api.LLVMFunctionType)(value.type_of(), &value.type_of(), 1, 0);
-            let assembly = (api.LLVMGetInlineAsm)(
-                signature,
-                "".as_ptr(),
-                0,
-                constraints.as_ptr(),
-                constraints.len(),
-                0,
-                0,
-                0,
-                0,
-            );
-            (api.LLVMPositionBuilderBefore)(module.builder, raw);
-            (api.LLVMBuildCall2)(
-                module.builder,
-                signature,
-                assembly,
-                &argument,
-                1,
                 c"".as_ptr(),
             )
         })

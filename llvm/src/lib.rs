@@ -4,6 +4,7 @@
 //!
 //! Handles to the IR borrow their [`Module`], and whatever frees IR needs the module exclusively,
 //! so no handle dangles. The module is verified before LLVM optimises or compiles it.
+//! It trusts its input: the toolchain's library, and IR that rustc or Redwave wrote.
 
 mod constant;
 mod disassembler;
@@ -14,6 +15,8 @@ mod function;
 mod instruction;
 mod library;
 mod module;
+mod opaque;
+mod operation;
 mod target;
 mod value;
 
@@ -24,5 +27,6 @@ pub use function::{Block, Function};
 pub use instruction::{Call, Instruction, Opcode};
 pub use library::Llvm;
 pub use module::Module;
+pub use operation::Operation;
 pub use target::{Emit, TargetMachine};
 pub use value::{Attribute, Global, Value};

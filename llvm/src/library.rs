@@ -43,7 +43,7 @@ impl Llvm {
         if let Some(llvm) = *loaded {
             return Ok(llvm);
         }
-        let path = match env::var_os("REDWAVE_LLVM_LIBRARY") {
+        let path = match env::var_os("REDWAVE_LLVM_LIBRARY").filter(|path| !path.is_empty()) {
             Some(path) => path.into(),
             None => find_in(sysroot.join("lib"))?,
         };

@@ -15,9 +15,12 @@ use crate::{
 /// The attribute index that means the function itself.
 pub(crate) const FUNCTION_INDEX: c_uint = c_uint::MAX;
 
+const HALF_TYPE: c_int = 1;
 const FLOAT_TYPE: c_int = 2;
 const DOUBLE_TYPE: c_int = 3;
+const INTEGER_TYPE: c_int = 8;
 const POINTER_TYPE: c_int = 12;
+const VECTOR_TYPE: c_int = 13;
 const EXTERNAL_LINKAGE: c_int = 0;
 const INTERNAL_LINKAGE: c_int = 8;
 const DEFAULT_VISIBILITY: c_int = 0;
@@ -120,6 +123,57 @@ impl<'m> Value<'m> {
             DOUBLE_TYPE => Some(64),
             _ => None,
         }
+    }
+
+    /// How many elements a vector has. Anything else has one.
+    pub fn lanes(self) -> u32 {
+        match self.type_kind() {
+            // SAFETY: the type is a vector type.
+            VECTOR_TYPE => unsafe { (self.api().LLVMGetVectorSize)(self.type_of()) },
+            _ => 1,
+        }
+    }
+
+    /// The width of an integer or a float, or of each in a vector. It is 0 for other types.
+    pub fn lane_bits(self) -> u32 {
+        let api = self.api();
+        // SAFETY: each call is made on the kind of type that it is for.
+        unsafe {
+            let lane = match self.type_kind() {
+                VECTOR_TYPE => (api.LLVMGetElementType)(self.type_of()),
+                _ => self.type_of(),
+            };
+            match (api.LLVMGetTypeKind)(lane) {
+                INTEGER_TYPE => (api.LLVMGetIntTypeWidth)(lane),
+                HALF_TYPE => 16,
+                FLOAT_TYPE => 32,
+                DOUBLE_TYPE => 64,
+                _ => 0,
+            }
+        }
+    }
+
+    /// The elements of a constant vector, or a constant scalar itself. Empty for a variable.
+    pub fn constant_lanes(self) -> Vec<Self> {
+        let api = self.api();
+        match (self.is(api.LLVMIsAConstant), self.type_kind()) {
+            (false, _) => Vec::new(),
+            (true, VECTOR_TYPE) => (0..self.lanes())
+                // SAFETY: it is a constant, and the index is in range.
+                .map(|index| unsafe { (api.LLVMGetAggregateElement)(self.raw, index) })
+                .filter(|element| !element.is_null())
+                .map(|element| self.module.value(element))
+                .collect(),
+            (true, _) => vec![self],
+        }
+    }
+
+    /// Whether it is a constant NaN.
+    pub fn is_nan(self) -> bool {
+        let api = self.api();
+        // SAFETY: it is a constant float.
+        self.is(api.LLVMIsAConstantFP)
+            && unsafe { (api.LLVMConstRealGetDouble)(self.raw, &mut 0) }.is_nan()
     }
 
     /// The address space of a pointer.

@@ -66,7 +66,7 @@ pub(super) fn is_block_uniform(value: Value<'_>) -> bool {
         };
         let operands = instruction.operands();
         let follows_operands = match instruction.opcode() {
-            Opcode::Pure | Opcode::BitCast | Opcode::SignExtend | Opcode::FloatSubtract => true,
+            Opcode::Pure => true,
             Opcode::Load => operands[0].address_space() == Some(KERNEL_ARGUMENTS),
             Opcode::Call => {
                 let callee = operands

@@ -1,34 +1,128 @@
-//! Keeping LLVM 22's AMD back end away from two patterns that it miscompiles.
+//! Keeping LLVM 22's back ends away from the patterns that they miscompile.
 //!
-//! In each, empty assembly hides a value from instruction selection.
-//! `tests/differential` has a function that shows each.
+//! Each rule says whether an operand may complete such a pattern, and errs towards yes. Empty
+//! assembly then hides that operand from instruction selection. It adds no instruction, but it
+//! prevents fusing and keeps the value off the scalar unit, so the rules leave ordinary code alone.
+//! `tests/differential/template/miscompiled.rs` has a function that shows each fault.
 
-use redwave_llvm::{Function, Instruction, Opcode, Value};
+mod arithmetic;
+mod bits;
+mod dot_products;
+mod floats;
 
-pub(super) fn apply(kernel: Function<'_>) {
-    for instruction in kernel.instructions() {
-        let operands = instruction.operands();
-        for (index, &operand) in operands.iter().enumerate() {
-            if is_zero_minuend(instruction, index, operand)
-                || takes_sign_extended_bits(instruction, operand)
-            {
-                let hidden = instruction.insert_opaque_copy_before(operand, "v");
-                instruction.map_operands(|old| (old == operand).then_some(hidden));
-            }
+use std::collections::HashSet;
+
+use redwave_llvm::{Attribute, Instruction, Module, Operation, Value};
+
+use crate::Target;
+
+/// One operand of an instruction.
+struct Use<'a, 'm> {
+    user: Instruction<'m>,
+    operands: &'a [Value<'m>],
+    index: usize,
+}
+
+type Rule = fn(&Use<'_, '_>) -> bool;
+
+const AMD_RULES: &[Rule] = &[
+    arithmetic::divides_narrow_values,
+    arithmetic::carries_out_of_a_sum,
+    bits::ors_a_word_of_ones,
+    bits::moves_sign_bytes,
+    floats::is_zero_minuend,
+    floats::is_nan_beside_a_root,
+    floats::is_constant_that_was_compared,
+];
+const PTX_RULES: &[Rule] = &[floats::is_nan_beside_a_root];
+
+pub(super) fn apply(module: &Module, target: &Target) {
+    let (rules, registers) = match target {
+        Target::Amd(_) => (AMD_RULES, "v"),
+        Target::Ptx => (PTX_RULES, "r"),
+    };
+    for function in module.functions() {
+        // All are found first, so that no rule has to see through another's copies.
+        let mut found = Vec::new();
+        for user in function.instructions() {
+            let operands = &user.operands();
+            let applies = |&index: &usize| {
+                let candidate = Use {
+                    user,
+                    operands,
+                    index,
+                };
+                operands[index].lane_bits() > 0 && rules.iter().any(|rule| rule(&candidate))
+            };
+            found.extend(
+                (0..operands.len())
+                    .filter(applies)
+                    .map(|index| (user, index)),
+            );
+        }
+        if *target != Target::Ptx && dot_products::may_be_mistaken(function) {
+            // A function's features replace the target's.
+            let features = [&target.features(), dot_products::DISABLE].join(",");
+            function.add(Attribute::Text(
+                "target-features",
+                features.trim_start_matches(','),
+            ));
+        }
+        for (user, index) in found {
+            let hidden = user.insert_opaque_copy_before(user.operands()[index], registers);
+            user.set_operand(index, hidden);
         }
     }
 }
 
-/// `0.0 - x` can become `-x`, which differs when `x` is zero.
-fn is_zero_minuend(instruction: Instruction<'_>, index: usize, operand: Value<'_>) -> bool {
-    instruction.opcode() == Opcode::FloatSubtract && index == 0 && operand.is_zero()
+impl<'m> Use<'_, 'm> {
+    fn value(&self) -> Value<'m> {
+        self.operands[self.index]
+    }
+
+    fn is_in(&self, operation: Operation) -> bool {
+        self.user.operation() == Some(operation)
+    }
 }
 
-/// A sign extension can be folded into a float instruction's SDWA operand, which has no such mode.
-fn takes_sign_extended_bits(user: Instruction<'_>, operand: Value<'_>) -> bool {
-    let cast = operand
+/// The operation that makes `value`, and its operands.
+fn definition(value: Value<'_>) -> Option<(Operation, Vec<Value<'_>>)> {
+    let instruction = value.as_instruction()?;
+    Some((instruction.operation()?, instruction.operands()))
+}
+
+/// Whether `value` is the result of one of these intrinsics, such as `sqrt`.
+fn is_intrinsic(value: Value<'_>, names: &[&str]) -> bool {
+    let callee = value
         .as_instruction()
-        .filter(|cast| cast.opcode() == Opcode::BitCast && operand.float_bits() == Some(32));
-    let bits = cast.and_then(|cast| cast.operands()[0].as_instruction());
-    user.opcode() != Opcode::Phi && bits.is_some_and(|bits| bits.opcode() == Opcode::SignExtend)
+        .and_then(|instruction| instruction.as_call()?.callee());
+    callee.is_some_and(|callee| {
+        let symbol = callee.name();
+        let rest = symbol.strip_prefix("llvm.").unwrap_or_default();
+        (names.iter()).any(|name| {
+            rest.strip_prefix(name)
+                .is_some_and(|it| it.starts_with('.'))
+        })
+    })
+}
+
+/// `value`, and all that it is made from by way of the instructions that `through` accepts.
+fn sources<'m>(value: Value<'m>, through: impl Fn(Instruction<'m>) -> bool) -> HashSet<Value<'m>> {
+    let (mut pending, mut seen) = (vec![value], HashSet::new());
+    while let Some(value) = pending.pop() {
+        if seen.insert(value)
+            && let Some(instruction) = value.as_instruction().filter(|&it| through(it))
+        {
+            pending.extend(instruction.operands());
+        }
+    }
+    seen
+}
+
+/// Whether an instruction only puts values into vectors, or takes them out.
+fn moves_lanes(instruction: Instruction<'_>) -> bool {
+    matches!(
+        instruction.operation(),
+        Some(Operation::Insert | Operation::Move)
+    )
 }

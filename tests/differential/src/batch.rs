@@ -1,7 +1,6 @@
-//! Builds a run of generated functions for the GPUs and for the CPU.
+//! Builds a set of functions for the GPUs and for the CPU.
 
 use std::fs;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
@@ -16,29 +15,67 @@ pub(crate) const BLOCK: usize = 64;
 /// One argument or result of a function.
 pub(crate) type Words = [u64; 4];
 
-/// A function's `x` for each thread, followed by its `u` for each block.
-pub(crate) fn inputs(seed: u64) -> Vec<Words> {
-    let mut rng = Rng::with_seed(!seed);
-    (0..THREADS + THREADS / BLOCK)
-        .map(|_| [(); 4].map(|()| types::word(&mut rng)))
-        .collect()
+/// A module whose `run` is the function to compare.
+#[derive(Clone)]
+pub(crate) struct Case {
+    pub(crate) name: String,
+    source: String,
+    /// Chooses the inputs.
+    seed: u64,
+}
+
+impl Case {
+    pub(crate) fn random(seed: u64) -> Self {
+        let name = format!("seed_{seed}");
+        Self {
+            source: generator::module(&name, seed),
+            name,
+            seed,
+        }
+    }
+
+    /// Each function of `template/miscompiled.rs`.
+    pub(crate) fn reduced() -> impl Iterator<Item = Self> {
+        let text = include_str!("../template/miscompiled.rs");
+        text.split("\n\n").filter_map(|function| {
+            let name = function.split_once("pub fn ")?.1.split_once('(')?.0;
+            Some(Self {
+                name: name.to_owned(),
+                source: format!(
+                    "pub mod {name} {{\nuse super::*;\npub use self::{name} as run;\n{function}\n}}\n"
+                ),
+                seed: 0,
+            })
+        })
+    }
+
+    /// The function's `x` for each thread, followed by its `u` for each block.
+    pub(crate) fn inputs(&self) -> Vec<Words> {
+        let mut rng = Rng::with_seed(!self.seed);
+        (0..THREADS + THREADS / BLOCK)
+            .map(|_| [(); 4].map(|()| types::word(&mut rng)))
+            .collect()
+    }
 }
 
 pub(crate) struct Batch {
-    seeds: Range<u64>,
+    name: String,
+    pub(crate) cases: Vec<Case>,
     /// Holds the sources and all that is built from them.
     pub(crate) directory: PathBuf,
 }
 
 impl Batch {
-    pub(crate) fn generate(seeds: Range<u64>) -> Result<Self> {
-        let name = format!("differential/{}-{}", seeds.start, seeds.end);
+    pub(crate) fn create(name: &str, cases: Vec<Case>) -> Result<Self> {
         let batch = Self {
-            seeds,
-            directory: Path::new(env!("CARGO_TARGET_TMPDIR")).join(name),
+            name: name.to_owned(),
+            cases,
+            directory: Path::new(env!("CARGO_TARGET_TMPDIR"))
+                .join("differential")
+                .join(name),
         };
         fs::create_dir_all(&batch.directory)?;
-        let modules = batch.for_each(generator::module);
+        let modules = batch.for_each(|case| case.source.clone());
         batch.write(
             "functions.rs",
             &format!("{}\n{modules}", include_str!("../template/support.rs")),
@@ -52,11 +89,11 @@ impl Batch {
         let source = format!(
             "{ALLOW}include!(\"functions.rs\");\nconst THREADS: usize = {THREADS};\nconst BLOCK: usize = {BLOCK};\n\
              const FUNCTIONS: &[fn([u64; 4], [u64; 4]) -> [u64; 4]] = &[{}];\n{}",
-            self.for_each(|seed| format!("f{seed}::run, ")),
+            self.for_each(|case| format!("{}::run, ", case.name)),
             include_str!("../template/cpu.rs"),
         );
         self.write("cpu.rs", &source)?;
-        let inputs: Vec<Words> = self.seeds.clone().flat_map(inputs).collect();
+        let inputs: Vec<Words> = self.cases.iter().flat_map(Case::inputs).collect();
         fs::write(self.directory.join("inputs"), bytemuck::cast_slice(&inputs))?;
         let (source, program) = (self.directory.join("cpu.rs"), self.directory.join("cpu"));
         output_of(
@@ -74,12 +111,12 @@ impl Batch {
             .collect())
     }
 
-    /// A bundle with the kernel `k<seed>` for each function.
+    /// A bundle with the kernel `run_<name>` for each case.
     pub(crate) fn build_for(&self, processors: &[&str]) -> Result<Vec<u8>> {
-        let kernels = self.for_each(|seed| {
+        let kernels = self.for_each(|Case { name, .. }| {
             format!(
-                "#[kernel(block = {BLOCK})]\npub fn k{seed}(inputs: &[[u64; 4]], results: Output<[u64; 4], PerThread>) {{\n\
-                 if let Some((i, result)) = results.element() {{ *result = f{seed}::run(inputs[i], inputs[{THREADS} + block::index()]); }}\n}}\n"
+                "#[kernel(block = {BLOCK})]\npub fn run_{name}(inputs: &[[u64; 4]], results: Output<[u64; 4], PerThread>) {{\n\
+                 if let Some((i, result)) = results.element() {{ *result = {name}::run(inputs[i], inputs[{THREADS} + block::index()]); }}\n}}\n"
             )
         });
         let prelude = "use redwave_device::prelude::{Float, Output, PerThread, block, kernel};";
@@ -92,10 +129,9 @@ impl Batch {
             .join("../..")
             .canonicalize()?;
         let manifest = format!(
-            "[package]\nname = \"seeds-{}-{}\"\nedition = \"2024\"\n[lib]\npath = \"gpu.rs\"\n\
+            "[package]\nname = \"{}\"\nedition = \"2024\"\n[lib]\npath = \"gpu.rs\"\n\
              [dependencies]\nredwave-device.path = {:?}\n[workspace]\n",
-            self.seeds.start,
-            self.seeds.end,
+            self.name,
             root.join("device"),
         );
         self.write("Cargo.toml", &manifest)?;
@@ -112,8 +148,8 @@ impl Batch {
         Ok(fs::read(built.bundle)?)
     }
 
-    fn for_each(&self, text: impl Fn(u64) -> String) -> String {
-        self.seeds.clone().map(text).collect()
+    fn for_each(&self, text: impl Fn(&Case) -> String) -> String {
+        self.cases.iter().map(text).collect()
     }
 
     /// Leaves an unchanged file alone, so that Cargo does not build it again.

@@ -9,7 +9,7 @@ use crate::grammar;
 use crate::types::{Type, pick};
 
 /// The source of a module whose `run` is the function for `seed`.
-pub(crate) fn module(seed: u64) -> String {
+pub(crate) fn module(name: &str, seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
     let mut generator = Generator {
         uniform_percent: pick(&mut rng, &[0, 10, 30, 60, 90, 100]),
@@ -29,7 +29,7 @@ pub(crate) fn module(seed: u64) -> String {
     let count = generator.rng.usize(5..12);
     let body = generator.statements(count, 3, 0);
     format!(
-        "pub mod f{seed} {{\nuse super::*;\n{helpers}pub fn run(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {{\n\
+        "pub mod {name} {{\nuse super::*;\n{helpers}pub fn run(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {{\n\
          let mut seen = [0; 4];\n{inputs}{body}seen\n}}\n}}\n"
     )
 }

@@ -12,19 +12,18 @@ mod grammar;
 mod types;
 
 use std::env;
-use std::ops::Range;
 use std::process::ExitCode;
 
-use batch::{BLOCK, Batch, THREADS, Words};
+use batch::{BLOCK, Batch, Case, THREADS, Words};
 use redwave::{Grid, Module, Platform, Runtime, Stream};
 use redwave_harness::{Context, Result, Test, bail, ensure};
 
 /// How many functions share one build.
 const BATCH: u64 = 40;
 
-/// Functions that LLVM miscompiles unless the builder prevents it: a sign extension in an SDWA
-/// operand, a 24-bit product's mask, and `0.0 - x`. A change of the grammar needs new seeds.
-const ONCE_MISCOMPILED: [u64; 3] = [335, 829, 1333];
+/// Seeds whose functions LLVM has miscompiled. `template/miscompiled.rs` has each fault in a few
+/// lines, which outlast a change of the grammar.
+const ONCE_MISCOMPILED: &[u64] = &[335, 829, 1333, 1739, 1954, 1956];
 
 fn main() -> Result<ExitCode> {
     let first = setting("REDWAVE_DIFF_SEED", 0)?;
@@ -32,24 +31,27 @@ fn main() -> Result<ExitCode> {
     let processors =
         env::var("REDWAVE_DIFF_ARCH").unwrap_or_else(|_| "gfx1100,gfx1201,gfx942".to_owned());
     let count = processors.split(',').count().to_string();
-    let test = |seeds: Range<u64>| {
+    let test = |name: String, cases: Vec<Case>| {
         let names = processors.clone();
-        Test::new(
-            format!("seeds_{}_to_{}", seeds.start, seeds.end - 1),
-            move || check(seeds, &names),
-        )
+        Test::new(name.clone(), move || {
+            check(&Batch::create(&name, cases)?, &names)
+        })
         .alone(&[
             ("REDWAVE_SIM_ARCH", &processors),
             ("REDWAVE_SIM_DEVICES", &count),
         ])
     };
-    let batches = (first..end)
-        .step_by(BATCH as usize)
-        .map(|start| start..end.min(start.saturating_add(BATCH)));
-    let known = ONCE_MISCOMPILED.into_iter().map(|seed| seed..seed + 1);
-    Ok(redwave_harness::run(
-        batches.chain(known).map(test).collect(),
-    ))
+    let random = (first..end).step_by(BATCH as usize).map(|start| {
+        let seeds = start..end.min(start.saturating_add(BATCH));
+        let name = format!("seeds_{start}_to_{}", seeds.end - 1);
+        test(name, seeds.map(Case::random).collect())
+    });
+    let seeds = ONCE_MISCOMPILED.iter().copied().map(Case::random);
+    let known = [
+        test("miscompiled_seeds".to_owned(), seeds.collect()),
+        test("miscompiled_reduced".to_owned(), Case::reduced().collect()),
+    ];
+    Ok(redwave_harness::run(random.chain(known).collect()))
 }
 
 fn setting(name: &str, default: u64) -> Result<u64> {
@@ -59,12 +61,11 @@ fn setting(name: &str, default: u64) -> Result<u64> {
     })
 }
 
-fn check(seeds: Range<u64>, processors: &str) -> Result {
+fn check(batch: &Batch, processors: &str) -> Result {
     let processors: Vec<_> = processors.split(',').collect();
-    let batch = Batch::generate(seeds.clone())?;
     let expected = batch.run_on_cpu()?;
     ensure!(
-        expected.len() == seeds.clone().count() * THREADS,
+        expected.len() == batch.cases.len() * THREADS,
         "the CPU's results are incomplete"
     );
     let bundle = batch.build_for(&processors)?;
@@ -74,25 +75,25 @@ fn check(seeds: Range<u64>, processors: &str) -> Result {
         let device = Runtime::open(Platform::Sim)?.device(ordinal)?;
         // SAFETY: the builder made this bundle, and it has no initialisers.
         let module = unsafe { Module::load(&device, &bundle) }?;
-        for (seed, expected) in seeds.clone().zip(expected.chunks(THREADS)) {
-            if let Err(error) = compare(&module, &device.stream()?, seed, expected) {
-                failures.push(format!("seed {seed} on {processor}: {error:#}"));
+        for (case, expected) in batch.cases.iter().zip(expected.chunks(THREADS)) {
+            if let Err(error) = compare(&module, &device.stream()?, case, expected) {
+                failures.push(format!("{} on {processor}: {error:#}", case.name));
             }
         }
     }
     ensure!(
         failures.is_empty(),
-        "{}\nThe source is in {}. Run one function with REDWAVE_DIFF_FUNCTIONS=1 and its REDWAVE_DIFF_SEED.",
+        "{}\nThe source is in {}. Run one random function with REDWAVE_DIFF_FUNCTIONS=1 and its REDWAVE_DIFF_SEED.",
         failures.join("\n"),
         batch.directory.display(),
     );
     Ok(())
 }
 
-fn compare(module: &Module, stream: &Stream, seed: u64, expected: &[Words]) -> Result {
-    let inputs = batch::inputs(seed);
+fn compare(module: &Module, stream: &Stream, case: &Case, expected: &[Words]) -> Result {
+    let inputs = case.inputs();
     let (uploaded, mut results) = (stream.upload(&inputs)?, stream.zeros::<Words>(THREADS)?);
-    let name = format!("k{seed}");
+    let name = format!("run_{}", case.name);
     let launch = module.launch(&name, stream, Grid::new(THREADS / BLOCK, BLOCK));
     // SAFETY: the kernel is safe Rust. It takes these two slices, and has a thread for each result.
     unsafe {

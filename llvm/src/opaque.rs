@@ -1,0 +1,52 @@
+//! Hiding where a value came from.
+
+use crate::{Instruction, Value};
+
+impl<'m> Instruction<'m> {
+    /// Inserts, just before this instruction, a copy of a number or a vector of numbers that LLVM
+    /// knows nothing about. Each 32 bits pass through empty assembly, in a register of the class
+    /// that `constraint` names.
+    pub fn insert_opaque_copy_before(self, value: Value<'m>, constraint: &str) -> Value<'m> {
+        let Value { module, raw } = self.0;
+        let (api, builder, name) = (module.api, module.builder, c"".as_ptr());
+        let (original, constraints) = (value.raw_in(module), format!("={constraint},0"));
+        let bits = value.lanes() * value.lane_bits();
+        assert!(bits > 0, "not a number");
+        let count = bits.div_ceil(32);
+        // SAFETY: the lengths are the strings', each cast is between types that allow it, and the
+        // calls have the assembly's own type.
+        module.value(unsafe {
+            let [word, exact, padded] =
+                [32, bits, 32 * count].map(|bits| (api.LLVMIntTypeInContext)(module.context, bits));
+            let signature = (api.LLVMFunctionType)(word, &word, 1, 0);
+            let assembly = (api.LLVMGetInlineAsm)(
+                signature,
+                "".as_ptr(),
+                0,
+                constraints.as_ptr(),
+                constraints.len(),
+                0,
+                0,
+                0,
+                0,
+            );
+            let hide = |word| (api.LLVMBuildCall2)(builder, signature, assembly, &word, 1, name);
+            let cast = |value, to| (api.LLVMBuildBitCast)(builder, value, to, name);
+            let resize = |value, to| (api.LLVMBuildIntCast2)(builder, value, to, 0, name);
+
+            (api.LLVMPositionBuilderBefore)(builder, raw);
+            let whole = resize(cast(original, exact), padded);
+            let hidden = if count == 1 {
+                hide(whole)
+            } else {
+                let words = cast(whole, (api.LLVMVectorType)(word, count));
+                (0..count).fold(words, |hidden, index| {
+                    let index = module.int32(index).raw;
+                    let word = hide((api.LLVMBuildExtractElement)(builder, words, index, name));
+                    (api.LLVMBuildInsertElement)(builder, hidden, word, index, name)
+                })
+            };
+            cast(resize(cast(hidden, padded), exact), value.type_of())
+        })
+    }
+}

@@ -1,0 +1,76 @@
+// Functions that LLVM 22 gets wrong unless the builder prevents it. A blank line ends each.
+
+pub fn zero_minus_zero(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let [a, b, ..] = x.map(|word| f32::from_bits(word as u32));
+    [((0.0 - a) * b).bits(), 0, 0, 0]
+}
+
+pub fn sign_extended_float_bits(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (a, b) = (f32::from_bits(x[0] as i16 as u32), f32::from_bits((x[1] as i32 >> 24) as u32));
+    [(a * f32::from_bits(x[2] as u32)).bits(), (b + f32::from_bits(x[3] as u32)).bits(), 0, 0]
+}
+
+pub fn product_of_24_bits(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    [((x[0] & 0xff_ffff) * (x[1] & 0xff_ffff)).wrapping_add(x[2]), 0, 0, 0]
+}
+
+pub fn or_with_a_high_word_of_ones(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let ones_above = if x[1] & 1 == 0 { !4 } else { !u64::from(x[0] as u32) };
+    [ones_above | x[2], ones_above | u[0], 0, 0]
+}
+
+pub fn or_with_a_low_word_of_ones(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let ones_below = if x[1] & 1 == 0 { x[0] << 32 | 0xffff_ffff } else { u64::MAX >> 3 };
+    [ones_below | x[2], 0, 0, 0]
+}
+
+pub fn chosen_nan_or_root(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (a, b) = (f32::from_bits(x[0] as u32), f64::from_bits(x[1]));
+    [(x[2] as i32 as f32).copysign(a.sqrt().quiet()).bits(), (x[3] as i32 as f64).copysign(b.sqrt().quiet()).bits(), 0, 0]
+}
+
+pub fn sign_bytes_in_a_permutation(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (a, b) = (x[0] as i32, x[1] as i32);
+    [(a >> 16 | b << 16) as u32 as u64, ((b >> 24) as u32 & 0xff00 | a as u32 & 0xff_00ff) as u64, 0, 0]
+}
+
+pub fn sign_bytes_in_a_dot_product(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let [a, b] = [x[0], x[1]].map(|word| ((word >> 48) as i16 as u32).to_le_bytes());
+    [a.iter().zip(b).fold(x[2] as u32, |sum, (a, b)| sum.wrapping_add(*a as u32 * b as u32)).into(), 0, 0, 0]
+}
+
+pub fn dot_product_of_wider_fields(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let product = |shift: u32| (x[0] as u32 >> shift & 0xfff) * (x[1] as u32 >> shift & 0xfff);
+    [(x[2] as u32).wrapping_add(product(0)).wrapping_add(product(16)).into(), 0, 0, 0]
+}
+
+pub fn quotient_of_24_bits(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let divisor = (x[0] as u32 ^ x[1] as u32) % 61 + 1;
+    let dividend = (0xff_ffff - (x[2] as u32 ^ u[0] as u32) % 64 ^ (x[3] == 12345) as u32) & 0xff_ffff;
+    [(dividend / divisor).into(), (dividend % (divisor + 2)).into(), 0, 0]
+}
+
+pub fn least_by_minus_one(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (least, minus_one) = ((x[0] << 63 | x[1] & 1 << 62) as i64, x[2] as i32 >> 31 | 1);
+    let byte = i32::from((least >> 56) as i8) / minus_one;
+    let short = i32::from((least >> 48) as i16) / minus_one;
+    [byte as u64, short as u64, ((least >> 32) / i64::from(minus_one)) as u64, 0]
+}
+
+pub fn carry_out_of_a_product(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    [x[0].wrapping_mul(x[1]).saturating_add(11), x[2].wrapping_mul(x[3]).checked_add(x[0] >> 32).unwrap_or(7), 0, 0]
+}
+
+pub fn carry_out_of_a_high_word(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let join = |high: u32, low: u64| u64::from(high) << 32 | low & 0xffff;
+    let [a, b, c, d] = x.map(|word| word as u32);
+    let (sum, difference) = (join(a.wrapping_add(b), x[2]), join(c.wrapping_sub(d), x[0]));
+    let wide = u128::from(join(a.wrapping_add(c), x[1])) + u128::from(d);
+    [sum.checked_add(d.into()).unwrap_or(7), difference.saturating_sub(b.into()), wide.bits(), 0]
+}
+
+pub fn constant_unless_less_or_greater(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (a, b) = (f32::from_bits(x[0] as u32), x[2] as i32 as f32);
+    let chosen = if (a < 3.5) | (a > 3.5) { b } else { 3.5 };
+    [(chosen * b).bits(), 0, 0, 0]
+}
