@@ -2,7 +2,7 @@
 
 use core::{ptr, slice};
 
-use bytemuck::{NoUninit, Pod};
+use bytemuck::{CheckedBitPattern, NoUninit, Pod};
 
 use crate::{
     View2d,
@@ -16,13 +16,13 @@ use crate::{
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}` by value",
     label = "not plain data",
-    note = "a value must be a scalar, or a struct or array that derives `bytemuck::Pod`",
+    note = "a value must be a scalar, a struct or array that derives `bytemuck::Pod`, or an enum that derives `NoUninit` and `CheckedBitPattern`",
     note = "memory is passed as `&[T]`, `View2d`, `Output`, `Output2d`, `Atomics` or `Shared`, spelt with those names"
 )]
-pub trait Value: NoUninit {}
+pub trait Value: NoUninit + CheckedBitPattern {}
 
 #[diagnostic::do_not_recommend]
-impl<T: NoUninit> Value for T {}
+impl<T: NoUninit + CheckedBitPattern> Value for T {}
 
 /// The size and alignment that the signature data records for a type.
 ///
@@ -93,11 +93,16 @@ impl Arguments {
     }
 
     pub unsafe fn value<T: Value>(&mut self) -> T {
-        // SAFETY: the host passed a valid `T`, or nothing if the type has no size.
+        // SAFETY: the host passed the bytes of a `T`, or nothing if the type has no size.
         unsafe {
             if size_of::<T>() == 0 {
                 ptr::dangling::<T>().read()
             } else {
+                // Through `cfg`, the host's `T` may have values that this one lacks.
+                assert!(
+                    T::is_valid_bit_pattern(&Self(self.0).next()),
+                    "an argument is not a valid value of its type on the GPU"
+                );
                 self.next()
             }
         }

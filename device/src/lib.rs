@@ -58,6 +58,7 @@ pub use float16::{bf16, f16};
 /// | Parameter | The launcher takes |
 /// |---|---|
 /// | a scalar, or any [`Pod`](bytemuck::Pod) struct or array | the value |
+/// | an enum that derives [`NoUninit`](bytemuck::NoUninit) and [`CheckedBitPattern`](bytemuck::CheckedBitPattern) | the value |
 /// | `&[T]`, [`View2d<T>`] | `&buffer`, or a view of one |
 /// | [`Output<T, P>`](output::Output), [`Output2d<T, P>`](output::Output2d), [`Atomics<T, S>`](atomic::Atomics) | `&mut buffer`, or a mutable view of one |
 /// | [`Shared<[T; N]>`](shared::Shared) | nothing |

@@ -3,15 +3,28 @@ use core::{
     sync::atomic::{AtomicU32, Ordering},
 };
 
-use bytemuck::NoUninit;
+use bytemuck::{CheckedBitPattern, NoUninit};
 use glam::{Mat4, Quat, Vec3};
 use redwave_device::prelude::*;
 
-#[derive(Clone, Copy, NoUninit)]
+#[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
 #[repr(u8)]
 pub enum Suit {
     Clubs = 3,
     Hearts = 200,
+}
+
+#[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
+#[repr(u8)]
+pub enum Mode {
+    Shared = 5,
+    #[cfg(not(gpu))]
+    HostOnly = 6,
+}
+
+#[kernel]
+pub fn lopsided(mode: Mode, out: Output<u8, Packed>) {
+    out.fill(mode as u8);
 }
 
 #[allow(clippy::too_many_arguments, reason = "each leaves the next misaligned")]

@@ -1,4 +1,4 @@
-use bytemuck::NoUninit;
+use bytemuck::{CheckedBitPattern, NoUninit};
 use redwave_device::{
     atomic::{self, Atomic, Device, Element, Scope, System},
     prelude::*,
@@ -6,7 +6,7 @@ use redwave_device::{
 
 pub const CELLS: usize = 16;
 
-#[derive(Debug, Clone, Copy, PartialEq, NoUninit)]
+#[derive(Debug, Clone, Copy, PartialEq, NoUninit, CheckedBitPattern)]
 #[repr(u8)]
 pub enum Operation {
     Store,

@@ -7,10 +7,11 @@ use redwave_conformance::{Kernels, arguments::*};
 use redwave_device::{View2d, f16};
 use redwave_harness::Result;
 
-use crate::support::{open, same, suite, written};
+use crate::support::{open, panic_of, same, suite, written};
 
 suite![
     every_scalar_arrives,
+    a_value_that_the_gpus_type_lacks_is_a_panic,
     host_and_device_lay_aggregates_out_alike,
     values_are_indexed_at_run_time,
     views_read_only_their_window,
@@ -18,6 +19,15 @@ suite![
     ordinary_rust_runs,
     a_static_keeps_its_value_between_launches,
 ];
+
+fn a_value_that_the_gpus_type_lacks_is_a_panic() -> Result {
+    let (kernels, stream) = open()?;
+    let mut out = stream.zeros(1)?;
+    kernels.lopsided(&stream, Grid::covering(1), Mode::HostOnly, &mut out)?;
+    assert!(panic_of(&stream)?.message.contains("not a valid value"));
+    kernels.lopsided(&stream, Grid::covering(1), Mode::Shared, &mut out)?;
+    same(&stream.download(&out)?, [5], "a value of both types")
+}
 
 fn every_scalar_arrives() -> Result {
     let (kernels, stream) = open()?;
