@@ -21,6 +21,9 @@ macro_rules! kernels {
             #[derive(Clone, Debug)]
             pub struct Kernels(Module);
 
+            // SAFETY: the field is private to this module, where only `from_image` sets it.
+            unsafe impl ::redwave::__private::Launchers for Kernels {}
+
             /// Loads this crate's kernels on `device`.
             pub fn load(device: &Device) -> Result<Kernels> {
                 // SAFETY: the builder made this bundle from the same source as the launchers.

@@ -47,6 +47,10 @@ pub(crate) mod sealed {
     pub trait LocateMut<T> {
         fn locate_mut(&mut self) -> Spot<'_>;
     }
+
+    // `Locate` alone would leave room for `impl Read<Own> for Vec<Own>` in another crate.
+    pub trait Read<T> {}
+    pub trait Read2d<T> {}
 }
 
 /// What a copy can read: any buffer or view, or a host slice, array or `Vec`.
@@ -69,7 +73,7 @@ pub trait Destination<T: Pod>: Source<T> + sealed::LocateMut<T> {}
     label = "expected `&DeviceBuffer<{T}>`, `&PinnedBuffer<{T}>` or a slice of one",
     note = "a kernel cannot use ordinary host memory; copy it with `stream.upload`"
 )]
-pub trait Read<T: Pod>: Source<T> {
+pub trait Read<T: Pod>: Source<T> + sealed::Read<T> {
     /// [`DeviceMemory`] or [`PinnedMemory`](crate::PinnedMemory).
     type Memory;
 
@@ -112,7 +116,7 @@ pub trait DeviceWrite<T: Pod>: Write<T, Memory = DeviceMemory> {}
     label = "expected `&PitchedBuffer<{T}>` or a `View2d`",
     note = "give a linear buffer a width with `buffer.view_2d(width)?`"
 )]
-pub trait Read2d<T: Pod>: Source<T> {
+pub trait Read2d<T: Pod>: Source<T> + sealed::Read2d<T> {
     /// All of it, for reading.
     fn view(&self) -> View2d<'_, T>;
 
@@ -185,6 +189,8 @@ endpoints!(@destination self [D: Destination<T> + ?Sized] &mut D => (**self).loc
 /// Each entry is `[generics] type`, its memory if the trait has one, and how `$this` gives its view.
 macro_rules! reads {
     ($trait:ident -> $view:ty, $this:ident: $([$($generics:tt)*] $type:ty $(, $memory:ty)? => $body:expr;)*) => {$(
+        impl<T: Pod, $($generics)*> sealed::$trait<T> for $type {}
+
         #[diagnostic::do_not_recommend]
         impl<T: Pod, $($generics)*> $trait<T> for $type {
             $(type Memory = $memory;)?

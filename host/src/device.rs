@@ -200,7 +200,8 @@ impl Drop for Current<'_> {
         };
         // A second try, since the caller's next call may rely on its own device being current again.
         for _ in 0..2 {
-            match self.device.driver().leave(previous) {
+            // SAFETY: `enter` had it from this driver.
+            match unsafe { self.device.driver().leave(previous) } {
                 Ok(()) => return,
                 Err(error) => self.device.0.cleanup.defer(error.into()),
             }

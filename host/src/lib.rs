@@ -56,7 +56,7 @@ pub mod __private {
     pub use hsaco_loader::signature::ParameterKind;
 
     pub use crate::launch::Launch;
-    pub use crate::module::{Parameter, Signature, load};
+    pub use crate::module::{Launchers, Parameter, Signature, load};
     pub use crate::platform::installed_hip;
 }
 

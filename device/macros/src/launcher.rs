@@ -11,7 +11,7 @@ use crate::{
 
 pub(crate) fn launcher(kernel: &Kernel<'_>) -> TokenStream {
     let function = kernel.function;
-    let (name, visibility, unsafety) = (&function.sig.ident, &function.vis, &function.sig.unsafety);
+    let (name, visibility, safety) = (&function.sig.ident, &function.vis, &function.sig.safety);
     let documentation = function
         .attrs
         .iter()
@@ -50,8 +50,9 @@ pub(crate) fn launcher(kernel: &Kernel<'_>) -> TokenStream {
 
             impl crate::Kernels {
                 #(#documentation)*
-                #visibility #unsafety fn #name #generics(&self, #stream: &::redwave::Stream, #grid: ::redwave::Grid, #(#inputs),*) -> ::redwave::Result<()> #where_clause {
-                    let mut #launch = ::redwave::__private::Launch::new(self.module(), #signature, #stream, #grid);
+                #visibility #safety fn #name #generics(&self, #stream: &::redwave::Stream, #grid: ::redwave::Grid, #(#inputs),*) -> ::redwave::Result<()> #where_clause {
+                    let () = <Self as ::redwave::__private::Launchers>::DECLARED;
+                    let mut #launch = ::redwave::__private::Launch::new(Self::module(self), #signature, #stream, #grid);
                     #(#launch.#pushes;)*
                     unsafe { #launch.submit() }
                 }

@@ -173,6 +173,7 @@ pub trait Modules: sealed::Switch {
     unsafe fn function(&self, module: ModuleHandle, name: &CStr) -> Result<FunctionHandle>;
     /// Lets `function` use all the shared memory that its static part leaves, and gives its limits where the code
     /// object cannot: the most threads in a block, and the bytes of static shared memory. HIP has nothing to do.
+    #[doc(hidden)]
     unsafe fn prepare_function(
         &self,
         function: FunctionHandle,

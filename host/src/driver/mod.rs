@@ -49,7 +49,8 @@ pub(crate) mod sealed {
     /// Changes the current device for a while, so that other users of the library find it as they left it.
     pub trait Switch {
         fn enter(&self, device: u32) -> Result<Option<Previous>>;
-        fn leave(&self, previous: Previous) -> Result<()>;
+        /// `previous` must come from this driver's `enter`: CUDA follows it as a pointer.
+        unsafe fn leave(&self, previous: Previous) -> Result<()>;
     }
 }
 

@@ -57,7 +57,6 @@ impl<'a> Launch<'a> {
     /// Passes a `Slice`.
     #[inline]
     pub fn read<T: Pod>(&mut self, memory: &'a impl Read<T>) {
-        // Only the view is trusted: another crate can implement `Read` for a `Vec` of its own type.
         let slice = memory.view();
         self.push_region(slice.region, slice.len(), size_of::<T>(), Mode::Read);
     }

@@ -132,16 +132,17 @@ impl<'a> Plane<'a> {
         extent: Extent,
         pitch: usize,
     ) -> Self {
-        let region = match extent {
-            Extent { width: 0, .. } | Extent { height: 0, .. } => Region::whole(allocation, 0),
-            Extent { width, height } => Region {
-                allocation,
-                offset,
-                bytes: (height - 1) * pitch + width,
-            },
+        let bytes = match extent {
+            Extent { width: 0, .. } | Extent { height: 0, .. } => 0,
+            Extent { width, height } => (height - 1) * pitch + width,
         };
         Self {
-            region,
+            // Even an empty one keeps its offset, since the allocation's start may be misaligned for its elements.
+            region: Region {
+                allocation,
+                offset,
+                bytes,
+            },
             extent,
             pitch,
         }

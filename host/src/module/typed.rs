@@ -27,6 +27,21 @@ pub struct Signature {
     pub parameters: &'static [Parameter],
 }
 
+/// The struct that `kernels!` declares.
+///
+/// A launch finds its kernel by name and fingerprint, and another crate may have a kernel of the same text over other
+/// types. So launchers compile only for a struct that cannot hold that crate's module.
+///
+/// # Safety
+/// The struct's own `module` method must give what [`load`] made of its crate's image.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` was not declared by `redwave_device::kernels!()`"
+)]
+pub unsafe trait Launchers {
+    /// Named by each launcher.
+    const DECLARED: () = ();
+}
+
 /// Selects, validates and loads `image`, which must have each `expected` kernel with the same signature.
 ///
 /// # Safety

@@ -21,12 +21,7 @@ impl Stream {
         alias = "hipMemcpyPeerAsync"
     )]
     pub fn copy<T: Pod>(&self, from: impl Source<T>, mut to: impl Destination<T>) -> Result<()> {
-        let transfer = Transfer::new(
-            self.device(),
-            from.locate().0,
-            to.locate_mut().0,
-            size_of::<T>(),
-        )?;
+        let transfer = Transfer::between(self.device(), &from, &mut to)?;
         if transfer.is_tracked() {
             self.copy_later(&transfer)
         } else {
@@ -45,12 +40,7 @@ impl Stream {
         mut to: impl Destination<T>,
         kind: CopyKind,
     ) -> Result<()> {
-        let transfer = Transfer::new(
-            self.device(),
-            from.locate().0,
-            to.locate_mut().0,
-            size_of::<T>(),
-        )?;
+        let transfer = Transfer::between(self.device(), &from, &mut to)?;
         if kind != transfer.kind && kind != CopyKind::Default {
             return Err(Error::WrongCopyKind {
                 stated: kind,
@@ -128,12 +118,7 @@ impl Device {
     /// As [`Stream::copy`], with no stream: it waits for the work on both sides, copies, and waits for the copy.
     #[doc(alias = "hipMemcpy", alias = "hipMemcpy2D", alias = "hipMemcpyPeer")]
     pub fn copy<T: Pod>(&self, from: impl Source<T>, mut to: impl Destination<T>) -> Result<()> {
-        self.copy_now(&Transfer::new(
-            self,
-            from.locate().0,
-            to.locate_mut().0,
-            size_of::<T>(),
-        )?)
+        self.copy_now(&Transfer::between(self, &from, &mut to)?)
     }
 
     fn copy_now(&self, transfer: &Transfer<'_>) -> Result<()> {
@@ -211,6 +196,14 @@ struct Transfer<'a> {
 }
 
 impl<'a> Transfer<'a> {
+    fn between<T: Pod>(
+        device: &Device,
+        from: &'a impl Source<T>,
+        to: &'a mut impl Destination<T>,
+    ) -> Result<Self> {
+        Self::new(device, from.locate().0, to.locate_mut().0, size_of::<T>())
+    }
+
     fn new(device: &Device, from: Place<'a>, to: Place<'a>, element_size: usize) -> Result<Self> {
         let elements = |bytes| bytes / element_size;
         let extent = match (from, to) {

@@ -188,25 +188,6 @@ impl Kernels {
         )
     }
 
-    /// As `gather`, from elements of any type of that size.
-    pub(crate) fn gather_any<T: redwave::Pod>(
-        &self,
-        stream: &Stream,
-        from: impl Read<T>,
-        indices: impl Read<u32>,
-        mut to: impl Write<u32>,
-    ) -> redwave::Result<()> {
-        launch!(
-            self,
-            GATHER,
-            stream,
-            Grid::covering(to.len()),
-            read(&from),
-            read(&indices),
-            write(&mut to)
-        )
-    }
-
     pub(crate) fn greet(&self, stream: &Stream, count: u32) -> redwave::Result<()> {
         launch!(
             self,

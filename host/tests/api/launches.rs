@@ -15,7 +15,6 @@ pub(crate) fn tests() -> Vec<Test> {
         bad_launches_never_reach_the_driver,
         a_launch_makes_no_allocation_and_no_event,
         kernels_get_only_memory_that_their_device_reaches,
-        a_launch_believes_no_length_but_the_views,
         stale_images_are_refused,
         foreign_launches_are_checked_against_the_metadata,
         a_module_outlives_its_queued_work,
@@ -410,34 +409,5 @@ fn every_device_is_launched_on_and_waited_for() -> Result {
         Error::RepeatedDevice(1)
     );
     assert_eq!(gpu.runtime().driver().current_device()?, 0);
-    Ok(())
-}
-
-fn a_launch_believes_no_length_but_the_views() -> Result {
-    #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-    #[repr(transparent)]
-    struct Own(u32);
-
-    static TABLE: std::sync::OnceLock<redwave::DeviceBuffer<Own>> = std::sync::OnceLock::new();
-
-    // The seal cannot stop this: a `Vec` is a `Source`, and `Own` is local.
-    impl redwave::arg::Read<Own> for Vec<Own> {
-        type Memory = redwave::DeviceMemory;
-
-        fn view(&self) -> redwave::Slice<'_, Own> {
-            TABLE.get().unwrap().view()
-        }
-
-        fn len(&self) -> usize {
-            1 << 20
-        }
-    }
-
-    let gpu = simulated()?;
-    let (kernels, stream) = (Kernels::load(&gpu)?, gpu.stream()?);
-    TABLE.set(stream.zeros(4)?).ok();
-    let (indices, mut out) = (stream.upload(&[4_u32])?, stream.zeros(1)?);
-    kernels.gather_any(&stream, Vec::<Own>::new(), &indices, &mut out)?;
-    assert_fails!(stream.synchronize(), Error::Panic(panic) if panic.bounds.is_some_and(|bounds| bounds.len == 4));
     Ok(())
 }

@@ -225,6 +225,11 @@ fn raw_pointers_go_both_ways() -> Result {
             [[7; 16]; 2]
         );
         drop(theirs);
+
+        let odd = DeviceBuffer::<u8>::from_raw(&gpu, memory.offset(1).0.cast(), 15)?;
+        let words = odd.slice(3..)?.cast::<u32>()?.view_2d(1)?;
+        assert!(words.window(..0, ..)?.as_ptr().is_aligned());
+        drop(odd);
         driver.free(memory)?;
     }
     Ok(())

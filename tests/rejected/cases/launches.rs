@@ -91,6 +91,18 @@ fn run(module: redwave::Module) -> Kernels {
     Kernels(module) //~ private fields
 }
 
+//= own_kind_of_input
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[bytemuck(crate = "redwave_device::bytemuck")]
+#[repr(transparent)]
+pub struct Own(u32);
+impl redwave::arg::Read<Own> for Vec<Own> { type Memory = (); fn view(&self) -> redwave::Slice<'_, Own, ()> { loop {} } } //~ sealed
+
+//= current_device_from_another_driver
+fn run(one: &dyn redwave::driver::Driver, other: &dyn redwave::driver::Driver) {
+    other.leave(one.enter(0).unwrap().unwrap()); //~ call to unsafe function
+}
+
 //= foreign_image_without_unsafe
 fn run(device: &redwave::Device) {
     Kernels::from_image(device, b"anything"); //~ call to unsafe function

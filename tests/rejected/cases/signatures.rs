@@ -9,6 +9,14 @@
 pub struct Hidden(&'static f32);
 #[kernel] pub fn k(x: Hidden) {} //~ a kernel cannot take `Hidden` by value
 
+//= enum_whose_bits_cannot_be_checked
+use redwave_device::bytemuck;
+#[derive(Clone, Copy, bytemuck::NoUninit)]
+#[bytemuck(crate = "bytemuck")]
+#[repr(u8)]
+pub enum Mode { Fast }
+#[kernel] pub fn k(x: Mode) {} //~ an enum that derives `NoUninit` and `CheckedBitPattern`
+
 //= reference_behind_an_alias
 type Alias = &'static [f32];
 #[kernel] pub fn k(x: Alias) {} //~ not plain data
@@ -68,3 +76,8 @@ pub fn k(x: &[u8]) { println!("{:?}", x); } //~ a kernel cannot print
 
 //= printed_with_a_run_time_width
 pub fn k(x: u8, width: usize) { println!("{x:width$}"); } //~ constant width and precision
+
+//= launchers_on_a_struct_written_by_hand
+pub struct Kernels(redwave::Module);
+impl Kernels { fn module(&self) -> &redwave::Module { &self.0 } }
+#[kernel] pub fn k(x: Output<u8>) {} //~ was not declared by `redwave_device::kernels!()`

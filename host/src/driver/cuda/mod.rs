@@ -103,7 +103,7 @@ impl Switch for CudaDriver {
         Ok((!current.is_null()).then(|| Previous(current.expose_provenance())))
     }
 
-    fn leave(&self, previous: Previous) -> Result<()> {
+    unsafe fn leave(&self, previous: Previous) -> Result<()> {
         call!(self.cuCtxSetCurrent(with_exposed_provenance_mut(previous.0)))
     }
 }

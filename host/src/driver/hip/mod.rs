@@ -71,7 +71,7 @@ impl Switch for HipDriver {
             .map(|()| Some(Previous(current as usize)))
     }
 
-    fn leave(&self, previous: Previous) -> Result<()> {
+    unsafe fn leave(&self, previous: Previous) -> Result<()> {
         self.set_device(previous.0 as u32)
     }
 }

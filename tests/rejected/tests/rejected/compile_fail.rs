@@ -6,7 +6,9 @@ use redwave_harness::{Context, Result, Test, bail, ensure};
 
 use crate::case::{self, Case};
 
-const PRELUDE: &str = "#![forbid(unsafe_code)] #![allow(warnings)] use redwave_device::prelude::*; redwave_device::kernels!(@unbuilt); ";
+const PRELUDE: &str =
+    "#![forbid(unsafe_code)] #![allow(warnings)] use redwave_device::prelude::*; ";
+const DECLARATION: &str = "redwave_device::kernels!(@unbuilt); ";
 
 pub(crate) fn all() -> Vec<Test> {
     let groups = [
@@ -50,9 +52,14 @@ fn check(case: &Case) -> Result {
 
 fn errors_in(source: &str, [host, device]: &[PathBuf; 2]) -> Result<Option<String>> {
     let directory = tempfile::tempdir()?;
+    let declaration = if source.contains("struct Kernels") {
+        ""
+    } else {
+        DECLARATION
+    };
     fs::write(
         directory.path().join("case.rs"),
-        format!("{PRELUDE}{source}"),
+        format!("{PRELUDE}{declaration}{source}"),
     )?;
     // Only code generation evaluates the constants of generic functions.
     let output = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()))
