@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Deserializer};
-
 use crate::Descriptor;
 
 /// One kernel of a code object.
@@ -60,26 +58,20 @@ impl Kernel {
 }
 
 /// One argument of a kernel.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Argument {
     /// Its name in the source, if the compiler recorded it.
-    #[serde(rename = ".name")]
     pub name: Option<String>,
     /// Its byte offset in the argument block.
-    #[serde(rename = ".offset")]
     pub offset: u32,
     /// Its size in bytes.
-    #[serde(rename = ".size")]
     pub size: u32,
     /// What it holds.
-    #[serde(rename = ".value_kind")]
     pub kind: ArgumentKind,
     /// Its type in the source, if the compiler recorded it.
-    #[serde(rename = ".type_name")]
     pub type_name: Option<String>,
     /// For a pointer, its address space, such as `global`.
-    #[serde(rename = ".address_space")]
     pub address_space: Option<String>,
 }
 
@@ -103,7 +95,7 @@ macro_rules! argument_kinds {
                 }
             }
 
-            fn from_name(name: &str) -> Option<Self> {
+            pub(crate) fn from_name(name: &str) -> Option<Self> {
                 match name {
                     $($name => Some(Self::$variant),)*
                     _ => name.starts_with("hidden_").then_some(Self::HiddenUnknown),
@@ -188,13 +180,5 @@ impl ArgumentKind {
 impl fmt::Display for ArgumentKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
-    }
-}
-
-impl<'de> Deserialize<'de> for ArgumentKind {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let name = String::deserialize(deserializer)?;
-        Self::from_name(&name)
-            .ok_or_else(|| serde::de::Error::custom(format!("unknown argument kind {name:?}")))
     }
 }

@@ -1,9 +1,9 @@
 //! The MessagePack metadata note of code objects v4 to v6.
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::error::require;
-use crate::{Argument, Descriptor, Error, Kernel, Result, limits};
+use crate::{Argument, ArgumentKind, Descriptor, Error, Kernel, Result, limits};
 
 #[derive(Deserialize)]
 pub(crate) struct Metadata {
@@ -43,7 +43,7 @@ pub(crate) struct KernelMetadata {
     #[serde(rename = ".symbol")]
     pub(crate) symbol: String,
     #[serde(rename = ".args", default)]
-    arguments: Vec<Argument>,
+    arguments: Vec<ArgumentMetadata>,
     #[serde(rename = ".kernarg_segment_size")]
     kernarg_segment_size: u32,
     #[serde(rename = ".kernarg_segment_align")]
@@ -74,6 +74,34 @@ pub(crate) struct KernelMetadata {
     uniform_work_group_size: u32,
 }
 
+/// Keeps the note's spelling out of the public [`Argument`].
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct ArgumentMetadata(#[serde(with = "ArgumentFields")] Argument);
+
+#[derive(Deserialize)]
+#[serde(remote = "Argument")]
+struct ArgumentFields {
+    #[serde(rename = ".name")]
+    name: Option<String>,
+    #[serde(rename = ".offset")]
+    offset: u32,
+    #[serde(rename = ".size")]
+    size: u32,
+    #[serde(rename = ".value_kind", deserialize_with = "argument_kind")]
+    kind: ArgumentKind,
+    #[serde(rename = ".type_name")]
+    type_name: Option<String>,
+    #[serde(rename = ".address_space")]
+    address_space: Option<String>,
+}
+
+fn argument_kind<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ArgumentKind, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    ArgumentKind::from_name(&name)
+        .ok_or_else(|| serde::de::Error::custom(format!("unknown argument kind {name:?}")))
+}
+
 impl KernelMetadata {
     /// Joins the metadata with what the ELF file says of the kernel, and checks that they make sense together.
     pub(crate) fn into_kernel(self, descriptor: Descriptor, code_size: u64) -> Result<Kernel> {
@@ -94,7 +122,11 @@ impl KernelMetadata {
         Ok(Kernel {
             name: self.name,
             symbol: self.symbol,
-            arguments: self.arguments,
+            arguments: self
+                .arguments
+                .into_iter()
+                .map(|argument| argument.0)
+                .collect(),
             kernarg_segment_size: self.kernarg_segment_size,
             kernarg_segment_align: self.kernarg_segment_align,
             group_segment_size: self.group_segment_size,
@@ -124,7 +156,7 @@ impl KernelMetadata {
             "the arguments of kernel `{name}` have an invalid alignment"
         );
         let mut end = 0;
-        for (index, argument) in self.arguments.iter().enumerate() {
+        for (index, ArgumentMetadata(argument)) in self.arguments.iter().enumerate() {
             let offset = u64::from(argument.offset);
             require!(
                 offset >= end,

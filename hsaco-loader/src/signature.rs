@@ -19,6 +19,7 @@ mod layout;
 mod render;
 mod site;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
@@ -36,7 +37,7 @@ pub const PTX_PREFIX: &str = "// redwave.signatures ";
 pub const VERSION: u64 = 1;
 
 /// The signature data of one image.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Signatures {
     /// One signature per kernel.
@@ -100,11 +101,12 @@ pub enum ParameterKind {
     DynamicShared,
 }
 
-#[derive(Serialize)]
-struct Versioned<'a> {
+/// The only serialised form of [`Signatures`], so that none is stored without its version or read without validation.
+#[derive(Serialize, Deserialize)]
+struct Stored<'a> {
     version: u64,
-    #[serde(flatten)]
-    signatures: &'a Signatures,
+    kernels: Cow<'a, [Signature]>,
+    sites: Cow<'a, [Site]>,
 }
 
 #[derive(Deserialize)]
@@ -130,9 +132,10 @@ impl Signatures {
 
     /// The data as one line of JSON, in ASCII, since PTX allows nothing else even in a comment.
     pub fn to_json(&self) -> String {
-        let json = serde_json::to_string(&Versioned {
+        let json = serde_json::to_string(&Stored {
             version: VERSION,
-            signatures: self,
+            kernels: Cow::Borrowed(&self.kernels),
+            sites: Cow::Borrowed(&self.sites),
         })
         .expect("structs of strings and integers always serialise");
         let escape = |unit: u16| match u8::try_from(unit) {
@@ -175,7 +178,8 @@ impl Signatures {
             1..=VERSION => {}
             later => return Err(Error::NewerSignatures(later)),
         }
-        let signatures: Self = serde_json::from_slice(json).map_err(invalid)?;
+        let Stored { kernels, sites, .. } = serde_json::from_slice(json).map_err(invalid)?;
+        let signatures = Self::new(kernels.into_owned(), sites.into_owned());
         signatures.validate()?;
         Ok(signatures)
     }
