@@ -3,15 +3,20 @@
 mod can_fail;
 mod faults;
 mod runner;
+mod stored;
 mod stress;
 mod support;
 mod workloads;
+
+// For `stored`, whose launchers come with no bundle of their own.
+redwave_device::kernels!(@unbuilt);
 
 fn main() -> std::process::ExitCode {
     let modules = [
         can_fail::tests(),
         faults::tests(),
         runner::tests(),
+        stored::tests(),
         stress::tests(),
         workloads::tests(),
     ];
