@@ -127,8 +127,8 @@ fn embedding(artifacts: &Artifacts) -> String {
 fn deferred_failure(error: &Error) -> String {
     let errors = error.to_string();
     format!(
-        r#"#[must_use = {errors:?}]
-struct ErrorsOfTheGpuBuild;
+        r#"#[deny(dead_code, reason = {errors:?})]
+struct GpuCode;
 
 fn fail<T>() -> T {{
     const {{ panic!("{{}}", ERRORS) }}
@@ -136,10 +136,7 @@ fn fail<T>() -> T {{
 const ERRORS: &str = {errors:?};
 
 #[inline(never)]
-#[deny(unused_must_use)]
-#[allow(clippy::no_effect)]
 fn embedded() -> Embedded {{
-    [ErrorsOfTheGpuBuild];
     fail()
 }}
 "#

@@ -15,46 +15,38 @@
     reason = "an LLVM handle hashes by its address alone"
 )]
 
-#[cfg(not(redwave_nested))]
-mod builder;
-#[cfg(not(redwave_nested))]
-mod cargo;
-#[cfg(not(redwave_nested))]
-mod embed;
-#[cfg(not(redwave_nested))]
-mod error;
-#[cfg(not(redwave_nested))]
-mod files;
-#[cfg(not(redwave_nested))]
-mod finish;
 mod gpu_cfg;
-#[cfg(not(redwave_nested))]
-mod inputs;
 #[cfg(redwave_nested)]
 mod nested;
-#[cfg(not(redwave_nested))]
-mod prepare;
-#[cfg(not(redwave_nested))]
-mod project;
-#[cfg(not(redwave_nested))]
-pub mod rust_src;
-#[cfg(not(redwave_nested))]
-mod sysroot;
-#[cfg(not(redwave_nested))]
-mod target;
-#[cfg(not(redwave_nested))]
-mod toolchain;
 
 #[cfg(redwave_nested)]
-pub use nested::{embed, embed_for};
+pub use nested::*;
 #[cfg(not(redwave_nested))]
-pub use {
-    builder::{Artifacts, Builder},
-    embed::{embed, embed_for},
-    error::Error,
-    target::Target,
-    toolchain::{RUST_VERSION, Toolchain},
-};
+pub use outer::*;
 
+/// All that the nested build leaves out. Its files lie beside this one.
 #[cfg(not(redwave_nested))]
-type Result<T> = std::result::Result<T, Error>;
+#[path = ""]
+mod outer {
+    pub(crate) mod builder;
+    pub(crate) mod cargo;
+    pub(crate) mod embed;
+    pub(crate) mod error;
+    pub(crate) mod files;
+    pub(crate) mod finish;
+    pub(crate) mod inputs;
+    pub(crate) mod prepare;
+    pub(crate) mod project;
+    pub mod rust_src;
+    pub(crate) mod sysroot;
+    pub(crate) mod target;
+    pub(crate) mod toolchain;
+
+    pub use builder::{Artifacts, Builder};
+    pub use embed::{embed, embed_for};
+    pub use error::Error;
+    pub use target::Target;
+    pub use toolchain::{RUST_VERSION, Toolchain};
+
+    pub(crate) type Result<T> = std::result::Result<T, Error>;
+}
