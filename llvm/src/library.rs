@@ -13,12 +13,15 @@ use libloading::Library;
 use crate::{Error, fatal, ffi::Api};
 
 /// The settings that LLVM takes only as a command line.
-const OPTIONS: [&CStr; 5] = [
+const OPTIONS: [&CStr; 6] = [
     c"redwave",
     // NVIDIA's back end would convert between floats and `i128` by a call that it cannot make.
     c"-expand-fp-convert-bits=64",
     // This drops an operand's 24-bit mask even where the product then becomes a 32-bit instruction.
     c"-amdgpu-codegenprepare-mul24=false",
+    // This lets a select share a branch's test of a uniform comparison, which a later pass deletes
+    // as if it were the branch's alone (LLVM issue 215745).
+    c"-disable-machine-cse",
     // These take one element's access out of a run's wide and ragged branches, and so split the wide one.
     c"-simplifycfg-hoist-common=false",
     c"-simplifycfg-sink-common=false",
