@@ -4,8 +4,11 @@ mod atomics;
 mod checks;
 mod flow;
 mod matrix;
+mod min_max;
+mod narrow;
 mod panics;
 mod primitives;
+mod scratch;
 mod workarounds;
 
 use std::{collections::HashSet, sync::Arc};
@@ -89,6 +92,7 @@ fn compile(
         .collect();
     let signatures = signatures(prepared, &kernels, &late_sites);
     for &kernel in &kernels {
+        scratch::place(&module, kernel)?;
         panics::lower(&module, kernel, target.architecture())?;
         if *target == Target::Ptx {
             make_remainders_exact(&module, kernel)?;
@@ -96,6 +100,17 @@ fn compile(
     }
     internalise(&module, is_kernel);
     module.run_passes(TIDY, Some(&machine))?;
+
+    module.link(primitives::after_tidying(target).as_bytes())?;
+    for kernel in wanted
+        .iter()
+        .filter_map(|kernel| module.function(&kernel.name))
+    {
+        narrow::offer(&module, kernel);
+        min_max::trim(kernel, target);
+    }
+    internalise(&module, is_kernel);
+    module.run_passes(narrow::DECIDE, Some(&machine))?;
     checks::check_calls(&module, wanted)?;
 
     if *target == Target::Ptx {
@@ -119,6 +134,12 @@ fn compile(
     let image = link(toolchain, &module.emit(&machine, Emit::Object)?)?;
     checks::check_code_object(&image, &signatures)?;
     Ok(image)
+}
+
+/// A function that `primitives` defines.
+fn helper<'m>(module: &'m Module, name: &str) -> Result<Function<'m>> {
+    let missing = || Error::mismatch(&format!("`{name}` is missing"));
+    module.function(name).ok_or_else(missing)
 }
 
 /// The signature data, with only the sites that optimisation left.

@@ -33,7 +33,7 @@ const REPLACES: &str = "__redwave_replaces.";
 /// With a GPU's target machine LLVM skips jump threading, and every `match` on a value just made
 /// would stay a branch. It is safe here, since unlike rustc's it never copies a convergent call.
 /// Its cache is dropped at once, since every later deletion of a value would search it.
-const SIMPLIFY: &str = "function(sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,\
+const SIMPLIFY: &str = "function(lower-expect,sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,\
     jump-threading,invalidate<lazy-value-info>,simplifycfg)";
 
 /// Unrolls the short loops over arrays that Rust is full of, while pointers are still known not to

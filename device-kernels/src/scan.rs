@@ -42,7 +42,6 @@ fn scan_tiles<T: Element, const INCLUSIVE: bool>(
     input: &[T],
     sums: Output<T, Stripes<4, RUNS>>,
     cells: Atomics<u64>,
-    wave_totals: Shared<[T; THREADS]>,
     before_tile: Shared<[T; 1]>,
 ) where
     Sum: Operator<T>,
@@ -66,24 +65,19 @@ fn scan_tiles<T: Element, const INCLUSIVE: bool>(
         wave_total = add(wave_total, stripe.total);
     });
 
-    let wave_totals = block::sync(wave_totals.fill(|_| wave_total));
-    let (mut before_wave, mut total) = (zero, wave_totals[0]);
-    for wave in 1..wave::count() {
-        if wave == wave::index() {
-            before_wave = total;
-        }
-        total = add(total, wave_totals[wave * wave::size()]);
-    }
-
+    let waves = block::scan_waves(wave_total, Sum);
     let mut before = zero;
     if wave::index() == 0 {
-        relay.publish(total);
-        before = relay.look_back_as_wave(total, |tile| {
+        relay.publish(waves.total);
+        before = relay.look_back_as_wave(waves.total, |tile| {
             let elements = input.chunks(TILE).nth(tile).unwrap_or_default();
             elements.iter().copied().fold(zero, add)
         });
     }
-    let before_wave = add(block::sync(before_tile.fill(|_| before))[0], before_wave);
+    let before_wave = add(
+        block::sync(before_tile.fill(|_| before))[0],
+        waves.exclusive,
+    );
 
     unroll::<RUNS>(|index| {
         let before = add(before_wave, before_runs[index]);

@@ -20,8 +20,9 @@ const THREADS: usize = DIGITS;
 /// How many keys a thread has: the most with which two blocks fit in 64 KiB of shared memory.
 const KEYS: usize = 22;
 const TILE: usize = THREADS * KEYS;
-/// A counter for each digit and wave, where waves are narrowest.
-const COUNTERS: usize = DIGITS * THREADS / 32;
+const MOST_WAVES: usize = THREADS / 32;
+/// A counter for each digit and wave.
+const COUNTERS: usize = DIGITS * MOST_WAVES;
 /// Makes up a short tile. It sorts last, and so lands beyond the output's end.
 const PADDING: u32 = u32::MAX;
 
@@ -77,17 +78,18 @@ fn sort_by_digit(
     block::barrier();
 
     // Each counter becomes the position in the tile of its wave's first key with its digit.
-    let digit_counters = || (0..wave::count()).map(|wave| &counters[wave * DIGITS + own_digit]);
-    let count = digit_counters().map(Atomic::load).sum();
+    let counter = |wave: usize| &counters[wave * DIGITS + own_digit];
+    let (mut before_waves, mut count) = ([0; MOST_WAVES], 0);
+    for (wave, before) in before_waves.iter_mut().enumerate().take(wave::count()) {
+        *before = count;
+        count += counter(wave).load();
+    }
     relay.publish(count);
-    // One scan serves both, since neither half overflows.
-    let starts = block::scan(u64::from(count_in_all) << 32 | u64::from(count), Sum).exclusive;
-    let (start_in_all, start_in_tile) = ((starts >> 32) as u32, starts as u32);
-    digit_counters().fold(start_in_tile, |start, counter| {
-        let end = start + counter.load();
-        counter.store(start);
-        end
-    });
+    let [end_in_all, end_in_tile] = block::scan([count_in_all, count], Sum).inclusive;
+    let (start_in_all, start_in_tile) = (end_in_all - count_in_all, end_in_tile - count);
+    for (wave, before) in before_waves.into_iter().enumerate().take(wave::count()) {
+        counter(wave).store(start_in_tile + before);
+    }
     block::barrier();
 
     unroll::<KEYS>(|round| {
@@ -137,43 +139,13 @@ fn load(tile: &[u32]) -> [u32; KEYS] {
 
 /// Takes the next position for each lane's digit. Lanes with the same one get theirs in order.
 fn claim_position(next: &[Atomic<u32, Block>], key: u32, place: u32) -> u32 {
-    let [low, high] = lanes_with_same_byte(key >> (8 * place));
-    let [low_before, high_before] = halves((1 << wave::lane()) - 1);
-    let earlier = (low & low_before).count_ones() + (high & high_before).count_ones();
+    let peers = wave::matching::<8>(key >> (8 * place));
+    let earlier = wave::count_before(peers) as u32;
     let mut first = 0;
     if earlier == 0 {
-        first = next[digit(key, place)].fetch_add(low.count_ones() + high.count_ones());
+        first = next[digit(key, place)].fetch_add(peers.count_ones());
     }
-    // The extra bit changes nothing, and spares the code for an empty set.
-    let lowest = |lanes: u32| (lanes | 1 << 31).trailing_zeros();
-    let leader = if wave::size() > 32 && low == 0 {
-        32 + lowest(high)
-    } else {
-        lowest(low)
-    };
-    wave::shuffle(first, leader as usize) + earlier
-}
-
-/// The lanes whose `value` has the same low byte as this lane's.
-fn lanes_with_same_byte(value: u32) -> [u32; 2] {
-    let mut peers = halves(u64::MAX >> (64 - wave::size()));
-    unroll::<8>(|bit| {
-        let is_clear = value & 1 << bit == 0;
-        let [low, high] = halves(wave::ballot(is_clear));
-        // All ones where the bit is clear, in the form that each vendor does in one instruction.
-        let own = if cfg!(target_arch = "nvptx64") {
-            if is_clear { u32::MAX } else { 0 }
-        } else {
-            ((!value << (31 - bit)).cast_signed() >> 31).cast_unsigned()
-        };
-        peers = [peers[0] & !(low ^ own), peers[1] & !(high ^ own)];
-    });
-    peers
-}
-
-/// A set of lanes in two registers, so that a wave of 32 does no work on the second.
-fn halves(lanes: u64) -> [u32; 2] {
-    [lanes as u32, (lanes >> 32) as u32]
+    wave::shuffle(first, peers.trailing_zeros() as usize) + earlier
 }
 
 #[cfg(not(gpu))]

@@ -1,6 +1,6 @@
 //! The calling thread's block (AMD's workgroup).
 //!
-//! All of a block's threads must call [`barrier`], [`sync`], [`reduce`] and [`scan`] together.
+//! All of a block's threads must call [`barrier`], [`sync`], [`reduce`] and the scans together.
 
 use bytemuck::Pod;
 
@@ -76,42 +76,60 @@ pub fn reduce<T: Pod>(value: T, operator: impl Operator<T>) -> T {
 /// Combines the values of the block's threads in the order of their indices. `T` may have up to
 /// 16 bytes.
 pub fn scan<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
+    let in_wave = wave::scan(value, operator);
+    let waves = scan_waves(in_wave.inclusive, operator);
+    if wave::count() == 1 {
+        return in_wave;
+    }
+    Scan {
+        exclusive: O::combine(waves.exclusive, in_wave.exclusive),
+        inclusive: O::combine(waves.exclusive, in_wave.inclusive),
+        total: waves.total,
+    }
+}
+
+/// As [`scan`] with one value for each wave, which is its last lane's. All of a wave's lanes get
+/// the same result.
+pub fn scan_waves<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
     const {
         assert!(
             size_of::<T>() <= 16 && align_of::<T>() <= 16,
             "a block combines values of at most 16 bytes"
         )
     };
-    let in_wave = wave::scan(value, operator);
-    if wave::count() == 1 {
-        return in_wave;
-    }
-
-    let totals = sys::block_scratch().cast::<T>();
-    // Other waves may still be reading an earlier call's totals.
-    sys::shared_barrier();
-    if wave::lane() == wave::last_lane() {
-        // SAFETY: the scratch has a slot per wave, and this is its wave's only writer.
-        unsafe {
-            totals
-                .add(thread::index() / wave::size())
-                .write(in_wave.inclusive)
-        };
-    }
-    sys::shared_barrier();
-
-    // SAFETY: every wave wrote its slot before the barrier.
-    let total_of = |wave: usize| unsafe { totals.add(wave).read() };
-    let (mut before, mut total) = (O::IDENTITY, total_of(0));
-    for wave in 1..wave::count() {
-        if wave == wave::index() {
-            before = total;
+    let (waves, own_wave) = (wave::count(), wave::index());
+    let (mut exclusive, mut total) = (O::IDENTITY, wave::broadcast(value, wave::last_lane()));
+    let own = total;
+    if waves > 1 {
+        let slots = sys::block_scratch((waves * size_of::<T>()) as u32).cast::<T>();
+        if wave::lane() == wave::last_lane() {
+            // SAFETY: the scratch has a slot per wave, and this is its wave's only writer.
+            unsafe { slots.add(thread::index() / wave::size()).write(value) };
         }
-        total = O::combine(total, total_of(wave));
+        sys::shared_barrier();
+        // SAFETY: every wave wrote its slot before the barrier.
+        let value_of = |wave: usize| unsafe { slots.add(wave.min(waves - 1)).read() };
+
+        if size().is_multiple_of(wave::size()) {
+            // Every wave has a lane for each slot.
+            let scan = wave::scan_first(waves, waves, value_of(wave::lane()), operator);
+            total = scan.total;
+            if own_wave > 0 {
+                exclusive = wave::broadcast(scan.inclusive, own_wave - 1);
+            }
+        } else {
+            total = value_of(0);
+            for wave in 1..waves {
+                if wave == own_wave {
+                    exclusive = total;
+                }
+                total = O::combine(total, value_of(wave));
+            }
+        }
     }
     Scan {
-        exclusive: O::combine(before, in_wave.exclusive),
-        inclusive: O::combine(before, in_wave.inclusive),
+        exclusive,
+        inclusive: O::combine(exclusive, own),
         total,
     }
 }

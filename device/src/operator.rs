@@ -1,4 +1,4 @@
-//! The operators that waves and blocks reduce and scan with.
+//! The operators that waves and blocks reduce and scan with. They combine arrays element by element.
 
 /// An associative way to combine two values. It need not be commutative.
 pub trait Operator<T>: Copy {
@@ -46,6 +46,14 @@ macro_rules! operators {
                 type T = $type;
                 let combine: fn(T, T) -> T = $combine;
                 combine(left, right)
+            }
+        }
+
+        impl<const N: usize> Operator<[$type; N]> for $operator {
+            const IDENTITY: [$type; N] = [<Self as Operator<$type>>::IDENTITY; N];
+
+            fn combine(left: [$type; N], right: [$type; N]) -> [$type; N] {
+                core::array::from_fn(|index| Self::combine(left[index], right[index]))
             }
         }
     )*)*};

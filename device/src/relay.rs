@@ -106,7 +106,8 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
     ) -> Self {
         const { assert!(size_of::<T>() == 4, "a relay carries values of 32 bits") };
         report::check_index(column, columns);
-        report::check_index(tile, (cells.len() / columns).min(u32::MAX as usize));
+        report::check_index(tile, cells.len() / columns);
+        report::check_index(tile, u32::MAX as usize);
         Self {
             // SAFETY: there is a whole row, which has this column.
             cells: unsafe { cells.0.get_unchecked(column..) },

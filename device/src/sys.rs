@@ -39,17 +39,22 @@ primitives! {
     safe fn barrier() {}
     /// Waits for the block, and orders its accesses to shared memory.
     safe fn shared_barrier() {}
-    /// Shared memory for one value of up to 16 bytes per wave, aligned to 16.
-    safe fn block_scratch() -> *mut u8 { core::ptr::null_mut() }
+    /// Up to 512 bytes of shared memory, aligned to 16, for the block to write before its next
+    /// barrier and to read before the one after.
+    safe fn block_scratch(_bytes: u32) -> *mut u8 { core::ptr::null_mut() }
     safe fn acquire_fence(_scope: u32) { core::sync::atomic::fence(core::sync::atomic::Ordering::Acquire) }
     safe fn release_fence(_scope: u32) { core::sync::atomic::fence(core::sync::atomic::Ordering::Release) }
 
     /// `value`, as something new to the optimiser. Nothing computed from it can leave a rare branch
     /// to be done ahead of a loop, where every thread would pay for it.
     safe fn opaque(value: u64) -> u64 { value }
+    /// `value`, computed as it is written: no arithmetic is moved across this, at no cost.
+    safe fn kept(value: u32) -> u32 { value }
 
     safe fn wave_size() -> u32 { 1 }
     safe fn ballot(vote: bool) -> u64 { vote.into() }
+    /// How many of `lanes` are before this one.
+    safe fn lanes_before(_lanes: u64) -> u32 { 0 }
     safe fn shuffle(value: u32, _lane: u32) -> u32 { value }
     /// As `shuffle`, for a `lane` that the whole wave agrees on.
     safe fn read_lane(value: u32, _lane: u32) -> u32 { value }

@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use crate::{
     block,
     operator::{Operator, Scan},
-    sys, thread,
+    sys, thread, unroll,
 };
 
 /// How many lanes a full wave has. It is a constant in the compiled kernel.
@@ -58,6 +58,47 @@ pub fn all(vote: bool) -> bool {
     !any(!vote)
 }
 
+/// The lanes whose `value` has the same low `BITS` bits as this lane's, in the form of a [`ballot`].
+/// Each bit costs about four instructions.
+///
+/// ```
+/// # use redwave_device::wave;
+/// /// Whether no earlier lane has this byte.
+/// fn is_first_with(byte: u8) -> bool {
+///     wave::count_before(wave::matching::<8>(byte.into())) == 0
+/// }
+/// # assert!(is_first_with(7));
+/// ```
+#[doc(alias = "__match_any_sync")]
+pub fn matching<const BITS: usize>(value: u32) -> u64 {
+    const { assert!(BITS <= 32, "a `u32` has 32 bits") };
+    let halves = |lanes: u64| [lanes as u32, (lanes >> 32) as u32];
+    let mut different = [0; 2];
+    unroll::<BITS>(|bit| {
+        // The bit in all 32 places, in the form that each vendor makes in one instruction.
+        let (own, is_set) = if cfg!(target_arch = "nvptx64") {
+            let is_set = value & 1 << bit != 0;
+            (if is_set { u32::MAX } else { 0 }, is_set)
+        } else {
+            let own = sys::kept(((value << (31 - bit)).cast_signed() >> 31).cast_unsigned());
+            (own, own != 0)
+        };
+        let [low, high] = halves(ballot(is_set));
+        different = [different[0] | low ^ own, different[1] | high ^ own];
+    });
+    let [low, high] = halves(ballot(true));
+    let lanes = u64::from(high & !different[1]) << 32 | u64::from(low & !different[0]);
+    // SAFETY: this lane is running, and differs from itself in no bit.
+    unsafe { core::hint::assert_unchecked(lanes != 0) };
+    lanes
+}
+
+/// How many of `lanes`, in the form of a [`ballot`], come before this lane.
+#[doc(alias = "mbcnt")]
+pub fn count_before(lanes: u64) -> usize {
+    sys::lanes_before(lanes) as usize
+}
+
 /// The value of the lane that this thread names, modulo [`size`]. A lane that a short wave lacks
 /// gives an unspecified value.
 ///
@@ -88,20 +129,36 @@ pub fn reduce<T: Pod>(value: T, operator: impl Operator<T>) -> T {
 }
 
 /// Combines the values of the lanes in order.
-pub fn scan<T: Pod, O: Operator<T>>(value: T, _operator: O) -> Scan<T> {
+pub fn scan<T: Pod>(value: T, operator: impl Operator<T>) -> Scan<T> {
+    scan_first(last_lane() + 1, size(), value, operator)
+}
+
+/// A scan over the first `lanes` lanes, of which there are at `most` so many.
+pub(crate) fn scan_first<T: Pod, O: Operator<T>>(
+    lanes: usize,
+    most: usize,
+    value: T,
+    _operator: O,
+) -> Scan<T> {
+    // Merged with the caller's arithmetic, a step would no longer be one instruction.
+    let kept = |value: T| by_words(value, value, |word, _| sys::kept(word));
     let mut inclusive = value;
     for step in 0..size().ilog2() {
+        if 1 << step >= most {
+            break;
+        }
         let before = by_words(inclusive, O::IDENTITY, |word, identity| {
             sys::scan_step(step, word, identity)
         });
         inclusive = O::combine(before, inclusive);
     }
+    let inclusive = kept(inclusive);
     Scan {
         exclusive: by_words(inclusive, O::IDENTITY, |word, identity| {
             sys::previous_lane(word, identity)
         }),
         inclusive,
-        total: broadcast(inclusive, last_lane()),
+        total: broadcast(inclusive, lanes - 1),
     }
 }
 

@@ -156,6 +156,7 @@ api! {
     fn LLVMGetInstructionParent(Ref) -> Ref;
     fn LLVMGetInstructionOpcode(Ref) -> c_int;
     fn LLVMGetFCmpPredicate(Ref) -> c_int;
+    fn LLVMGetICmpPredicate(Ref) -> c_int;
     fn LLVMInstructionClone(Ref) -> Ref;
     fn LLVMInstructionEraseFromParent(Ref);
     fn LLVMInstructionGetDebugLoc(Ref) -> Ref;

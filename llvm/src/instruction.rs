@@ -65,6 +65,17 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// The predicate of an `icmp`, as IR spells it.
+    pub fn integer_predicate(self) -> Option<&'static str> {
+        const FIRST: usize = 32;
+        const PREDICATES: [&str; 10] = [
+            "eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle",
+        ];
+        // SAFETY: it is an instruction, and the function gives 0 for any but a comparison.
+        let number = unsafe { (self.0.api().LLVMGetICmpPredicate)(self.0.raw) } as usize;
+        PREDICATES.get(number.checked_sub(FIRST)?).copied()
+    }
+
     /// This instruction, if it is a call.
     pub fn as_call(self) -> Option<Call<'m>> {
         (self.opcode() == Opcode::Call).then_some(Call(self))

@@ -16,12 +16,15 @@ use std::collections::HashSet;
 
 use redwave_llvm::{Block, Call, Function, Module, Opcode, Value};
 
-use super::flow::{copy_region, is_block_uniform, leading_to, reachable};
-use crate::{Error, Result, target::Architecture};
+use super::{
+    flow::{copy_region, is_block_uniform, leading_to, reachable},
+    helper,
+};
+use crate::{Result, target::Architecture};
 
 const PANIC: &str = "__redwave_panic";
 /// Follows every barrier.
-const BARRIER_MARK: &str = "__redwave_passed_barrier";
+pub(super) const BARRIER_MARK: &str = "__redwave_passed_barrier";
 
 /// A way from the kernel's working code into code that can only end in a panic.
 struct Edge<'m> {
@@ -102,12 +105,12 @@ pub(super) fn lower<'m>(
         .into_iter()
         .find(|instruction| instruction.opcode() != Opcode::Allocate);
     if let Some(start) = start.filter(|_| !at_risk.is_empty()) {
-        start.insert_call_before(lowering.helper("__redwave_clear_panic_flag")?, &[]);
+        start.insert_call_before(helper(module, "__redwave_clear_panic_flag")?, &[]);
     }
     for mark in marks {
         if at_risk.contains(&mark.instruction().block()) {
             mark.instruction()
-                .insert_call_before(lowering.helper("__redwave_exit_if_flagged")?, &[]);
+                .insert_call_before(helper(module, "__redwave_exit_if_flagged")?, &[]);
         }
         mark.instruction().discard();
     }
@@ -164,12 +167,6 @@ fn barriers_at_risk<'m>(
 }
 
 impl<'m> Lowering<'m> {
-    fn helper(&self, name: &str) -> Result<Function<'m>> {
-        self.module
-            .function(name)
-            .ok_or_else(|| Error::mismatch(&format!("`{name}` is missing")))
-    }
-
     /// Gives the edge a copy of the panic's code for its own.
     fn reroute(&self, &Edge { from, to, check }: &Edge<'m>, sets_flag: bool) -> Result<()> {
         let Some(branch) = from.terminator() else {
@@ -200,11 +197,14 @@ impl<'m> Lowering<'m> {
         } else {
             detour.append_conditional_branch(condition, if_true, if_false);
         }
-        let test = self.helper(if is_block_uniform(condition) {
-            "__redwave_wave_fails"
-        } else {
-            "__redwave_any_lane_fails"
-        })?;
+        let test = helper(
+            self.module,
+            if is_block_uniform(condition) {
+                "__redwave_wave_fails"
+            } else {
+                "__redwave_any_lane_fails"
+            },
+        )?;
         let fails = branch.insert_call_before(test, &[condition, self.module.boolean(fails_on)]);
         branch.discard();
         from.append_conditional_branch(fails.instruction().value(), detour, passed);
@@ -221,7 +221,7 @@ impl<'m> Lowering<'m> {
         }
         exit.append_branch(passed);
         if let Some(rejoin) = exit.terminator() {
-            rejoin.insert_call_before(self.helper("__redwave_exit")?, &[]);
+            rejoin.insert_call_before(helper(self.module, "__redwave_exit")?, &[]);
         }
         for phi in passed.instructions() {
             if let Some((value, _)) = phi
@@ -240,7 +240,7 @@ impl<'m> Lowering<'m> {
         for panic in self.record_panics(blocks, sets_flag)? {
             panic
                 .instruction()
-                .insert_call_before(self.helper("__redwave_exit")?, &[]);
+                .insert_call_before(helper(self.module, "__redwave_exit")?, &[]);
         }
         Ok(())
     }
@@ -253,13 +253,14 @@ impl<'m> Lowering<'m> {
             .filter_map(|instruction| instruction.as_call());
         let panics: Vec<_> = calls.filter(|call| call.is_to(PANIC)).collect();
         for panic in &panics {
-            panic
-                .instruction()
-                .insert_call_before(self.helper("__redwave_record_panic")?, &panic.arguments());
+            panic.instruction().insert_call_before(
+                helper(self.module, "__redwave_record_panic")?,
+                &panic.arguments(),
+            );
             if sets_flag {
                 panic
                     .instruction()
-                    .insert_call_before(self.helper("__redwave_set_panic_flag")?, &[]);
+                    .insert_call_before(helper(self.module, "__redwave_set_panic_flag")?, &[]);
             }
             panic.instruction().discard();
         }

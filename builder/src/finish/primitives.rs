@@ -3,7 +3,7 @@
 //! They are in `ir/`. Each file's `define`s are made inlinable and discardable here, so that the
 //! files hold only what differs between processors.
 
-use super::{atomics, matrix};
+use super::{atomics, matrix, narrow, scratch};
 use crate::{Target, target::Architecture};
 
 /// What the optimiser should see: indices, barriers, wave operations, atomics and math.
@@ -26,13 +26,21 @@ pub(super) fn before_optimisation(target: &Target) -> String {
     .concat()
 }
 
-/// What [`panics`](super::panics) inserts calls of. Nothing uses it yet, so it is not discardable.
+/// What [`panics`](super::panics) and [`scratch`] insert. Nothing uses it yet, so it is not discardable.
 pub(super) fn after_optimisation(target: &Target) -> String {
     let file = match target.architecture() {
         Architecture::Amdgcn => include_str!("ir/amdgcn-panics.ll"),
         Architecture::Nvptx => include_str!("ir/nvptx-panics.ll"),
     };
-    header(target) + &inlinable(&file.replace("WAVE", &wave_size(target).to_string()), "")
+    header(target)
+        + &inlinable(&file.replace("WAVE", &wave_size(target).to_string()), "")
+        + &scratch::definitions()
+}
+
+/// What no later pass may rearrange.
+pub(super) fn after_tidying(target: &Target) -> String {
+    let identity = "define i32 @__redwave_late_identity(i32 %value) {\nret i32 %value\n}\n";
+    header(target) + &inlinable(&(narrow::definitions() + identity), "")
 }
 
 /// From gfx10 on, LLVM gives an AMD kernel waves of 32 lanes.

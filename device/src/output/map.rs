@@ -30,6 +30,8 @@ pub trait Inputs: sealed::Inputs<Element = <Self as Inputs>::Item> {
 mod sealed {
     pub trait Inputs: Copy {
         type Element;
+        /// The size of the slices' largest element.
+        const LARGEST: usize;
 
         fn shortest(self) -> usize;
         fn is_aligned<const N: usize>(self) -> bool;
@@ -46,6 +48,7 @@ impl<T: Pod> Inputs for &[T] {
 
 impl<T: Pod> sealed::Inputs for &[T] {
     type Element = T;
+    const LARGEST: usize = size_of::<T>();
 
     fn shortest(self) -> usize {
         self.len()
@@ -66,6 +69,10 @@ impl<T: Pod> sealed::Inputs for &[T] {
     }
 }
 
+const fn larger(a: usize, b: usize) -> usize {
+    if a > b { a } else { b }
+}
+
 macro_rules! tuples {
     ($(($($index:tt $part:ident),*))*) => {$(
         impl<$($part: Inputs),*> Inputs for ($($part,)*) {
@@ -75,6 +82,11 @@ macro_rules! tuples {
         #[allow(unused, clippy::unused_unit, reason = "the empty tuple reads nothing")]
         impl<$($part: Inputs),*> sealed::Inputs for ($($part,)*) {
             type Element = ($($part::Item,)*);
+            const LARGEST: usize = {
+                let mut largest = 0;
+                $(largest = larger(largest, $part::LARGEST);)*
+                largest
+            };
 
             fn shortest(self) -> usize {
                 usize::MAX$(.min(self.$index.shortest()))*
@@ -122,19 +134,30 @@ impl<T: Pod, P> Output<'_, T, P> {
                 let (old, items) = (wide::read::<T, N>(first), inputs.run::<N>(run * N));
                 wide::write::<T, N>(first, array::from_fn(|index| new(old[index], items[index])));
             }
-            run + grid::threads()
         };
 
-        // Most grids cover the output, so the first run is done without setting up a loop.
+        // Most grids cover the output, so a thread's first run is done without setting up a loop.
+        // Its offset in bytes is kept to 32 bits: on AMD one register then addresses every slice.
+        let reach =
+            const { (1 << 32) / (N * larger(size_of::<T>(), I::LARGEST)).next_power_of_two() };
+        let first_runs = (whole_runs % reach).min(grid::threads());
         let mut run = thread::global_index();
-        if run < whole_runs {
-            run = update_whole(run);
+        if run < first_runs {
+            update_whole(run % reach);
+        }
+        if first_runs * N == self.len {
+            return;
+        }
+        run = wide::rarely(run);
+        if run < first_runs {
+            run += grid::threads();
         }
         if run > self.len / N {
             return;
         }
         while run < whole_runs {
-            run = update_whole(run);
+            update_whole(run);
+            run += grid::threads();
         }
 
         // What is left is one short run, or every run of an unaligned view on NVIDIA.

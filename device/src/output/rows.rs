@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use super::{Output2d, RunIter};
-use crate::grid::Stride;
+use crate::{block, grid};
 
 /// The partition in which the grid's blocks stride over the rows, and a block's threads over a
 /// row's [`Runs`](super::Runs) of `N` elements. All of a block's threads iterate together.
@@ -28,7 +28,9 @@ pub enum Rows<const N: usize> {}
 #[derive(Debug)]
 pub struct RowIter<'a, T, const N: usize> {
     output: Output2d<'a, T, Rows<N>>,
-    indices: Stride,
+    /// These fit 32 bits as the height does, which halves the loop's arithmetic.
+    next: u32,
+    step: u32,
 }
 
 impl<'a, T: Pod, const N: usize> IntoIterator for Output2d<'a, T, Rows<N>> {
@@ -36,9 +38,12 @@ impl<'a, T: Pod, const N: usize> IntoIterator for Output2d<'a, T, Rows<N>> {
     type IntoIter = RowIter<'a, T, N>;
 
     fn into_iter(self) -> Self::IntoIter {
+        // Any number from 2^31 on is beyond the last row.
+        let clamped = |number: usize| number.min(1 << 31) as u32;
         RowIter {
-            indices: Stride::over_blocks(self.height()),
             output: self,
+            next: clamped(block::index()),
+            step: clamped(grid::blocks()),
         }
     }
 }
@@ -47,10 +52,14 @@ impl<'a, T: Pod, const N: usize> Iterator for RowIter<'a, T, N> {
     type Item = (usize, RunIter<'a, T, N>);
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (y, rows) = (self.indices.next()?, self.output.rows);
-        // SAFETY: the row exists, and only this block visits it, once.
-        Some((y, unsafe {
-            RunIter::new(rows.at(0, y), rows.width as usize, 0, 1)
-        }))
+        let (y, rows) = (self.next as usize, self.output.rows);
+        (self.next < rows.height).then(|| {
+            // Without the clamp LLVM would set up running pointers, for a loop that mostly runs once.
+            self.next = (self.next + self.step).min(rows.height);
+            // SAFETY: the row exists, and only this block visits it, once.
+            (y, unsafe {
+                RunIter::new(rows.at(0, y), rows.width as usize, 0, 1)
+            })
+        })
     }
 }

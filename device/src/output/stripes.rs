@@ -112,8 +112,10 @@ impl<T: Pod, const N: usize, const K: usize> Share<'_, T, N, K> {
 
     /// Where in the tile one of this thread's runs starts. A short wave has short stripes.
     fn offset(run: usize) -> usize {
-        let stretch = (thread::index() - wave::lane()) * N * K;
-        stretch + wave::lane() * N + run * (wave::last_lane() + 1) * N
+        // A tile has at most 2^22 elements.
+        let [wave_size, index] = [wave::size(), thread::index()].map(|number| number as u32);
+        let first = index / wave_size * wave_size * (N * K) as u32 + index % wave_size * N as u32;
+        first as usize + run * (wave::last_lane() + 1) * N
     }
 }
 

@@ -82,3 +82,35 @@ pub fn last_indices(len: usize, out: Atomics<u64>) {
         out[1].store(grid::stride(len).last().unwrap_or(0) as u64);
     }
 }
+
+/// What the builder does in 32 bits if it can prove that both numbers fit.
+pub fn compare(a: u64, b: u64) -> [u64; 8] {
+    [
+        (a < b).into(),
+        (a == b).into(),
+        a.min(b),
+        a.max(b),
+        a.saturating_sub(b),
+        a.count_ones().into(),
+        a.trailing_zeros().into(),
+        (b | 1 << 31).trailing_zeros().into(),
+    ]
+}
+
+/// Both numbers fit 32 bits.
+#[kernel(block = 64)]
+pub fn compare_small(a: u32, b: u32, out: Output<[u64; 8], PerThread>) {
+    if let Some((_, out)) = out.element() {
+        let thread = thread::index() as u64;
+        *out = compare(u64::from(a / 2) + thread, u64::from(b / 2) + 32);
+    }
+}
+
+/// Both can be just too large for that.
+#[kernel(block = 64)]
+pub fn compare_large(a: u32, b: u32, out: Output<[u64; 8], PerThread>) {
+    if let Some((_, out)) = out.element() {
+        let thread = thread::index() as u64;
+        *out = compare(u64::from(a) + thread, u64::from(b) + 32);
+    }
+}

@@ -35,6 +35,11 @@ clear:
   store i32 0, ptr addrspace(3) @__redwave_panic_flag
   br label %wait
 wait:
+  call void @__redwave_wait_for_block()
+  ret void
+}
+
+define void @__redwave_wait_for_block() {
   fence syncscope("workgroup") release, !mmra !{!"amdgpu-synchronize-as", !"local"}
   call void @llvm.amdgcn.s.barrier()
   fence syncscope("workgroup") acquire, !mmra !{!"amdgpu-synchronize-as", !"local"}

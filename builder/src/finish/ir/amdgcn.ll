@@ -9,9 +9,9 @@ define i32 @__redwave_thread_position(i32 %axis) {
 }
 
 define i32 @__redwave_block_position(i32 %axis) {
-  %x = call i32 @llvm.amdgcn.workgroup.id.x()
-  %y = call i32 @llvm.amdgcn.workgroup.id.y()
-  %z = call i32 @llvm.amdgcn.workgroup.id.z()
+  %x = call range(i32 0, 2147483647) i32 @llvm.amdgcn.workgroup.id.x()
+  %y = call range(i32 0, 2147483647) i32 @llvm.amdgcn.workgroup.id.y()
+  %z = call range(i32 0, 2147483647) i32 @llvm.amdgcn.workgroup.id.z()
   %along = call i32 @__redwave_along(i32 %axis, i32 %x, i32 %y, i32 %z)
   ret i32 %along
 }

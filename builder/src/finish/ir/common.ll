@@ -1,9 +1,20 @@
 ; What is the same on every GPU.
 
-@__redwave_wave_totals = internal addrspace(3) global [512 x i8] undef, align 16
+; `scratch.rs` replaces this.
+declare align 16 ptr addrspace(3) @__redwave_claim_scratch(i32) convergent nounwind willreturn
 
-define ptr @__redwave_block_scratch() {
-  ret ptr addrspacecast (ptr addrspace(3) @__redwave_wave_totals to ptr)
+define ptr @__redwave_block_scratch(i32 %bytes) {
+  %shared = call align 16 ptr addrspace(3) @__redwave_claim_scratch(i32 %bytes)
+  %generic = addrspacecast ptr addrspace(3) %shared to ptr
+  ret ptr %generic
+}
+
+; This gets its body once optimisation is over.
+declare i32 @__redwave_late_identity(i32) convergent nounwind willreturn memory(none)
+
+define i32 @__redwave_kept(i32 %value) {
+  %same = call i32 @__redwave_late_identity(i32 %value)
+  ret i32 %same
 }
 
 ; The builder replaces this once it knows which barriers a panic can precede.

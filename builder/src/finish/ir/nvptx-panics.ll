@@ -19,6 +19,11 @@ clear:
   store i32 0, ptr addrspace(3) @__redwave_panic_flag
   br label %wait
 wait:
+  call void @__redwave_wait_for_block()
+  ret void
+}
+
+define void @__redwave_wait_for_block() {
   call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
   ret void
 }

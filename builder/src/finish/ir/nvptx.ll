@@ -61,6 +61,14 @@ define i64 @__redwave_ballot(i1 %vote) {
   ret i64 %wide
 }
 
+define i32 @__redwave_lanes_before(i64 %lanes) {
+  %low = trunc i64 %lanes to i32
+  %earlier = call i32 @llvm.nvvm.read.ptx.sreg.lanemask.lt()
+  %both = and i32 %low, %earlier
+  %count = call i32 @llvm.ctpop.i32(i32 %both)
+  ret i32 %count
+}
+
 define i32 @__redwave_shuffle(i32 %value, i32 %lane) {
   %read = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 -1, i32 %value, i32 %lane, i32 31)
   ret i32 %read

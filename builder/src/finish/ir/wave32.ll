@@ -10,9 +10,15 @@ define i64 @__redwave_ballot(i1 %vote) {
   ret i64 %wide
 }
 
+define i32 @__redwave_lanes_before(i64 %lanes) {
+  %low = trunc i64 %lanes to i32
+  %count = call i32 @llvm.amdgcn.mbcnt.lo(i32 %low, i32 0)
+  ret i32 %count
+}
+
 ; Each lane reads the other row's last lane, and an identity DPP move keeps that in row 1 only.
 define i32 @__redwave_scan_across_rows(i32 %step, i32 %value, i32 %identity) {
-  %last = call i32 @llvm.amdgcn.permlanex16.i32(i32 %value, i32 %value, i32 -1, i32 -1, i1 false, i1 false)
+  %last = call i32 @llvm.amdgcn.permlanex16.i32(i32 poison, i32 %value, i32 -1, i32 -1, i1 false, i1 true)
   %carried = call i32 @llvm.amdgcn.update.dpp.i32(i32 %identity, i32 %last, i32 228, i32 10, i32 15, i1 false)
   ret i32 %carried
 }

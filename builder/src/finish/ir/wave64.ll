@@ -9,6 +9,15 @@ define i64 @__redwave_ballot(i1 %vote) {
   ret i64 %votes
 }
 
+define i32 @__redwave_lanes_before(i64 %lanes) {
+  %low = trunc i64 %lanes to i32
+  %upper = lshr i64 %lanes, 32
+  %high = trunc i64 %upper to i32
+  %in_low = call i32 @llvm.amdgcn.mbcnt.lo(i32 %low, i32 0)
+  %count = call i32 @llvm.amdgcn.mbcnt.hi(i32 %high, i32 %in_low)
+  ret i32 %count
+}
+
 ; Step 4 is row_bcast:15 into rows 1 and 3, and step 5 row_bcast:31 into rows 2 and 3.
 define i32 @__redwave_scan_across_rows(i32 %step, i32 %value, i32 %identity) {
   %is_fourth = icmp eq i32 %step, 4

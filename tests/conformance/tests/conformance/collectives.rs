@@ -14,6 +14,9 @@ suite![
     reductions_and_scans_match_a_fold,
     shuffles_and_broadcasts_move_any_value,
     votes_count_only_lanes_that_exist,
+    lanes_find_those_with_the_same_bits,
+    a_scan_of_waves_takes_their_last_lanes,
+    reductions_may_follow_each_other_at_once,
     wave_code_does_not_assume_32_lanes,
     a_declared_block_may_end_in_a_short_wave,
 ];
@@ -71,6 +74,8 @@ fn reductions_and_scans_match_a_fold() -> Result {
     combines::<f64, Min>(f64::INFINITY, f64::min, |rng| {
         [f64::NAN, rng.f64()][rng.usize(..2)]
     })?;
+    let least = |a: [i32; 3], b: [i32; 3]| [0, 1, 2].map(|index| a[index].min(b[index]));
+    combines::<[i32; 3], Min>([i32::MAX; 3], least, |rng| [(); 3].map(|()| rng.i32(..)))?;
     combines::<[u64; 2], Compose>([1, 0], Compose::combine, |rng| {
         [rng.u64(..) | 1, rng.u64(..)]
     })
@@ -143,6 +148,99 @@ fn votes_count_only_lanes_that_exist() -> Result {
         }
     }
     Ok(())
+}
+
+fn finds_peers<const BITS: usize>() -> Result
+where
+    Kernels: HasFindPeers<BITS>,
+{
+    let (kernels, stream) = open()?;
+    let mut rng = Rng::with_seed(4);
+    for shape in SHAPES {
+        let x: Vec<u32> = (0..shape.total())
+            .map(|_| rng.u32(..) & 0x8000_010d)
+            .collect();
+        let input = stream.upload(&x)?;
+        let out = written(&stream, x.len(), |out| {
+            kernels.find_peers::<BITS>(&stream, shape.grid(), &input, out)
+        })?;
+        let expected = waves(&x, shape, wave_size(&stream)).flat_map(|wave| {
+            (0..wave.len()).map(move |lane| {
+                let is_peer =
+                    |other: &usize| (wave[*other] ^ wave[lane]).trailing_zeros() as usize >= BITS;
+                let peers: Vec<usize> = (0..wave.len()).filter(is_peer).collect();
+                let before = peers.partition_point(|&peer| peer < lane);
+                [
+                    peers.iter().map(|peer| 1 << peer).sum(),
+                    before as u64,
+                    peers[0] as u64,
+                ]
+            })
+        });
+        same(&out, expected, (BITS, shape))?;
+    }
+    Ok(())
+}
+
+fn lanes_find_those_with_the_same_bits() -> Result {
+    finds_peers::<0>()?;
+    finds_peers::<3>()?;
+    finds_peers::<32>()
+}
+
+fn a_scan_of_waves_takes_their_last_lanes() -> Result {
+    let (kernels, stream) = open()?;
+    let mut rng = Rng::with_seed(5);
+    for shape in SHAPES
+        .into_iter()
+        .chain([Shape::line(2, 192), Shape::line(1, 576)])
+    {
+        let x: Vec<[u64; 2]> = (0..shape.total())
+            .map(|_| [rng.u64(..) | 1, rng.u64(..)])
+            .collect();
+        let input = stream.upload(&x)?;
+        let out = written(&stream, x.len(), |out| {
+            kernels.combine_waves(&stream, shape.grid(), &input, out)
+        })?;
+        let mut expected = Vec::new();
+        for block in x.chunks(shape.block_size()) {
+            let waves = Vec::from_iter(block.chunks(wave_size(&stream)));
+            let first = |count: usize| {
+                let lasts = waves[..count].iter().map(|wave| wave[wave.len() - 1]);
+                lasts.fold(Compose::IDENTITY, Compose::combine)
+            };
+            for (index, wave) in waves.iter().enumerate() {
+                expected.extend(vec![[index, index + 1, waves.len()].map(first); wave.len()]);
+            }
+        }
+        same(&out, expected, shape)?;
+    }
+    Ok(())
+}
+
+fn reduces_in_rounds<const EACH: usize, const EXTRA: bool>(extra: u32) -> Result
+where
+    Kernels: HasReduceInRounds<EACH, EXTRA>,
+{
+    const ROUNDS: u32 = 6;
+    let (kernels, stream) = open()?;
+    let out = written(&stream, 512, |out| {
+        kernels.reduce_in_rounds::<EACH, EXTRA>(&stream, Grid::blocks(2), ROUNDS, extra, out)
+    })?;
+    let reduce = |total: u32, _| {
+        let values = (0..256).map(|thread| (total >> 9 | 1).wrapping_mul(thread + 77));
+        values.fold(0, u32::wrapping_add)
+    };
+    let total = (0..ROUNDS * EACH as u32 + extra.count_ones()).fold(0, reduce);
+    same(&out, [total; 512], (EACH, extra))
+}
+
+/// They share their memory, so a missing barrier is also a finding under `REDWAVE_SIM_CHECK=all`.
+fn reductions_may_follow_each_other_at_once() -> Result {
+    reduces_in_rounds::<1, false>(0)?;
+    reduces_in_rounds::<2, false>(0)?;
+    reduces_in_rounds::<3, false>(0)?;
+    reduces_in_rounds::<2, true>(0b01_1010)
 }
 
 fn wave_code_does_not_assume_32_lanes() -> Result {

@@ -1,7 +1,7 @@
 //! Where a thread is, for every launch shape.
 
 use redwave::{DeviceBuffer, Grid, Platform, Stream};
-use redwave_conformance::indices::Place;
+use redwave_conformance::indices::{Place, compare};
 use redwave_harness::{Result, Skip};
 
 use crate::support::{SHAPES, Shape, open, same, suite, wave_size, written};
@@ -12,6 +12,7 @@ suite![
     a_stride_goes_past_32_bits,
     a_grid_may_have_more_than_2_to_the_32_threads,
     an_output_may_have_more_than_2_to_the_32_elements,
+    numbers_around_32_bits_compare_rightly,
 ];
 
 fn check(
@@ -122,4 +123,23 @@ fn an_output_may_have_more_than_2_to_the_32_elements() -> Result {
                 &range,
             )
         })
+}
+
+fn numbers_around_32_bits_compare_rightly() -> Result {
+    let (kernels, stream) = open()?;
+    let edges = [0, 40, u32::MAX / 2, u32::MAX - 40, u32::MAX];
+    for (a, b) in edges.into_iter().flat_map(|a| edges.map(|b| (a, b))) {
+        let expected = |a: u32, b: u32| {
+            (0..64).map(move |thread| compare(u64::from(a) + thread, u64::from(b) + 32))
+        };
+        let small = written(&stream, 64, |out| {
+            kernels.compare_small(&stream, Grid::blocks(1), a, b, out)
+        })?;
+        same(&small, expected(a / 2, b / 2), (a, b))?;
+        let large = written(&stream, 64, |out| {
+            kernels.compare_large(&stream, Grid::blocks(1), a, b, out)
+        })?;
+        same(&large, expected(a, b), (a, b))?;
+    }
+    Ok(())
 }

@@ -15,6 +15,8 @@ suite![
     only_device_scope_adds_floats_natively,
     a_panic_does_not_trap,
     a_wave_reduces_with_dpp,
+    a_block_reduction_mostly_takes_one_barrier,
+    small_indices_are_compared_in_32_bits,
     runs_use_16_byte_accesses,
 ];
 
@@ -126,6 +128,30 @@ fn a_wave_reduces_with_dpp() -> Result {
     inspect("vote", |_, kernel, code| {
         kernel.group_segment_size == 0 && count(code, &["row_shr"]) >= 4
     })
+}
+
+fn a_block_reduction_mostly_takes_one_barrier() -> Result {
+    // In a loop, an odd number of them cannot take turns with two buffers all the way round.
+    [(1, 2), (2, 2), (3, 4)]
+        .into_iter()
+        .try_for_each(|(reductions, barriers)| {
+            inspect(
+                &format!("reduce_in_rounds_{reductions}_false"),
+                |_, kernel, code| {
+                    code.iter().filter(|line| is_barrier(line)).count() == barriers
+                        && kernel.group_segment_size <= 64
+                },
+            )
+        })
+}
+
+fn small_indices_are_compared_in_32_bits() -> Result {
+    let wide_comparisons = |code: &[String]| {
+        let is_wide = |line: &&String| line.contains("cmp") && line.contains("_u64");
+        code.iter().filter(is_wide).count()
+    };
+    // One is of the output's length.
+    inspect("compare_small", |_, _, code| wide_comparisons(code) == 1)
 }
 
 fn runs_use_16_byte_accesses() -> Result {
