@@ -6,6 +6,8 @@ pub trait Operator<T>: Copy {
     const IDENTITY: T;
 
     /// Combines `left`, from the earlier threads, with `right`.
+    ///
+    /// Threads may call it under divergent control, so it must hold no barrier or wave operation.
     fn combine(left: T, right: T) -> T;
 }
 

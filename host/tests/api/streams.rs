@@ -22,6 +22,25 @@ pub(crate) fn tests() -> Vec<Test> {
     tests
 }
 
+// A private field could take these away unnoticed, and programs rely on them.
+const _: () = {
+    use redwave::*;
+    const fn shareable<T: Send + Sync>() {}
+    shareable::<(
+        Runtime,
+        Device,
+        Stream,
+        Event,
+        Finished,
+        Graph,
+        Module,
+        Error,
+    )>();
+    shareable::<(DeviceBuffer<u8>, PinnedBuffer<u8>, PitchedBuffer<u8>)>();
+    shareable::<(Slice<u8>, SliceMut<u8>, View2d<u8>, View2dMut<u8>)>();
+    shareable::<(HostRef<u8>, HostMut<u8>)>();
+};
+
 /// Keeps `stream` busy for a while.
 fn delay(stream: &Stream) -> Result {
     let mut ballast = stream.scratch::<u8>(8 << 20)?;
