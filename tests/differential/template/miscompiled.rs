@@ -44,6 +44,12 @@ pub fn dot_product_of_wider_fields(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     [(x[2] as u32).wrapping_add(product(0)).wrapping_add(product(16)).into(), 0, 0, 0]
 }
 
+pub fn dot_product_with_another_link(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let [a, b] = [x[0], x[1]].map(|word| (word as u32).to_le_bytes());
+    let first = (a[0] as i32 * b[0] as i32) ^ x[2] as i32;
+    [(1..4).fold(first, |sum, i| sum.wrapping_add(a[i] as i32 * b[i] as i32)) as u64, 0, 0, 0]
+}
+
 pub fn quotient_of_24_bits(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
     let divisor = (x[0] as u32 ^ x[1] as u32) % 61 + 1;
     let dividend = (0xff_ffff - (x[2] as u32 ^ u[0] as u32) % 64 ^ (x[3] == 12345) as u32) & 0xff_ffff;

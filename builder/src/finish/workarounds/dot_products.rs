@@ -1,49 +1,58 @@
-//! The fault with `v_dot4`.
+//! The faults with `v_dot4`.
 //!
-//! A sum of products becomes a dot product of bytes unless LLVM can show that a factor has a second
-//! byte. It therefore also takes 12-bit fields, for one, to be bytes.
+//! LLVM makes a dot product of bytes from a chain of products. It takes a factor to be a byte unless
+//! it can show a second one, as it cannot for a 12-bit field. It also takes each link of the chain
+//! to be an addition, so `a * b - c` loses its sign. Only plain sums of bytes' products are safe.
 
 use std::collections::HashMap;
 
 use redwave_llvm::{Function, Opcode, Operation::*, Value};
 
-use super::{definition, moves_lanes, sources};
+use super::{definition, is_intrinsic, moves_lanes, sources};
 
 /// The feature without which LLVM looks for no dot product.
 pub(super) const DISABLE: &str = "-dot7-insts";
 
-/// The products in a sum.
+/// The products that a value is computed from.
 #[derive(Clone, Copy, Default)]
-struct Products {
-    count: u32,
-    any_doubtful: bool,
+struct Chain {
+    products: u32,
+    /// It is more than a sum of bytes' products and of values from elsewhere.
+    doubtful: bool,
 }
 
-/// Whether `function` has a sum of several products, one of which could be mistaken for one of bytes.
+/// Whether `function` has a sum that could be mistaken for a dot product.
 pub(super) fn may_be_mistaken(function: Function<'_>) -> bool {
-    let mut sums: HashMap<Value<'_>, Products> = HashMap::new();
+    let mut chains: HashMap<Value<'_>, Chain> = HashMap::new();
     // LLVM looks within a block, where operands come first.
     for instruction in function.instructions() {
+        if matches!(instruction.opcode(), Opcode::Phi | Opcode::Load) {
+            continue;
+        }
         let (value, operands) = (instruction.value(), instruction.operands());
-        let products = match instruction.operation() {
-            Some(Multiply) => Products {
-                count: value.lanes(),
-                any_doubtful: !operands.iter().copied().all(is_byte)
-                    && !operands.into_iter().any(is_whole),
-            },
-            Some(Add | Subtract | Or | Truncate | ZeroExtend | SignExtend | Insert | Move) => {
-                let terms = operands.iter().filter_map(|operand| sums.get(operand));
-                terms.fold(Products::default(), |sum, term| Products {
-                    count: sum.count.saturating_add(term.count),
-                    any_doubtful: sum.any_doubtful || term.any_doubtful,
-                })
+        let links = operands.iter().filter_map(|operand| chains.get(operand));
+        let mut chain = links.fold(Chain::default(), |chain, link| Chain {
+            products: chain.products.saturating_add(link.products),
+            doubtful: chain.doubtful || link.doubtful,
+        });
+        let is_sum = matches!(instruction.operation(), Some(Add | Subtract | Or))
+            || is_intrinsic(value, &["vector.reduce.add"]);
+        match instruction.operation() {
+            Some(Multiply) if !operands.iter().copied().any(is_whole) => {
+                chain.doubtful = chain.products > 0 || !operands.into_iter().all(is_byte);
+                chain.products = chain.products.saturating_add(value.lanes());
             }
-            _ => continue,
-        };
-        if products.count > 1 && products.any_doubtful {
+            Some(Add | Insert | Move | Truncate) => {}
+            Some(ZeroExtend | SignExtend) => {
+                chain.doubtful |= chain.products > 0 || operands[0].lane_bits() == 1
+            }
+            None if is_sum => {}
+            _ => chain.doubtful = true,
+        }
+        if is_sum && chain.doubtful && chain.products > 1 {
             return true;
         }
-        sums.insert(value, products);
+        chains.insert(value, chain);
     }
     false
 }
