@@ -7,6 +7,7 @@ use std::{
 };
 
 use hsaco_loader::{Bundle, CodeObject};
+use redwave::{Grid, Module, Platform, Runtime};
 use redwave_build::{Builder, Error, RUST_VERSION, Target};
 use redwave_harness::{Context, Result, Test, tests};
 
@@ -43,6 +44,16 @@ pub(crate) fn all() -> Vec<Test> {
         only_a_change_causes_work,
         line_tables_are_there_on_request,
     ]);
+    all.push(
+        Test::new(
+            "a_finding_names_the_rust_lines",
+            a_finding_names_the_rust_lines,
+        )
+        .alone(&[
+            ("REDWAVE_SIM_ARCH", "gfx1100"),
+            ("REDWAVE_SIM_CHECK", "all"),
+        ]),
+    );
     let rustc = scratch("old-rustc").display().to_string();
     all.push(
         Test::new(
@@ -162,6 +173,37 @@ fn only_a_change_causes_work() -> Result {
     assert!(build()?.2.contains(&"renamed".to_owned()));
     fixture.edit("not Rust")?;
     assert!(build().is_err() && !fixture.bundle().exists());
+    Ok(())
+}
+
+fn a_finding_names_the_rust_lines() -> Result {
+    const RACING: &str = "#![no_std]
+use redwave_device::prelude::*;
+
+#[kernel]
+pub unsafe fn racing(address: usize) {
+    let (words, own) = (address as *mut u32, block::index());
+    let next = unsafe { words.add(1 - own).read() };
+    unsafe { words.add(own).write(next + 1) };
+}
+";
+    let fixture = Fixture::new("racing", RACING)?;
+    let built = (fixture.builder()?.line_tables(true)).build(fixture.bundle())?;
+    let device = Runtime::open(Platform::Sim)?.device(0)?;
+    let stream = device.stream()?;
+    let mut words = stream.zeros::<u32>(2)?;
+    // SAFETY: the builder made this bundle. The kernel keeps to two words, and the simulator stops
+    // at its race.
+    unsafe {
+        let module = Module::load(&device, &fs::read(built.bundle)?)?;
+        let launch = module.launch("racing", &stream, Grid::new(2, 1));
+        launch.value(words.as_mut_ptr().addr()).submit()?;
+    }
+    let finding = stream.download(&words).err().context("no race was found")?;
+    // Both accesses are inlined from `core`, and named by their callers.
+    for part in ["a race in global memory", "src/lib.rs:7:", "src/lib.rs:8:"] {
+        assert!(finding.to_string().contains(part), "{part}: {finding}");
+    }
     Ok(())
 }
 
