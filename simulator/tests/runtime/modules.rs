@@ -3,13 +3,15 @@
 use std::ffi::CString;
 use std::ptr::null;
 
-use hsaco_loader::Bundle;
+use hsaco_loader::{Bundle, CodeObject};
 
 use crate::support::*;
 
 cases![
     images,
     an_image_that_ends_at_unreadable_memory,
+    damaged_code[ARCH = "gfx1100,gfx1201,gfx942,gfx90a", WORK_LIMIT = "10_000"],
+    damaged_code_under_the_sanitizer[ARCH = "gfx1100,gfx1201,gfx942,gfx90a", WORK_LIMIT = "10_000", CHECK = "all"],
     lookups,
     devices_must_match,
     shapes,
@@ -67,6 +69,56 @@ fn an_image_that_ends_at_unreadable_memory() -> Result {
         expect!(hipModuleLoadData(&mut 0, room[ROOM - len..].as_ptr()) => answer);
     }
     Ok(())
+}
+
+/// Each run overwrites words of a kernel. It may do anything that a kernel may, but it must end, and
+/// without a panic in the simulator.
+fn damaged_code() -> Result {
+    let mut random = fastrand::Rng::with_seed(1);
+    for (ordinal, processor) in (0..).zip(["gfx1100", "gfx1201", "gfx942", "gfx90a"]) {
+        let original = compile("kernels.hip", processor)?;
+        let object = CodeObject::parse(&original)?;
+        let code = object.code(object.kernel("add").expect("it is in the source"));
+        let start = code.as_ptr().addr() - original.as_ptr().addr();
+        ok!(hipSetDevice(ordinal));
+        let (to, from) = (malloc(256), pinned(256));
+        let run = |damage: &mut dyn FnMut(&mut [[u8; 4]])| {
+            let mut image = original.clone();
+            damage(image[start..][..code.len()].as_chunks_mut().0);
+            let module = load(&image);
+            ok!(launch(function(module, c"add"), 64, 0, &[to, from, 1]));
+            let status = hipDeviceSynchronize();
+            assert!(
+                [0, 700, 702, 719].contains(&status),
+                "{status}: {}",
+                finding()
+            );
+            ok!(hipModuleUnload(module));
+            status
+        };
+        expect!(run(&mut |_| {}) => 0, run(&mut |words| words.fill([0xff; 4])) => 719);
+        assert_finding(&["0xffffffff", "kernel `add`"]);
+        let failures = (0..100).filter(|_| {
+            let mut damage = |words: &mut [[u8; 4]]| {
+                for _ in 0..random.u8(1..4) {
+                    let word = &mut words[random.usize(..words.len())];
+                    let flips = if random.bool() {
+                        random.u32(..)
+                    } else {
+                        1 << random.u32(..32)
+                    };
+                    *word = (u32::from_le_bytes(*word) ^ flips).to_le_bytes();
+                }
+            };
+            run(&mut damage) != 0
+        });
+        assert!(failures.count() > 30, "the damage missed the code");
+    }
+    Ok(())
+}
+
+fn damaged_code_under_the_sanitizer() -> Result {
+    damaged_code()
 }
 
 fn lookups() -> Result {
