@@ -134,19 +134,16 @@ impl Program {
         relocate(&elf, &into)?;
 
         let mut decoded: HashMap<u32, Arc<Code>> = HashMap::new();
-        let signatures = object.signatures().ok().flatten().unwrap_or_default();
+        let signatures = object.signatures().ok().flatten();
         let mut kernels = HashMap::new();
         for metadata in object.kernels() {
             let wave_size = metadata.wavefront_size;
             let code = match decoded.get(&wave_size) {
                 Some(code) => code.clone(),
-                None => Arc::new(Code::decode(
-                    object,
-                    &elf,
-                    processor,
-                    wave_size,
-                    into.clone(),
-                )?),
+                None => Arc::new(Code {
+                    is_redwave: signatures.is_some(),
+                    ..Code::decode(object, &elf, processor, wave_size, into.clone())?
+                }),
             };
             decoded.insert(wave_size, code.clone());
             // Hardware that preloads arguments skips the 256 bytes that would load them.
@@ -170,8 +167,8 @@ impl Program {
                     processor,
                     code,
                     entry,
-                    atomics: signatures
-                        .kernel(&metadata.name)
+                    atomics: (signatures.as_ref())
+                        .and_then(|signatures| signatures.kernel(&metadata.name))
                         .map(atomics_of)
                         .unwrap_or_default(),
                 }),
@@ -310,7 +307,6 @@ impl Code {
             }
         }
         Ok(Self {
-            is_redwave: object.signatures().is_ok_and(|found| found.is_some()),
             lines: Lines::of(elf, object.bytes()),
             ..Self::lower(listing, Lowering::new(processor, wave_size), image)
         })

@@ -8,19 +8,44 @@ use super::Label;
 #[derive(Default)]
 pub(crate) struct Extent(Vec<Range<u64>>);
 
-/// How work uses memory. Two uses may overlap in time if they are the same and not `Write`.
+/// How work uses memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Manner {
     Read,
     Write,
+    /// An atomic update or store.
     Atomic,
+    /// An atomic load.
+    Poll,
+    /// A store that would look the same if it were atomic.
+    Unmarked,
 }
 
 /// The bytes of one allocation that a piece of work used in one manner.
 pub(crate) struct Footprint {
     pub(crate) owner: Label,
     pub(crate) manner: Manner,
+    pub(crate) fences: Fences,
     pub(crate) extent: Extent,
+}
+
+/// Whether a kernel's accesses can be a part of a hand-off with another kernel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Fences {
+    /// They come before a flag that it sets.
+    pub(crate) released: bool,
+    /// They come after a flag that it acquires, or are that flag's.
+    pub(crate) acquired: bool,
+}
+
+impl Manner {
+    /// Whether the two may use the same bytes at the same time.
+    pub(crate) fn can_share_with(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Poll, with) | (with, Self::Poll) => with != Self::Write,
+            _ => self == other && matches!(self, Self::Read | Self::Atomic),
+        }
+    }
 }
 
 impl Extent {

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub(crate) use allocation::{Allocation, Kind, Label};
 pub(crate) use arena::is_reserved;
 use arena::{Arena, Pages};
-pub(crate) use extent::{Extent, Footprint, Manner};
+pub(crate) use extent::{Extent, Fences, Footprint, Manner};
 pub(crate) use space::{AccessError, AddressSpace};
 pub(crate) use written::{LINE, Written, ones};
 

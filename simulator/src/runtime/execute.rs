@@ -31,8 +31,9 @@ impl Locked {
     fn perform(&mut self, job: &Job, eager_start: Instant) -> Result {
         let device = self.stream(job.point.stream).device;
         let present = self.check_present(device);
+        let began = self.moment();
         let ordered = match self.settings.check_all {
-            true => self.check_order(job, job.work.footprints()),
+            true => self.check_order(job, began, job.work.footprints()),
             false => Ok(()),
         };
         match &job.work {
@@ -56,7 +57,7 @@ impl Locked {
             }
             Work::Launch(launch) => {
                 let footprints = self.launch(job, launch, device)?;
-                self.check_order(job, footprints)?;
+                self.check_order(job, began, footprints)?;
             }
         }
         ordered

@@ -2,7 +2,8 @@
 //!
 //! Each job gets a vector clock when it is queued, so the verdict rests on what the program asked
 //! for and not on the order in which the jobs happened to run. All host threads share one clock,
-//! because they can order themselves by means that the simulator does not see.
+//! because they can order themselves by means that the simulator does not see. Only a hand-off
+//! through a flag in memory depends on what ran.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -39,40 +40,92 @@ impl Clock {
     }
 
     fn is_after(&self, earlier: &Use) -> bool {
-        self.at(earlier.lane) >= earlier.serial
+        self.has_seen(&earlier.job)
+    }
+
+    fn has_seen(&self, job: &Finished) -> bool {
+        self.at(job.lane) >= job.serial
     }
 }
 
-struct Use {
-    footprint: Footprint,
+/// A job that has used memory.
+struct Finished {
     lane: usize,
     serial: u64,
-    work: Arc<str>,
+    clock: Clock,
+    moment: Moment,
+    work: String,
     stream: StreamName,
+}
+
+/// How many times jobs' uses have been checked.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Moment(u64);
+
+struct Use {
+    footprint: Footprint,
+    job: Arc<Finished>,
+}
+
+/// One kernel set a flag, and another acquired it.
+struct HandOff {
+    giver: Arc<Finished>,
+    taker: Arc<Finished>,
+}
+
+impl HandOff {
+    /// The hand-off, if `giver` may have set a flag that `taker` acquired.
+    fn between(giver: &Use, taker: &Use) -> Option<Self> {
+        let (given, taken) = (&giver.footprint, &taker.footprint);
+        let is_flag = matches!(given.manner, Manner::Atomic | Manner::Unmarked)
+            && matches!(taken.manner, Manner::Atomic | Manner::Poll)
+            && taken.fences.acquired
+            && given.extent.first_overlap(&taken.extent).is_some();
+        is_flag.then(|| Self {
+            giver: giver.job.clone(),
+            taker: taker.job.clone(),
+        })
+    }
+
+    fn orders(&self, earlier: &Use, later: &Use) -> bool {
+        let before = match earlier.job.serial == self.giver.serial {
+            true => earlier.footprint.fences.released,
+            false => self.giver.clock.is_after(earlier),
+        };
+        let after = match later.job.serial == self.taker.serial {
+            true => later.footprint.fences.acquired,
+            false => later.job.clock.has_seen(&self.taker),
+        };
+        before && after
+    }
 }
 
 impl Use {
     fn describe(&self) -> String {
         let verb = match self.footprint.manner {
             Manner::Read => "reads",
-            Manner::Write => "writes",
-            Manner::Atomic => "atomically accesses",
+            Manner::Write | Manner::Unmarked => "writes",
+            Manner::Atomic | Manner::Poll => "atomically accesses",
         };
-        format!("{} on {} {verb}", self.work, self.stream)
+        format!("{} on {} {verb}", self.job.work, self.job.stream)
     }
 
-    fn check_against(&self, other: &Self) -> Result {
+    fn check_against(&self, other: &Self, hand_offs: &VecDeque<HandOff>) -> Result {
         let Footprint {
             owner,
             manner,
             ref extent,
+            ..
         } = self.footprint;
-        let compatible = manner == other.footprint.manner && manner != Manner::Write;
+        let compatible = manner.can_share_with(other.footprint.manner);
         let overlap = (!compatible).then(|| extent.first_overlap(&other.footprint.extent));
         let Some(Some(address)) = overlap else {
             return Ok(());
         };
-        let (first, second) = if self.serial < other.serial {
+        if (hand_offs.iter()).any(|it| it.orders(self, other) || it.orders(other, self)) {
+            return Ok(());
+        }
+        let (first, second) = if self.job.serial < other.job.serial {
             (self, other)
         } else {
             (other, self)
@@ -93,6 +146,8 @@ pub(super) struct Hazards {
     pub(super) host: Clock,
     /// By allocation serial.
     uses: HashMap<u64, VecDeque<Use>>,
+    hand_offs: VecDeque<HandOff>,
+    now: Moment,
     lanes: usize,
     spare_lanes: Vec<usize>,
 }
@@ -115,9 +170,26 @@ impl Hazards {
     pub(super) fn forget(&mut self, allocation: &Allocation) {
         self.uses.remove(&allocation.serial);
     }
+
+    /// Notes the flags that a job which ran from `began` has shared with unordered jobs.
+    fn find_hand_offs(&mut self, new: &Use, began: Moment) {
+        let uses = self.uses.get(&new.footprint.owner.serial).into_iter();
+        for old in uses.flatten().filter(|old| !new.job.clock.is_after(old)) {
+            let concurrent = old.job.moment > began;
+            let given = concurrent.then(|| HandOff::between(new, old)).flatten();
+            self.hand_offs
+                .extend(HandOff::between(old, new).into_iter().chain(given));
+        }
+        let excess = self.hand_offs.len().saturating_sub(HISTORY);
+        self.hand_offs.drain(..excess);
+    }
 }
 
 impl Runtime {
+    pub(super) fn moment(&self) -> Moment {
+        self.hazards.as_ref().map(|it| it.now).unwrap_or_default()
+    }
+
     /// Notes that the host has seen the work up to `clock` finish.
     pub(super) fn observe(&mut self, clock: &Clock) {
         if let Some(hazards) = &mut self.hazards {
@@ -149,7 +221,12 @@ impl Runtime {
 
     /// Remembers what `job` used, and reports the first conflict with a job that is not ordered
     /// before it.
-    pub(super) fn check_order(&mut self, job: &Job, footprints: Vec<Footprint>) -> Result {
+    pub(super) fn check_order(
+        &mut self,
+        job: &Job,
+        began: Moment,
+        footprints: Vec<Footprint>,
+    ) -> Result {
         let (stream, lane) = (
             self.stream_name(job.point.stream),
             self.stream(job.point.stream).lane,
@@ -157,27 +234,36 @@ impl Runtime {
         let Some(hazards) = &mut self.hazards else {
             return Ok(());
         };
-        let work: Arc<str> = job.work.to_string().into();
-        let mut verdict = Ok(());
-        for footprint in footprints {
-            let Footprint { owner, manner, .. } = footprint;
-            if !self.heap.is_live(&owner) {
-                continue;
-            }
-            let new = Use {
+        hazards.now.0 += 1;
+        let finished = Arc::new(Finished {
+            lane,
+            serial: job.point.serial,
+            clock: job.clock.clone(),
+            moment: hazards.now,
+            work: job.work.to_string(),
+            stream,
+        });
+        let live = (footprints.into_iter()).filter(|it| self.heap.is_live(&it.owner));
+        let all: Vec<Use> = live
+            .map(|footprint| Use {
                 footprint,
-                lane,
-                serial: job.point.serial,
-                work: work.clone(),
-                stream,
-            };
+                job: finished.clone(),
+            })
+            .collect();
+        (all.iter()).for_each(|new| hazards.find_hand_offs(new, began));
+        let mut verdict = Ok(());
+        for new in all {
+            let Footprint { owner, manner, .. } = new.footprint;
             let uses = hazards.uses.entry(owner.serial).or_default();
             uses.retain(|old| {
                 if !job.clock.is_after(old) {
-                    verdict = verdict.clone().and_then(|()| new.check_against(old));
+                    verdict = verdict
+                        .clone()
+                        .and_then(|()| new.check_against(old, &hazards.hand_offs));
                     return true;
                 }
-                let superseded = [Manner::Write, old.footprint.manner].contains(&manner)
+                let superseded = [Manner::Write, Manner::Unmarked, old.footprint.manner]
+                    .contains(&manner)
                     && new.footprint.extent.covers(&old.footprint.extent);
                 let settled = hazards.host.is_after(old)
                     && self.queues.fronts().all(|next| next.clock.is_after(old));

@@ -3,7 +3,7 @@
 use std::ptr;
 
 use super::{Code, Result, Runtime};
-use crate::memory::{self, Allocation, Extent, Footprint, Kind, Label, Manner};
+use crate::memory::{self, Allocation, Extent, Fences, Footprint, Kind, Label, Manner};
 
 /// `rows` runs of `width` bytes, `pitch` apart.
 #[derive(Clone, Copy, Debug)]
@@ -101,6 +101,7 @@ impl Region {
         Some(Footprint {
             owner,
             manner,
+            fences: Fences::default(),
             extent,
         })
     }

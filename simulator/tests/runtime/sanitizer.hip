@@ -336,6 +336,45 @@ KERNEL(panic_flag) {
     }
 }
 
+// The two sides of a hand-off between streams. The taker does not wait, since HIP may run it first.
+PAIR(give) {
+    if (INDEX != 0) return;
+    zeros[100] = 7;
+    __hip_atomic_store(zeros, 1, FAULT ? __ATOMIC_RELAXED : __ATOMIC_RELEASE, AGENT);
+}
+
+PAIR(take) {
+    if (INDEX == 0 && __hip_atomic_load(zeros, FAULT ? __ATOMIC_RELAXED : __ATOMIC_ACQUIRE, AGENT))
+        zeros[200] = zeros[opaque(100)];
+}
+
+KERNEL(take_too_soon) {
+    unsigned early = opaque(zeros[100]);
+    if (INDEX == 0 && LOAD(zeros, ACQUIRE, AGENT)) zeros[200] = early;
+}
+
+KERNEL(take_another_flag) {
+    if (INDEX == 0 && !LOAD(zeros + 1, ACQUIRE, AGENT)) zeros[200] = zeros[opaque(100)];
+}
+
+KERNEL(await_flag) {
+    while (INDEX == 0 && !LOAD(zeros, ACQUIRE, AGENT)) __builtin_amdgcn_s_sleep(1);
+}
+
+KERNEL(read_word) {
+    if (INDEX == 0) zeros[200] = zeros[100];
+}
+
+#ifdef __GFX9__
+PAIR(direct_load_too_soon) {
+    SHARED unsigned tile[THREADS];
+    auto *start = (__attribute__((address_space(3))) unsigned *)tile + (THREAD & 64);
+    __builtin_amdgcn_load_to_lds(zeros + INDEX, start, 4, 0, 0);
+    if (!FAULT) barrier();
+    fresh[INDEX] = tile[opaque(THREAD ^ 64)];
+}
+#endif
+
 KERNEL(write_fresh) { fresh[2000 + INDEX] = 1; }
 
 KERNEL(write_even) { zeros[2 * INDEX] = 1; }

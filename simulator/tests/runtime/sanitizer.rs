@@ -80,7 +80,13 @@ pub(crate) fn tests() -> Vec<Test> {
             move || {
                 let module = load(&compile("sanitizer.hip", processor)?);
                 faults_and_twins(module, shuffled);
+                if processor.starts_with("gfx9") {
+                    loads_into_shared_memory(module);
+                }
                 kernels_on_two_streams(module);
+                if !shuffled {
+                    flags_between_streams(module);
+                }
                 copies_carry_what_is_written(module);
                 freed_and_foreign_memory(module);
                 Ok(())
@@ -187,6 +193,40 @@ fn kernels_on_two_streams(module: Ptr) {
     ok!(hipMemcpyAsync(buffers[2], buffers[0], 8, INFER, second));
     expect!(hipDeviceSynchronize() => 719);
     assert_finding(&["writes offset 4 of allocation", "a copy on stream"]);
+}
+
+fn loads_into_shared_memory(module: Ptr) {
+    expect!(run(module, "direct_load_too_soon_twin", buffers()) => 0);
+    expect!(run(module, "direct_load_too_soon", buffers()) => 719);
+    assert_finding(&[SHARED_RACE, "lds"]);
+}
+
+fn flags_between_streams(module: Ptr) {
+    let (giver, taker) = (stream(), stream());
+    let hand_off = |given: &str, taken: &[&str]| {
+        let buffers = buffers();
+        start(module, given, giver, buffers);
+        // Polling memory lets the giver run first, and tells the simulator of no order.
+        while peek(buffers[0]) == 0 {
+            std::thread::yield_now();
+        }
+        (taken.iter()).for_each(|name| start(module, name, taker, buffers));
+        (hipDeviceSynchronize(), peek(buffers[0] + 800))
+    };
+    expect! {
+        hand_off("give_twin", &["take_twin"]) => (0, 7),
+        hand_off("give_twin", &["await_flag", "read_word"]) => (0, 7),
+    }
+    for (given, taken) in [
+        ("give", "take_twin"),
+        ("give_twin", "take"),
+        ("give_twin", "take_too_soon"),
+        ("give_twin", "take_another_flag"),
+        ("give_twin", "read_word"),
+    ] {
+        assert_eq!(hand_off(given, &[taken]).0, 719, "{given} and {taken}");
+        assert_finding(&["two streams", "offset 400 of"]);
+    }
 }
 
 fn copies_carry_what_is_written(module: Ptr) {

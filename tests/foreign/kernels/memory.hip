@@ -43,6 +43,23 @@ KERNEL(buffer_loads) {
     out.set(threadIdx.x, __builtin_amdgcn_raw_buffer_load_b32(buffer, threadIdx.x * 4, 0, 0));
 }
 
+// On CDNA, each wave loads words, halves and a buffer's words straight into shared memory.
+KERNEL(direct_loads) {
+    SHARED u32 tile[3][132];
+    u32 i = threadIdx.x;
+#ifdef __GFX9__
+    auto start = [&](u32 row) { return (__attribute__((address_space(3))) u32*)tile[row] + (i & 64); };
+    auto buffer = __builtin_amdgcn_make_buffer_rsrc((void*)in.noise, 0, 400, 0x20000);
+    __builtin_amdgcn_load_to_lds((void*)(in.noise + 3 * i), start(0), 4, 16, 0);
+    __builtin_amdgcn_load_to_lds((void*)(in.shorts[2] + i), start(1), 2, 0, 0);
+    __builtin_amdgcn_raw_ptr_buffer_load_lds(buffer, start(2), 4, 4 * i, 0, 0, 0);
+#else
+    tile[0][i + 4] = in.noise[3 * i + 4], tile[1][i] = in.shorts[2][i], tile[2][i] = i < 100 ? in.noise[i] : 0;
+#endif
+    syncthreads();
+    FOR(row, 3) out.set(128 * row + i, tile[row][127 - i + (row ? 0 : 4)]);
+}
+
 KERNEL(padded_transpose) {
     SHARED u32 tile[16][17];
     tile[threadIdx.y][threadIdx.x] = in.noise[(blockIdx.y * 16 + threadIdx.y) * 64 + blockIdx.x * 16 + threadIdx.x];
@@ -83,6 +100,9 @@ KERNEL(flat_pointers) {
 }
 #else
 EXPECT(buffer_loads, {1}, {128}) { FOR(i, 128) out.set(i, i < 100 ? in.noise[i] : 0); }
+EXPECT(direct_loads, {1}, {128}) {
+    FOR(i, 128) out.set(127 - i, in.noise[3 * i + 4]), out.set(255 - i, u32(in.shorts[2][i])), out.set(383 - i, i < 100 ? in.noise[i] : 0);
+}
 EXPECT(padded_transpose, {4, 4}, {16, 16}) { FOR(y, 64) FOR(x, 64) out.set(x * 64 + y, in.noise[y * 64 + x]); }
 EXPECT(shared_widths, {1}, {128}) {
     FOR(i, 128) {

@@ -7,7 +7,7 @@ use super::transfer::{Pointers, Transfer};
 use super::{Core, Turn};
 use crate::engine::cpu::prefetch;
 use crate::engine::finding::{Checked, Fault};
-use crate::engine::isa::{Action, Direction, MemoryOp, Scope, Space};
+use crate::engine::isa::{Action, Direction, MemoryOp, Scalar, Scope, Space, Vgpr};
 use crate::engine::observer::Access;
 use crate::engine::wave::{LANES, Row, lanes_of, merge};
 
@@ -107,8 +107,30 @@ impl Core<'_> {
                     )?;
                 }
             }
+            if let Some(start) = op.into_shared {
+                self.pass_to_shared(turn, request, start)?;
+            }
         }
         Ok(())
+    }
+
+    /// Finishes a load into shared memory. Each lane has a word there, or four if it needs more.
+    #[cold]
+    fn pass_to_shared(&mut self, turn: &mut Turn, load: Request, start: Scalar) -> Checked {
+        let (start, bytes) = (turn.wave.scalars.value(start) as u32, load.bytes.max(4));
+        let stride = u32::from(bytes.next_power_of_two());
+        let address = |lane| start.wrapping_add(stride * (LANES * load.bank + lane) as u32);
+        let store = Request {
+            space: Space::Shared,
+            addresses: &std::array::from_fn(|lane| address(lane).into()),
+            action: &Action::Store {
+                data: Vgpr::RESULTS,
+                high_half: false,
+            },
+            bytes,
+            ..load
+        };
+        self.access_apart(turn, store)
     }
 
     /// A coherent load must not pass this wave's earlier stores, which the CPU would let it do.

@@ -137,6 +137,9 @@ pub(crate) struct MemoryOp {
     pub(crate) bytes: u8,
     /// The second access of a two-address LDS instruction.
     pub(crate) second: Option<(Address, Action)>,
+    /// For a load straight into shared memory, where the first lane's data goes. It passes through
+    /// [`Vgpr::RESULTS`].
+    pub(crate) into_shared: Option<Scalar>,
     pub(crate) scope: Scope,
 }
 

@@ -74,6 +74,10 @@ impl Usage {
                 usage.reads.scalar.extend(load.limit);
                 usage.writes.scalars(load.result, load.bytes.div_ceil(4));
             }
+            Op::Memory(op) if op.into_shared.is_some() => {
+                usage.address(op.address);
+                usage.reads.operands(&op.into_shared);
+            }
             Op::Memory(op) => {
                 for (address, action) in [(op.address, op.action)].into_iter().chain(op.second) {
                     usage.address(address);

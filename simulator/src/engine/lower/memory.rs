@@ -4,8 +4,10 @@ use super::syntax::{Operand, Syntax};
 use super::{ADDRESS, Lowered, Lowering, WORD, operation, scalar_source, unknown};
 use crate::engine::Family;
 use crate::engine::isa::{
-    Action, Address, Buffer, CacheOp, Control, Direction, MemoryOp, Op, Scalar, Scope, Space, Vgpr,
+    Action, Address, Buffer, CacheOp, Control, Direction, MemoryOp, Op, Scalar, Scope, Sgpr, Space,
+    Vgpr,
 };
+use crate::engine::ops::Kind;
 
 impl Lowering {
     /// The mnemonic is `segment`, an underscore and `name`.
@@ -23,6 +25,9 @@ impl Lowering {
         };
         let (scope, returns) = self.cache_bits(direction, syntax)?;
         let by_lane = format.starts_with("addtid_");
+        if direction == Direction::Read && (format.starts_with("lds_") || syntax.flag("lds")) {
+            return Self::direct_load(segment, format.trim_start_matches("lds_"), scope, syntax);
+        }
 
         // A buffer instruction names its data first. The others name what they return, then the
         // address's VGPRs, then what they send.
@@ -61,37 +66,46 @@ impl Lowering {
         };
 
         let offset = syntax.number("offset")?.unwrap_or(0) as u64;
-        let mut base = |kind| {
-            Ok::<_, String>(Scalar {
-                constant: offset,
-                ..scalar_source(syntax, kind)?
-            })
-        };
-        let address = match segment {
-            "global" if by_lane => Address::ByLane {
+        let address = if by_lane && segment == "global" {
+            Address::ByLane {
                 space: Space::Global,
-                base: base(ADDRESS)?,
-            },
-            "global" => Address::Global {
-                base: base(ADDRESS)?,
-                vector: vector.vector()?,
-                wide: vector.words == 2,
-            },
-            "scratch" => Address::Scratch {
-                base: base(WORD)?,
-                vector: vector.optional_vector()?,
-            },
-            "flat" => Address::Flat {
-                vector: vector.vector()?,
-                offset,
-            },
-            _ => Address::Buffer(buffer_address(&vector, offset as u32, syntax)?),
+                base: base(syntax, ADDRESS, offset)?,
+            }
+        } else {
+            address(segment, &vector, offset, syntax)?
         };
         Ok(Op::Memory(Box::new(MemoryOp {
             address,
             action,
             bytes,
             second: None,
+            into_shared: None,
+            scope,
+        })))
+    }
+
+    /// A load into shared memory at M0. Its offset applies to both addresses.
+    fn direct_load(segment: &str, format: &str, scope: Scope, syntax: &mut Syntax) -> Lowered {
+        let Some((bytes, signed)) = data_format(format) else {
+            return unknown(syntax);
+        };
+        let (vector, offset) = (
+            syntax.operand()?,
+            syntax.number("offset")?.unwrap_or(0) as u64,
+        );
+        Ok(Op::Memory(Box::new(MemoryOp {
+            address: address(segment, &vector, offset, syntax)?,
+            action: Action::Load {
+                result: Vgpr::RESULTS,
+                signed,
+                half: None,
+            },
+            bytes,
+            second: None,
+            into_shared: Some(Scalar {
+                constant: offset,
+                ..Scalar::register(Sgpr::M0, false)
+            }),
             scope,
         })))
     }
@@ -175,6 +189,33 @@ impl Lowering {
             Ok(self.cache_bits(Direction::Read, syntax)?.0)
         }
     }
+}
+
+/// The next operand plus `offset`.
+fn base(syntax: &mut Syntax, kind: Kind, offset: u64) -> Lowered<Scalar> {
+    Ok(Scalar {
+        constant: offset,
+        ..scalar_source(syntax, kind)?
+    })
+}
+
+fn address(segment: &str, vector: &Operand, offset: u64, syntax: &mut Syntax) -> Lowered<Address> {
+    Ok(match segment {
+        "global" => Address::Global {
+            base: base(syntax, ADDRESS, offset)?,
+            vector: vector.vector()?,
+            wide: vector.words == 2,
+        },
+        "scratch" => Address::Scratch {
+            base: base(syntax, WORD, offset)?,
+            vector: vector.optional_vector()?,
+        },
+        "flat" => Address::Flat {
+            vector: vector.vector()?,
+            offset,
+        },
+        _ => Address::Buffer(buffer_address(vector, offset as u32, syntax)?),
+    })
 }
 
 fn buffer_address(vector: &Operand, offset: u32, syntax: &mut Syntax) -> Lowered<Buffer> {

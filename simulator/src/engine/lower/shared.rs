@@ -116,6 +116,7 @@ impl Lowering {
             action,
             bytes,
             second,
+            into_shared: None,
             scope: Scope::Workgroup,
         })))
     }

@@ -8,7 +8,7 @@ use super::twin::word;
 use super::waits::Counter;
 use super::{Sanitizer, found};
 use crate::engine::finding::Checked;
-use crate::engine::isa::{Action, Direction, Op, Scope, Space};
+use crate::engine::isa::{Action, Direction, Op, Scope, Space, Vgpr};
 use crate::engine::observer::{Access, WaveId};
 use crate::engine::wave::{LANES, lanes_of};
 use crate::memory::{Allocation, Kind, LINE, ones};
@@ -20,13 +20,19 @@ pub(super) struct Request<'a> {
     pub(super) first_lane: usize,
     reach: Reach,
     /// The first register that it loads or stores, and where in that the bytes start.
-    pub(super) register: Option<Register>,
+    register: Option<Register>,
     pub(super) shift: u64,
     /// For each lane of a store, the bytes that carry unwritten ones along.
     pub(super) unwritten: [u16; LANES],
 }
 
 impl Request<'_> {
+    /// The first register that it loads or stores, unless that is a temporary, which no twin follows.
+    pub(super) fn followed(&self) -> Option<Register> {
+        let temporaries = FIRST_ROW..FIRST_ROW + Vgpr::V0.row();
+        self.register.filter(|it| !temporaries.contains(it))
+    }
+
     /// A hash, never 0, of what a lane of the wave stores.
     fn value(&self, lane: usize) -> u32 {
         let (bytes, first) = (usize::from(self.access.bytes), self.register.unwrap_or(0));

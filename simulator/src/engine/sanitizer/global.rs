@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
-use super::record::{Line, Reach};
+use super::order::Synchronisation;
+use super::record::{Line, Reach, Record};
 use crate::engine::isa::Direction;
-use crate::memory::{AddressSpace, Extent, Footprint, LINE, Manner, ones};
+use crate::memory::{AddressSpace, Extent, Fences, Footprint, LINE, Manner, ones};
 
 const PAGE_LINES: usize = 32;
 const PAGE: u64 = PAGE_LINES as u64 * LINE;
 const SHARDS: usize = 64;
-const MANNERS: [Manner; 3] = [Manner::Read, Manner::Write, Manner::Atomic];
 
 type Page = Box<[Line; PAGE_LINES]>;
 
@@ -35,39 +35,49 @@ impl History {
     }
 
     /// The bytes that the launch used.
-    pub(super) fn into_footprints(self, memory: &AddressSpace) -> Vec<Footprint> {
+    pub(super) fn into_footprints(
+        self,
+        memory: &AddressSpace,
+        done: &Synchronisation,
+    ) -> Vec<Footprint> {
         let shards = self.0.into_iter().map(|shard| shard.0.into_inner());
         let mut pages: Vec<(u64, Page)> = shards
             .flat_map(|pages| pages.unwrap_or_else(PoisonError::into_inner))
             .collect();
         pages.sort_unstable_by_key(|(number, _)| *number);
-        let mut footprints: [Vec<Footprint>; 3] = Default::default();
+        // For each kind of use: its bytes in the current line, and its footprints so far.
+        let mut kinds: Vec<((Manner, Fences), u64, Vec<Footprint>)> = Vec::new();
         for (number, page) in pages {
             for (address, line) in (number * PAGE..).step_by(LINE as usize).zip(&*page) {
-                let mut bytes = [0; 3];
                 for record in &line.0 {
-                    let manner = match (record.direction, record.reach) {
-                        (Direction::Atomic, _) | (Direction::Write, Reach::Device) => {
-                            Manner::Atomic
-                        }
-                        (Direction::Read, Reach::Device) => Manner::Atomic,
-                        (Direction::Read, _) => Manner::Read,
-                        (Direction::Write, _) => Manner::Write,
-                    };
-                    bytes[manner as usize] |= record.bytes;
+                    let kind = (manner(record), done.fences(record));
+                    match kinds.iter_mut().find(|known| known.0 == kind) {
+                        Some((_, bytes, _)) => *bytes |= record.bytes,
+                        None => kinds.push((kind, record.bytes, Vec::new())),
+                    }
                 }
-                for ((list, manner), bytes) in footprints.iter_mut().zip(MANNERS).zip(bytes) {
-                    add(list, manner, address, bytes, memory);
+                for (kind, bytes, list) in &mut kinds {
+                    add(list, *kind, address, std::mem::take(bytes), memory);
                 }
             }
         }
-        footprints.into_iter().flatten().collect()
+        kinds.into_iter().flat_map(|(.., list)| list).collect()
+    }
+}
+
+fn manner(record: &Record) -> Manner {
+    match (record.direction, record.reach) {
+        (Direction::Atomic, _) | (Direction::Write, Reach::Device) => Manner::Atomic,
+        (Direction::Read, Reach::Device) => Manner::Poll,
+        (Direction::Read, _) => Manner::Read,
+        (Direction::Write, Reach::Unmarked) => Manner::Unmarked,
+        (Direction::Write, _) => Manner::Write,
     }
 }
 
 fn add(
     list: &mut Vec<Footprint>,
-    manner: Manner,
+    (manner, fences): (Manner, Fences),
     line: u64,
     mut bytes: u64,
     memory: &AddressSpace,
@@ -80,6 +90,7 @@ fn add(
             list.extend(memory.resolve(start, 1).map(|owner| Footprint {
                 owner: owner.label(),
                 manner,
+                fences,
                 extent: Extent::default(),
             }));
         }

@@ -18,16 +18,19 @@ mod twin;
 mod unwritten;
 mod waits;
 
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
 pub(super) use plan::Step;
 pub(super) use report::Hazard;
 
 use self::global::History;
-use self::order::{Caches, Releases, Time};
+use self::order::{Caches, Releases, Synchronisation, Time};
 use self::report::{Cause, register_name};
 use self::state::Group;
 use self::twin::{Doubt, Twin};
 use super::finding::{Checked, Fault, Finding, LaneFault};
-use super::isa::{Control, Direction, Op};
+use super::isa::{Control, Direction, Op, Scope};
 use super::launch::Launch;
 use super::observer::{Access, Observer, WaveId};
 use super::program::Code;
@@ -42,6 +45,8 @@ const SUSPENSE: u32 = 1 << 20;
 pub(super) struct Ledger {
     history: History,
     releases: Releases,
+    /// When each workgroup first acquired from the device.
+    acquires: Mutex<HashMap<u32, Time>>,
 }
 
 impl Ledger {
@@ -49,11 +54,14 @@ impl Ledger {
         Self {
             history: History::new(),
             releases: Releases::default(),
+            acquires: Mutex::default(),
         }
     }
 
     pub(super) fn into_footprints(self, launch: &Launch) -> Vec<Footprint> {
-        self.history.into_footprints(launch.dispatch.memory)
+        let acquires = (self.acquires.into_inner()).unwrap_or_else(PoisonError::into_inner);
+        let done = Synchronisation::new(self.releases, acquires, launch.wave_size);
+        self.history.into_footprints(launch.dispatch.memory, &done)
     }
 }
 
@@ -143,6 +151,7 @@ impl<'a> Sanitizer<'a> {
     /// Takes note of the writes that the wave's last instruction may have read. Only now is it sure
     /// that another core has recorded them.
     fn observe_flags(&mut self, id: WaveId) {
+        self.groups[id.slot].has_polled = true;
         let state = &mut self.groups[id.slot].waves[id.wave as usize];
         for (address, bytes) in state.polled.drain(..) {
             let latest = self.ledger.history.with(address, |line| {
@@ -214,7 +223,15 @@ impl Observer for Sanitizer<'_> {
                 self.now = self.now.saturating_add(1);
                 self.began = self.now;
             }
-            Op::Control(Control::Cache(cache)) => state.standing.cache(*cache, self.now),
+            Op::Control(Control::Cache(cache)) => {
+                state.standing.cache(*cache, self.now);
+                let acquires = cache.invalidate && cache.scope >= Scope::Device && group.has_polled;
+                if acquires && !std::mem::replace(&mut group.has_acquired, true) {
+                    let mut all =
+                        (self.ledger.acquires.lock()).unwrap_or_else(PoisonError::into_inner);
+                    all.insert(id.workgroup as u32, self.now);
+                }
+            }
             Op::Control(Control::Barrier { signal, wait, .. }) => {
                 state.at_barrier = *wait;
                 if *signal {

@@ -15,6 +15,7 @@ use super::waits::{Ticket, Waits};
 use crate::engine::Family;
 use crate::engine::isa::{CacheOp, Direction, Scope, Space};
 use crate::engine::launch::Launch;
+use crate::memory::Fences;
 
 /// Stops at its maximum, after which everything that is synchronised at all counts as ordered.
 pub(super) type Time = u32;
@@ -241,9 +242,47 @@ impl Releases {
 
     fn cover(&self, store: &Record, wave: usize, horizon: Time) -> bool {
         let shard = self.shard(store.workgroup);
-        let all = shard.get(&store.workgroup).map_or(&[][..], |all| all);
-        let later = &all[all.partition_point(|release| release.time < store.time)..];
-        let mut known = later.iter().take_while(|release| release.time <= horizon);
-        known.any(|it| store.time <= it.others || it.wave == wave && store.time <= it.own)
+        let all = shard.get(&store.workgroup);
+        all.is_some_and(|all| cover(all, store, wave, horizon))
+    }
+}
+
+/// Whether one of a workgroup's releases up to `horizon` follows `store`, which `wave` made.
+fn cover(all: &[Release], store: &Record, wave: usize, horizon: Time) -> bool {
+    let later = &all[all.partition_point(|release| release.time < store.time)..];
+    let mut known = later.iter().take_while(|release| release.time <= horizon);
+    known.any(|it| store.time <= it.others || it.wave == wave && store.time <= it.own)
+}
+
+/// What the workgroups of a finished launch released, and when each first acquired.
+pub(super) struct Synchronisation {
+    releases: HashMap<u32, Vec<Release>>,
+    acquires: HashMap<u32, Time>,
+    wave_size: usize,
+}
+
+impl Synchronisation {
+    pub(super) fn new(releases: Releases, acquires: HashMap<u32, Time>, wave_size: usize) -> Self {
+        let shards = releases.0.into_iter().map(Mutex::into_inner);
+        Self {
+            releases: shards
+                .flat_map(|shard| shard.unwrap_or_else(PoisonError::into_inner))
+                .collect(),
+            acquires,
+            wave_size,
+        }
+    }
+
+    pub(super) fn fences(&self, record: &Record) -> Fences {
+        let wave = usize::from(record.thread) / self.wave_size;
+        let is_flag = record.reach == Reach::Device;
+        let is_covered = |all: &Vec<Release>| cover(all, record, wave, Time::MAX);
+        Fences {
+            released: is_flag
+                || record.direction != Direction::Write
+                || self.releases.get(&record.workgroup).is_some_and(is_covered),
+            acquired: (self.acquires.get(&record.workgroup))
+                .is_some_and(|&time| is_flag || time < record.time),
+        }
     }
 }

@@ -20,6 +20,9 @@ pub(super) struct Group {
     /// The barrier that waves are gathering at, and the first thread to get there.
     pub(super) barrier: Option<(usize, usize)>,
     pub(super) first_store: Time,
+    /// Whether one of its waves has made a device-scope read, and whether an acquire has followed.
+    pub(super) has_polled: bool,
+    pub(super) has_acquired: bool,
     /// The last writes of the waves that have ended.
     pub(super) departed: Vec<Sighting>,
 }
@@ -82,6 +85,8 @@ impl Group {
             last_barrier: 0,
             barrier: None,
             first_store: 0,
+            has_polled: false,
+            has_acquired: false,
             departed: Vec::new(),
         }
     }
@@ -99,6 +104,7 @@ impl Group {
         self.departed.clear();
         self.offered.reset(waves);
         self.met.reset(waves);
+        (self.has_polled, self.has_acquired) = (false, false);
         (self.last_barrier, self.barrier, self.first_store) = (0, None, Time::MAX);
     }
 }

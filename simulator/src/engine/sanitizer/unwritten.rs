@@ -15,7 +15,7 @@ impl<'a> Sanitizer<'a> {
     pub(super) fn check_stored_doubts(&mut self, request: &mut Request) -> Checked {
         let Request { id, access, .. } = *request;
         let state = &self.groups[id.slot].waves[id.wave as usize];
-        let (Some(twin), Some(first)) = (&state.twin, request.register) else {
+        let (Some(twin), Some(first)) = (&state.twin, request.followed()) else {
             return Ok(());
         };
         let size = usize::from(access.bytes);
@@ -121,7 +121,7 @@ impl<'a> Sanitizer<'a> {
         bytes: u64,
         cause: &dyn Fn(u64) -> Cause,
     ) {
-        let (Request { id, access, .. }, Some(first)) = (request, request.register) else {
+        let (Request { id, access, .. }, Some(first)) = (request, request.followed()) else {
             return;
         };
         let doubts = &mut self.groups[id.slot].waves[id.wave as usize].doubts;
