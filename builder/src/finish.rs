@@ -79,9 +79,12 @@ fn compile(
     });
     module.link(primitives::before_optimisation(target).as_bytes())?;
     module.run_passes("always-inline,default<O3>", Some(&machine))?;
-    if *target != Target::Ptx {
-        module.run_passes("function(lower-switch)", Some(&machine))?;
-    }
+    let last = match target {
+        Target::Amd(_) => "function(lower-switch)",
+        // A generic pointer hides a shared array's alignment, and its accesses would stay narrow.
+        Target::Ptx => "function(infer-address-spaces,infer-alignment)",
+    };
+    module.run_passes(last, Some(&machine))?;
 
     // Optimisation may have turned a call through a pointer into a body with placeholders in it.
     let late_sites = resolve(&module, wanted)?;
