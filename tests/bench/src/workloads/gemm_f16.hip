@@ -17,8 +17,9 @@ constexpr u32 QUADS = 1;
 constexpr u32 SUMS = 256 / WAVE, ROWS = WAVE / 16;
 typedef halves<4 * QUADS> Fragment;
 
-// Quad `q` of each of 128 rows of A, or columns of B, is in `quads[q]`.
-struct alignas(16) Panel { Quad quads[8][128]; };
+// Quad `q` of each of a fragment's 16 rows of A, or columns of B, is in `quads[q]`.
+struct alignas(16) Staged { Quad quads[4][16]; };
+typedef Staged LeftPanel[8][2], RightPanel[2][8];
 
 struct Matrix {
     const half *__restrict__ first;
@@ -57,26 +58,28 @@ DEVICE Pieces fetch(Matrix a, Matrix b, u32 left, u32 top, u32 k) {
     return pieces;
 }
 
-DEVICE void finish(const Pieces &pieces, Panel &a, Panel &b) {
+DEVICE void finish(const Pieces &pieces, LeftPanel &a, RightPanel &b) {
     const u32 me = thread_x();
 #pragma unroll
     for (u32 i = 0; i < 2; i++) {
-        a.quads[me % 4 * 2][i * 64 + (me / 4 ^ me % 4 * 4)] = pieces.a[i].lo;
-        a.quads[me % 4 * 2 + 1][i * 64 + (me / 4 ^ me % 4 * 4)] = pieces.a[i].hi;
+        Staged &staged = a[i * 4 + me / 64][me % 4 / 2];
+        staged.quads[me % 2 * 2][me / 4 % 16 ^ me % 4 * 4] = pieces.a[i].lo;
+        staged.quads[me % 2 * 2 + 1][me / 4 % 16 ^ me % 4 * 4] = pieces.a[i].hi;
     }
+    Quad *columns = &b[me / 128][me % 32 / 4].quads[me / 32 % 4][me % 4 * 4];
 #pragma unroll
     for (u32 i = 0; i < 4; i++)
-        b.quads[me / 32][me % 32 * 4 + i] = {pieces.b[0][i], pieces.b[1][i], pieces.b[2][i], pieces.b[3][i]};
+        columns[i] = {pieces.b[0][i], pieces.b[1][i], pieces.b[2][i], pieces.b[3][i]};
     syncthreads();
 }
 
-template <bool LEFT> DEVICE Fragment read(const Panel &panel, u32 fragment, u32 k) {
+template <bool LEFT> DEVICE Fragment read(const Staged &staged, u32 k) {
     const u32 lane = thread_x() % WAVE, line = QUADS == 4 && !LEFT ? lane % 2 * 8 + lane % 16 / 2 : lane % 16;
     Quad quads[QUADS];
 #pragma unroll
     for (u32 i = 0; i < QUADS; i++) {
-        const u32 q = k * 4 + lane / 16 * QUADS % 4 + i;
-        quads[i] = panel.quads[q][fragment * 16 + (LEFT ? line ^ q / 2 * 4 : line)];
+        const u32 q = lane / 16 * QUADS % 4 + i;
+        quads[i] = staged.quads[q][LEFT ? line ^ (k * 2 + q / 2) * 4 : line];
     }
     return __builtin_bit_cast(Fragment, quads);
 }
@@ -84,42 +87,46 @@ template <bool LEFT> DEVICE Fragment read(const Panel &panel, u32 fragment, u32 
 // C is `m` high and `n` wide, and pitches are in elements.
 KERNEL(256) gemm(const half *__restrict__ a_first, const half *__restrict__ b_first, float *__restrict__ c, u32 a_pitch,
                  u32 b_pitch, u32 c_pitch, u32 m, u32 n, u32 depth) {
-    SHARED Panel even_a, even_b, odd_a, odd_b;
+    SHARED LeftPanel even_a, odd_a;
+    SHARED RightPanel even_b, odd_b;
     const Matrix a = {a_first, a_pitch, depth, m}, b = {b_first, b_pitch, n, depth};
     const u32 wave = __builtin_amdgcn_readfirstlane(thread_x() / WAVE), lane = thread_x() % WAVE;
     const u32 column = wave % 2 * 4, row = wave / 2 * ROWS;
     for (u32 top = block_y() * 128; top < m; top += blocks_y() * 128) {
         for (u32 left = block_x() * 128; left < n; left += blocks_x() * 128) {
             floats<SUMS> sums[ROWS * 4] = {};
-            auto add_products = [&](const Panel &a, const Panel &b) __attribute__((always_inline)) {
+            auto add_products = [&](const LeftPanel &a, const RightPanel &b) __attribute__((always_inline)) {
 #pragma unroll
                 for (u32 k = 0; k < 2; k++)
 #pragma unroll
                     for (u32 i = 0; i < ROWS * 4; i++)
-                        sums[i] = MULTIPLY(read<true>(a, row + i / 4, k), read<false>(b, column + i % 4, k), sums[i]);
+                        sums[i] = MULTIPLY(read<true>(a[row + i / 4][k], k), read<false>(b[k][column + i % 4], k), sums[i]);
             };
             finish(fetch(a, b, left, top, 0), even_a, even_b);
-            for (u32 k = 0; k < depth; k += 64) {
+            u32 k = 0;
+            do {
                 Pieces next = fetch(a, b, left, top, k + 32);
                 add_products(even_a, even_b);
                 finish(next, odd_a, odd_b);
                 next = fetch(a, b, left, top, k + 64);
                 add_products(odd_a, odd_b);
                 finish(next, even_a, even_b);
-            }
+                k += 64;
+            } while (k < depth);
             syncthreads();
+            const u32 x = left + column * 16 + lane / 16 * SUMS, y = top + row * 16 + lane % 16;
+            float *to = c + size_t(y) * c_pitch + x;
+            if (left + 128 <= n && top + 128 <= m) {
 #pragma unroll
-            for (u32 i = 0; i < ROWS * 4; i++) {
-                const u32 x = left + (column + i % 4) * 16 + lane / 16 * SUMS, y = top + (row + i / 4) * 16 + lane % 16;
-                float *to = c + size_t(y) * c_pitch + x;
-                if (left + 128 <= n && top + 128 <= m) {
-                    __builtin_memcpy(to, &sums[i], sizeof sums[i]);
-                } else {
+                for (u32 i = 0; i < ROWS * 4; i++)
+                    __builtin_memcpy(to + size_t(i / 4 * 16) * c_pitch + i % 4 * 16, &sums[i], sizeof sums[i]);
+            } else {
+#pragma unroll
+                for (u32 i = 0; i < ROWS * 4; i++)
 #pragma unroll
                     for (u32 j = 0; j < SUMS; j++)
-                        if (x + j < n && y < m)
-                            to[j] = sums[i][j];
-                }
+                        if (x + i % 4 * 16 + j < n && y + i / 4 * 16 < m)
+                            to[size_t(i / 4 * 16) * c_pitch + i % 4 * 16 + j] = sums[i][j];
             }
         }
     }

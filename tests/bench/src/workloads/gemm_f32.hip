@@ -19,7 +19,8 @@ KERNEL(256) gemm(const float *__restrict__ a, const float *__restrict__ b, float
     const u32 me = thread_y() * 16 + thread_x();
     for (u32 top = block_y() * 128; top < m; top += blocks_y() * 128) {
         for (u32 left = block_x() * 128; left < n; left += blocks_x() * 128) {
-            float4 sums[8][2] = {}, next_a[4], next_b[4];
+            float sums[8][8] = {};
+            float4 next_a[4], next_b[4];
             auto load = [&](u32 k) {
                 load_square(next_a, a, a_pitch, depth, m, k + me % 8 * 4, top + me / 8 % 16 * 8 + me / 128 * 4);
                 load_square(next_b, b, b_pitch, n, depth, left + me % 16 * 8 + me / 16 % 2 * 4, k + me / 32 * 4);
@@ -38,10 +39,10 @@ KERNEL(256) gemm(const float *__restrict__ a, const float *__restrict__ b, float
                 for (u32 step = 0; step < 32; step++) {
                     const u32 first = step % 4 * 256, square = step / 4;
 #pragma unroll
-                    for (u32 i = 0; i < 16; i++) {
-                        float4 factor = a_panel[first + (i / 8 * 16 + thread_y()) * 8 + square][i / 2 % 4];
-                        float4 row = b_panel[first + square * 32 + i % 2 * 16 + thread_x()];
-                        sums[i / 2][i % 2] = __builtin_elementwise_fma(factor, row, sums[i / 2][i % 2]);
+                    for (u32 i = 0; i < 64; i++) {
+                        const float4 column = a_panel[first + (i / 32 * 16 + thread_y()) * 8 + square];
+                        const float4 row = b_panel[first + square * 32 + i / 4 % 2 * 16 + thread_x()];
+                        sums[i / 8][i % 8] = __builtin_fmaf(column[i / 8 % 4], row[i % 4], sums[i / 8][i % 8]);
                     }
                 }
                 syncthreads();
@@ -50,13 +51,13 @@ KERNEL(256) gemm(const float *__restrict__ a, const float *__restrict__ b, float
             float *to = c + size_t(y) * c_pitch + x;
             if (x + 8 <= n && y + 8 <= m) {
 #pragma unroll
-                for (u32 i = 0; i < 16; i++)
-                    *(float4 *)(to + size_t(i / 2) * c_pitch + i % 2 * 4) = sums[i / 2][i % 2];
+                for (u32 i = 0; i < 8; i++)
+                    __builtin_memcpy(to + size_t(i) * c_pitch, sums[i], sizeof sums[i]);
             } else {
 #pragma unroll
                 for (u32 i = 0; i < 64; i++)
                     if (x + i % 8 < n && y + i / 8 < m)
-                        to[size_t(i / 8) * c_pitch + i % 8] = sums[i / 8][i / 4 % 2][i % 4];
+                        to[size_t(i / 8) * c_pitch + i % 8] = sums[i / 8][i % 8];
             }
         }
     }
