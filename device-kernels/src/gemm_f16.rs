@@ -76,28 +76,32 @@ fn gemm_f16_tiles(
         if IS_NVIDIA {
             let (arrived, mut coming) = finish_after(fetch!(first, 0), || fetch!(second, 1));
             let mut ready = block::sync(arrived);
-            while start(round) < a.width() {
+            loop {
                 let ((blank, ready1), coming2) = multiply!(ready, coming, fetch!(third, round + 2));
                 let ((blank, ready2), coming0) =
                     multiply!(ready1, coming2, fetch!(blank, round + 3));
                 ((third, ready), coming) = multiply!(ready2, coming0, fetch!(blank, round + 4));
                 round += 3;
+                if start(round) >= a.width() {
+                    break;
+                }
             }
             let unused = block::sync((coming.0.finish(), coming.1.finish()));
             (first, second) = block::sync((ready, unused));
         } else {
             let mut ready = block::sync(finish_after(fetch!(first, 0), || ()).0);
-            while start(round) < a.width() {
+            loop {
                 let ((blank, ready1), ()) = multiply!(ready, fetch!(second, round + 1), ());
                 ((second, ready), ()) = multiply!(ready1, fetch!(blank, round + 2), ());
                 round += 2;
+                if start(round) >= a.width() {
+                    break;
+                }
             }
             first = block::sync(ready);
         }
 
-        for_each_fragment((tile.columns(), tile.rows()), |column, row| {
-            tile.store(column, row, sums[row][column]);
-        });
+        tile.store_all(&sums);
     }
 }
 
@@ -112,18 +116,13 @@ fn add_products(
         // On RDNA a wave has only two rows, and the repeated reads are dropped.
         let a: [_; 4] = array::from_fn(|row| a.fragment(k, top + row % rows));
         let b: [_; 4] = array::from_fn(|column| b.fragment(left + column, k));
-        for_each_fragment((columns, rows), |column, row| {
-            sums[row][column].add_product(a[row], b[column]);
+        // Constant indices keep the sums in registers.
+        unroll::<16>(|index| {
+            let (column, row) = (index % 4, index / 4);
+            if column < columns && row < rows {
+                sums[row][column].add_product(a[row], b[column]);
+            }
         });
-    });
-}
-
-/// Calls `visit` with each column and row as constants, which keeps the sums in registers.
-fn for_each_fragment((columns, rows): (usize, usize), mut visit: impl FnMut(usize, usize)) {
-    unroll::<16>(|index| {
-        if index % 4 < columns && index / 4 < rows {
-            visit(index % 4, index / 4);
-        }
     });
 }
 

@@ -13,7 +13,7 @@ const SIDE: usize = 128;
 /// How many rows of 8 sums a thread has, and how many steps make straight-line code. NVIDIA needs
 /// the larger figures to keep its arithmetic units fed, while AMD gains more from further waves.
 const ROWS: usize = if cfg!(target_arch = "nvptx64") { 16 } else { 8 };
-const UNROLLED: usize = if cfg!(target_arch = "nvptx64") { 16 } else { 4 };
+const UNROLLED: usize = if cfg!(target_arch = "nvptx64") { 8 } else { 4 };
 
 const DOWN: usize = SIDE / ROWS;
 const THREADS: usize = 16 * DOWN;
@@ -51,7 +51,8 @@ fn gemm_f32_tiles(
         let (mut sums, mut next, mut k) = ([[0.0; 8]; ROWS], squares(0), 0);
         loop {
             let panels = block::sync((
-                a_room.fill(|i| next[0].map(|row| row[i / THREADS])),
+                // As mere moves, the transposition could be put beside the loads, and wait for them.
+                a_room.fill(|i| next[0].map(|row| row[i / THREADS] + 0.0)),
                 b_room.fill(|i| next[1][i / THREADS]),
             ));
             k += 4 * SQUARES as u32;
@@ -65,18 +66,22 @@ fn gemm_f32_tiles(
                 break;
             }
         }
+        // A wide store needs its values in adjacent registers. Adding zero spares the sums that, so
+        // NVIDIA can keep each in another bank than its factor.
+        unroll::<ROWS>(|y| sums[y] = sums[y].map(|sum| sum + 0.0));
         tile.store(sums);
     }
 }
 
 fn add_products(sums: &mut [[f32; 8]; ROWS], a: &Panel, b: &Panel) {
     let me = thread::position();
-    for part in 0..4 * SQUARES / UNROLLED {
+    for part in 0..(4 * SQUARES / UNROLLED) as u32 {
+        let square = part as usize * UNROLLED / 4;
+        let (a, b) = (&a[me.y * SQUARES + square..], &b[square * 32 + me.x..]);
         unroll::<UNROLLED>(|step| {
-            let (first, square) = (step % 4 * THREADS, part * UNROLLED / 4 + step / 4);
-            let a: [Quad; ROWS / 4] =
-                array::from_fn(|i| a[first + (i * DOWN + me.y) * SQUARES + square]);
-            let b: [Quad; 2] = array::from_fn(|i| b[first + square * 32 + i * 16 + me.x]);
+            let (first, square) = (step % 4 * THREADS, step / 4);
+            let a: [Quad; ROWS / 4] = array::from_fn(|i| a[first + i * DOWN * SQUARES + square]);
+            let b: [Quad; 2] = array::from_fn(|i| b[first + square * 32 + i * 16]);
             unroll::<ROWS>(|y| {
                 unroll::<8>(|x| {
                     // Going back and forth lets NVIDIA reuse an operand at every turn.
@@ -100,7 +105,7 @@ mod host {
 
     impl Kernels {
         /// Sets `c` to the matrix product `a · b`. Each element is one chain of fused
-        /// multiply-adds, so every processor gives the same result.
+        /// multiply-adds, so every processor gives the same result. A zero is always positive.
         #[doc(alias = "sgemm", alias = "matmul")]
         pub fn gemm_f32(
             &self,

@@ -165,7 +165,7 @@ impl Accumulator {
     #[must_use]
     pub fn map(mut self, mut new: impl FnMut(usize, usize, f32) -> f32) -> Self {
         for (index, run) in self.runs.iter_mut().enumerate().take(runs()) {
-            let (x, y) = lanes::run_position(index);
+            let (x, y) = run_position(index);
             for (offset, sum) in run.iter_mut().enumerate() {
                 *sum = new(x + offset, y, *sum);
             }
@@ -177,6 +177,12 @@ impl Accumulator {
 /// How many of an accumulator's runs a lane uses.
 pub(crate) fn runs() -> usize {
     SIZE * SIZE / lanes::RUN / wave::size()
+}
+
+/// The `(x, y)` at which one of this lane's runs starts.
+pub(crate) fn run_position(run: usize) -> (usize, usize) {
+    let ((x, y), (across, down)) = (lanes::first_run(), lanes::run_offset(run));
+    (x + across, y + down)
 }
 
 /// A short wave would lack part of every matrix, and NVIDIA leaves its products undefined.

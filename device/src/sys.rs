@@ -48,6 +48,8 @@ primitives! {
     /// `value`, as something new to the optimiser. Nothing computed from it can leave a rare branch
     /// to be done ahead of a loop, where every thread would pay for it.
     safe fn opaque(value: u64) -> u64 { value }
+    /// As `opaque`, for 32 bits.
+    safe fn opaque_word(value: u32) -> u32 { value }
     /// `value`, computed as it is written: no arithmetic is moved across this, at no cost.
     safe fn kept(value: u32) -> u32 { value }
 

@@ -1,8 +1,8 @@
 //! Read-only 2-D views.
 
-use core::{array, marker::PhantomData, ops::Index, slice};
+use core::{array, hint, marker::PhantomData, ops::Index, slice};
 
-use crate::report;
+use crate::{report, sys, wide};
 
 /// Rows of elements at a fixed distance from each other.
 ///
@@ -41,6 +41,38 @@ impl<T> Pitched<T> {
                 .byte_add(y as u32 as usize * self.pitch_bytes as usize)
                 .add(x as u32 as usize)
         }
+    }
+
+    /// Whether the run of `N` elements from column `x` is [aligned](wide::is_aligned) in every row.
+    pub(crate) fn is_aligned<const N: usize>(&self, x: usize) -> bool {
+        let offsets = self.pitch_bytes as usize | x.wrapping_mul(size_of::<T>());
+        wide::is_aligned::<T, N>(self.first.map_addr(|first| first | offsets))
+    }
+
+    /// Whether there are `width` by `height` elements from column `x` and row `y` on. Unlike the
+    /// sizes that [`Self::from`] gives, this takes only scalar instructions if the wave agrees.
+    /// `width` and `height` must be below 2^31.
+    pub(crate) fn holds(&self, (x, y): (usize, usize), (width, height): (usize, usize)) -> bool {
+        let fits = |start: usize, len: usize, extent: u32| {
+            start.min(1 << 31) as u32 + len as u32 <= extent
+        };
+        fits(x, width, self.width) & fits(y, height, self.height)
+    }
+
+    /// The element in column `x` of row `y`, or `fill`. It has no branch, so several such reads are
+    /// under way together, and on AMD none is left for later code to wait for.
+    ///
+    /// # Safety
+    /// There must be elements, and they must be readable.
+    pub(crate) unsafe fn read_or(&self, x: usize, y: usize, fill: T) -> T
+    where
+        T: Copy,
+    {
+        let (x, y) = (narrowed(x), narrowed(y));
+        let (near_x, near_y) = (x.min(self.width - 1), y.min(self.height - 1));
+        // SAFETY: the nearest element exists.
+        let nearest = unsafe { *self.at(near_x as usize, near_y as usize) };
+        hint::select_unpredictable((x < self.width) & (y < self.height), nearest, fill)
     }
 
     /// The part from column `x` and row `y` on. If it has no elements, it may have no address.
@@ -198,7 +230,11 @@ impl<'a, T> View2d<'a, T> {
             pitch_bytes,
             ..
         } = self.rows;
-        let starts = |extent: u32, side: usize| extent.saturating_sub(side as u32 - 1);
+        let starts = |extent: u32, side: usize| {
+            sys::kept(extent.wrapping_sub(side as u32 - 1))
+                .cast_signed()
+                .max(0) as u32
+        };
         ((x < starts(width, W)) & (y < starts(height, H))).then(|| {
             // SAFETY: the elements exist.
             array::from_fn(|row| unsafe {
@@ -213,7 +249,7 @@ impl<'a, T> View2d<'a, T> {
 }
 
 /// A coordinate in 32 bits, where one that does not fit is still beyond every view.
-fn narrowed(coordinate: usize) -> u32 {
+pub(crate) fn narrowed(coordinate: usize) -> u32 {
     u32::try_from(coordinate).unwrap_or(u32::MAX)
 }
 

@@ -4,7 +4,7 @@ use core::array;
 
 use bytemuck::Pod;
 
-use crate::{View2d, wide};
+use crate::{View2d, sys, view::narrowed, wide};
 
 impl<T: Pod> View2d<'_, T> {
     /// `H` rows of `W` elements, starting in column `x` of row `y`, with `fill` for any that do
@@ -23,26 +23,22 @@ impl<T: Pod> View2d<'_, T> {
         y: usize,
         fill: T,
     ) -> [[T; W]; H] {
-        // Rows are evenly spaced, so if the first two are aligned, all are.
-        let is_aligned = |rows: &[&[T; W]; H]| {
-            wide::is_aligned::<T, W>(rows[0].as_ptr())
-                & wide::is_aligned::<T, W>(rows[1 % H].as_ptr())
-        };
-        match self.window(x, y).filter(is_aligned) {
+        // In a loop that moves by whole windows, this is the same every time.
+        let is_aligned = self.rows.is_aligned::<W>(x);
+        // A loop's counter would otherwise grow to 64 bits, and so would all that is added to it.
+        let [x, y] = [x, y].map(|coordinate| sys::kept(narrowed(coordinate)) as usize);
+        match self.window::<W, H>(x, y).filter(|_| is_aligned) {
             // SAFETY: each row is a reference to `W` elements, and is aligned.
             Some(rows) => array::from_fn(|row| unsafe { wide::read(rows[row].as_ptr()) }),
+            None if self.rows.width.min(self.rows.height) == 0 => [[fill; W]; H],
             None => {
                 // Clamped to the view, the sums below cannot wrap back into it.
-                let (x, y) = (
-                    wide::rarely(x).min(self.width()),
-                    wide::rarely(y).min(self.height()),
-                );
-                array::from_fn(|down| {
-                    array::from_fn(|across| {
-                        self.get(x + across, y + down)
-                            .map_or(fill, |element| *element)
-                    })
-                })
+                let clamped =
+                    |start: usize, extent: u32| sys::opaque_word(start as u32).min(extent) as usize;
+                let (x, y) = (clamped(x, self.rows.width), clamped(y, self.rows.height));
+                // SAFETY: the view has elements.
+                let element = |x, y| unsafe { self.rows.read_or(x, y, fill) };
+                array::from_fn(|down| array::from_fn(|across| element(x + across, y + down)))
             }
         }
     }

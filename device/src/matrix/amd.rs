@@ -4,7 +4,7 @@
 //! operands swapped, which yields the transpose, so here a lane has part of a row and stores it in
 //! wide accesses. Processors without matrix cores use the layout of those with their wave size.
 
-use super::{SIZE, Side};
+use super::{SIZE, Side, panel::Word};
 use crate::wave;
 
 pub(crate) const MOST_WORDS: usize = 8;
@@ -15,6 +15,18 @@ unsafe extern "C" {
     /// Whether both halves of the wave hold a whole operand, as on RDNA3.
     #[link_name = "__redwave_matrix_is_replicated"]
     safe fn is_replicated() -> bool;
+
+    /// `value`, in a register of its own, which a loop keeps.
+    #[link_name = "__redwave_matrix_in_register"]
+    pub(super) safe fn in_register(value: u32) -> u32;
+
+    /// The low or the high halves of two words, in one.
+    #[link_name = "__redwave_matrix_pair_halves"]
+    pub(super) safe fn pair_halves(first: Word, second: Word, high: bool) -> Word;
+
+    /// The compiler moves no instruction across this.
+    #[link_name = "__redwave_matrix_keep_order"]
+    pub(super) safe fn keep_order();
 
     /// The wave must be whole.
     #[link_name = "__redwave_matrix_add_product"]
@@ -45,8 +57,13 @@ pub(super) fn word_position<S: Side>(word: usize) -> (usize, usize) {
     }
 }
 
-/// The `(x, y)` at which one of an accumulator's runs starts.
-pub(crate) fn run_position(run: usize) -> (usize, usize) {
+/// The `(x, y)` at which this lane's part of an accumulator starts.
+pub(crate) fn first_run() -> (usize, usize) {
     let (group, line) = (wave::lane() / SIZE, wave::lane() % SIZE);
-    ((group * super::runs() + run) * RUN, line)
+    (group * super::runs() * RUN, line)
+}
+
+/// How far across and down from there a run starts.
+pub(crate) fn run_offset(run: usize) -> (usize, usize) {
+    (run * RUN, 0)
 }

@@ -1,6 +1,6 @@
 //! On the host, one lane holds every element.
 
-use super::{SIZE, Side};
+use super::{SIZE, Side, panel::Word};
 use crate::f16;
 
 pub(crate) const MOST_WORDS: usize = SIZE * SIZE / 2;
@@ -24,6 +24,16 @@ pub(super) unsafe fn add_product(
     }
 }
 
+pub(super) fn keep_order() {}
+
+pub(super) fn in_register(value: u32) -> u32 {
+    value
+}
+
+pub(super) fn pair_halves(_first: Word, _second: Word, _high: bool) -> Word {
+    unreachable!("the host has no shared memory")
+}
+
 /// How many of a fragment's words a lane uses.
 pub(super) fn words() -> usize {
     MOST_WORDS
@@ -38,7 +48,12 @@ pub(super) fn word_position<S: Side>(word: usize) -> (usize, usize) {
     (word * 2 / SIZE, word * 2 % SIZE)
 }
 
-/// The `(x, y)` at which one of an accumulator's runs starts.
-pub(crate) fn run_position(run: usize) -> (usize, usize) {
+/// The `(x, y)` at which this lane's part of an accumulator starts.
+pub(crate) fn first_run() -> (usize, usize) {
+    (0, 0)
+}
+
+/// How far across and down from there a run starts.
+pub(crate) fn run_offset(run: usize) -> (usize, usize) {
     (0, run)
 }

@@ -35,10 +35,12 @@ pub(super) fn word_position<S: Side>(word: usize) -> (usize, usize) {
     )
 }
 
-/// The `(x, y)` at which one of an accumulator's runs starts.
-pub(crate) fn run_position(run: usize) -> (usize, usize) {
-    (
-        run / 2 * 8 + wave::lane() % 4 * 2,
-        run % 2 * 8 + wave::lane() / 4,
-    )
+/// The `(x, y)` at which this lane's part of an accumulator starts.
+pub(crate) fn first_run() -> (usize, usize) {
+    (wave::lane() % 4 * 2, wave::lane() / 4)
+}
+
+/// How far across and down from there a run starts.
+pub(crate) fn run_offset(run: usize) -> (usize, usize) {
+    (run / 2 * 8, run % 2 * 8)
 }

@@ -1,21 +1,28 @@
 //! How AMD's processors keep staged fragments.
 //!
-//! A lane needs elements that are neighbours along the summed axis, four or more at a time. So the
-//! array holds such quads: first every line's quad 0, then every line's quad 1, and so on, where a
-//! line is a row of `A` or a column of `B`. Sixteen lanes then read 128 adjacent bytes, which no
-//! bank serves twice. A copy goes through registers, where `B` is transposed.
+//! A lane needs elements that are neighbours along the summed axis, four or more at a time. So a
+//! fragment holds such quads: first every line's quad 0, then every line's quad 1, and so on, where
+//! a line is a row of `A` or a column of `B`. Sixteen lanes then read 128 adjacent bytes, which no
+//! bank serves twice. LLVM pairs each read with the nearest other, which is then the one for the
+//! next register. A copy goes through registers, where `B` is transposed.
 
-use core::array;
+use core::{array, mem::MaybeUninit};
 
 use bytemuck::cast;
 
 use super::{SIZE, Side, Staged, lanes};
-use crate::{f16, view::Pitched, wide};
+use crate::{f16, sys, view::Pitched};
 
-type Quad = [u32; 2];
+/// Two elements, or nothing in a piece that was not started.
+pub(super) type Word = MaybeUninit<u32>;
+type Quad = [Word; 2];
 
 /// What a thread copies at once: 8 elements of a row of `A`, or 4 of each of 4 rows of `B`.
 pub(super) type Piece = [Quad; 4];
+
+pub(super) const NOT_STARTED: Piece = [[Word::uninit(); 2]; 4];
+/// Whether a piece reaches the array with no help from [`Panel::finish`].
+pub(super) const ARRIVES_ALONE: bool = false;
 
 /// An array in shared memory. Its pieces are disjoint, and cover it.
 pub(super) struct Panel<S: Side, const W: usize, const H: usize>(
@@ -23,16 +30,21 @@ pub(super) struct Panel<S: Side, const W: usize, const H: usize>(
 );
 
 /// Wide accesses work at any address.
-pub(super) fn can_start(_source: Pitched<f16>) -> bool {
+pub(super) fn can_start(_view: Pitched<f16>, _x: usize) -> bool {
     true
 }
 
-/// The compiler waits for a register where it is used.
-pub(super) fn wait() {}
+/// The compiler waits for a register where it is used. That must not be ahead of the work that
+/// hides the wait.
+pub(super) fn wait() {
+    lanes::keep_order();
+}
 
-/// As [`wait`].
+/// Does `work`, and then as [`wait`].
 pub(super) fn wait_after<R>(work: impl FnOnce() -> R) -> R {
-    work()
+    let result = work();
+    wait();
+    result
 }
 
 impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
@@ -47,50 +59,63 @@ impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
         (piece % across * width, piece / across * height)
     }
 
-    /// The quad of a fragment's `line` that holds step `k` of the sum.
-    fn quad(&self, fragment: usize, line: usize, k: usize) -> *mut Quad {
-        let (lines, line) = if S::IS_LEFT {
-            // Neighbouring threads write pieces of one row. This moves them to different banks.
-            (H * SIZE, line ^ (k / 8 % 4 * 4))
+    /// The quad of a fragment's `line` that holds step `k`, in a `column` and `row` of fragments.
+    fn quad(&self, (column, row): (usize, usize), line: usize, k: usize) -> *mut Quad {
+        // Neighbouring threads write pieces of one row of `A`. This moves them to different banks.
+        let turn = if S::IS_LEFT {
+            (column * 2 + k / 8) % 4 * 4
         } else {
-            (W * SIZE, line)
+            0
         };
-        let quads = self.0.cast::<Quad>();
-        quads.wrapping_add(k / 4 * lines + fragment * SIZE + line)
+        // In separate steps, a constant in `column` or `row` ends up in the access's instruction.
+        let in_first = self
+            .0
+            .cast::<Quad>()
+            .wrapping_add(k / 4 * SIZE + (line ^ turn));
+        let in_row = in_first.cast::<[Staged<S>; W]>().wrapping_add(row);
+        in_row.cast::<Staged<S>>().wrapping_add(column).cast()
+    }
+
+    /// The quad that holds the element in column `x` of row `y`, and its place there.
+    fn locate(&self, x: usize, y: usize) -> (*mut Quad, usize) {
+        let (line, k) = if S::IS_LEFT { (y, x) } else { (x, y) };
+        (
+            self.quad((x / SIZE, y / SIZE), line % SIZE, k % SIZE),
+            k % 4,
+        )
     }
 
     /// # Safety
-    /// The piece must exist, and all of it must be in `source`, which is readable.
-    pub(super) unsafe fn start(&self, piece: usize, source: Pitched<f16>) -> Piece {
-        let (x, y) = Self::origin(piece);
+    /// Row `y` of the piece must be at `row(y)`, and readable.
+    pub(super) unsafe fn start(&self, _piece: usize, row: impl Fn(u32) -> *const f16) -> Piece {
         // SAFETY: by the caller's promise.
         unsafe {
             if S::IS_LEFT {
-                let [low, high] = source.at(x, y).cast::<[Quad; 2]>().read_unaligned();
-                [low, high, [0; 2], [0; 2]]
+                let [low, high] = row(0).cast::<[Quad; 2]>().read_unaligned();
+                [low, high, NOT_STARTED[2], NOT_STARTED[3]]
             } else {
-                let (first, pitch) = (source.at(x, y).cast::<Quad>(), source.pitch_bytes as usize);
-                array::from_fn(|row| first.byte_add(row * pitch).read_unaligned())
+                array::from_fn(|index| row(index as u32).cast::<Quad>().read_unaligned())
             }
         }
     }
 
     /// # Safety
-    /// The piece must exist, and be this thread's to write.
+    /// The piece must exist, and be this thread's to write. If it was not started, it must be
+    /// written again before the array is read.
     pub(super) unsafe fn finish(&self, piece: usize, quads: Piece) {
         let (x, y) = Self::origin(piece);
-        if S::IS_LEFT {
-            for (k, quad) in [(x, quads[0]), (x + 4, quads[1])] {
-                // SAFETY: the quad is part of the piece.
-                unsafe { self.quad(y / SIZE, y % SIZE, k).write(quad) };
+        let first = self.locate(x, y).0;
+        // SAFETY: these quads are the piece.
+        unsafe {
+            if S::IS_LEFT {
+                first.write(quads[0]);
+                first.add(SIZE).write(quads[1]);
+            } else {
+                first.cast::<Piece>().write(array::from_fn(|column| {
+                    let word = |row: usize| quads[row][column / 2];
+                    [0, 2].map(|row| lanes::pair_halves(word(row), word(row + 1), column % 2 == 1))
+                }));
             }
-        } else {
-            let columns: Piece = array::from_fn(|column| {
-                let element = |row: usize| quads[row][column / 2] >> (column % 2 * 16) & 0xffff;
-                [element(0) | element(1) << 16, element(2) | element(3) << 16]
-            });
-            // SAFETY: these four adjacent quads are the piece.
-            unsafe { self.quad(0, x, y).cast::<Piece>().write(columns) };
         }
     }
 
@@ -101,12 +126,11 @@ impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
     pub(super) unsafe fn fill(&self, piece: usize, element: impl Fn(usize, usize) -> f16) {
         let ((x, y), (width, height)) = (Self::origin(piece), Self::PIECE);
         // Only pieces that an edge cuts come here, so this stays a loop and takes few registers.
-        for index in wide::rarely(0) as u32..(width * height) as u32 {
+        for index in sys::opaque_word(0)..(width * height) as u32 {
             let (x, y) = (x + index as usize % width, y + index as usize / width);
-            let (line, k) = if S::IS_LEFT { (y, x) } else { (x, y) };
-            let quad = self.quad(line / SIZE, line % SIZE, k).cast::<f16>();
+            let (quad, place) = self.locate(x, y);
             // SAFETY: the element is part of the piece.
-            unsafe { quad.add(k % 4).write(element(x, y)) };
+            unsafe { quad.cast::<f16>().add(place).write(element(x, y)) };
         }
     }
 
@@ -114,22 +138,27 @@ impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
     /// The piece must exist, and be this thread's to write.
     pub(super) unsafe fn clear(&self, piece: usize) {
         // SAFETY: by the caller's promise.
-        unsafe { self.finish(piece, Piece::default()) };
+        unsafe { self.finish(piece, [[Word::new(0); 2]; 4]) };
     }
 
     /// # Safety
     /// The fragment must exist, and the array must be readable.
     pub(super) unsafe fn read(&self, column: usize, row: usize) -> [u32; lanes::MOST_WORDS] {
-        let (fragment, depth) = if S::IS_LEFT {
-            (row, column)
+        // A pair of reads reaches only 2 KiB from its register, and each pair beyond that would
+        // have its address made anew.
+        let row = if S::IS_LEFT || lanes::words() == 2 {
+            row
         } else {
-            (column, row)
+            lanes::in_register(row as u32) as usize
         };
         let mut quads = [[0; 2]; lanes::MOST_WORDS / 2];
         for (index, quad) in quads.iter_mut().enumerate().take(lanes::words() / 2) {
-            let (line, k) = lanes::word_position::<S>(index * 2);
+            let (line, k) = lanes::word_position::<S>(index / 2 * 4);
+            let place = self
+                .quad((column, row), line, k)
+                .wrapping_add(index % 2 * SIZE);
             // SAFETY: the quad is part of the fragment.
-            *quad = unsafe { self.quad(fragment, line, depth * SIZE + k).read() };
+            *quad = unsafe { place.cast::<[u32; 2]>().read() };
         }
         cast(quads)
     }

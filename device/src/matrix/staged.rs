@@ -14,14 +14,13 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{
     Fragment, Left, Right, SIZE, Side, check_whole_waves,
-    panel::{self, Panel, Piece},
+    panel::{self, ARRIVES_ALONE, NOT_STARTED, Panel, Piece},
 };
 use crate::{
     View2d, block, f16, report,
     shared::{Read, Shared},
-    thread,
+    sys, thread,
     view::Pitched,
-    wide,
 };
 
 /// Room for one [`Fragment`] in shared memory.
@@ -70,10 +69,12 @@ const AHEAD: usize = 8;
 #[must_use = "call `finish`, and pass the result to `block::sync`"]
 pub struct Fetch<'id, 'view, S: Side, const W: usize, const H: usize> {
     room: Shared<'id, [[Staged<S>; W]; H]>,
-    /// Whether `pieces` has this thread's share. If not, `fetch` has put it in place.
+    /// The view from the first fragment on.
+    source: Pitched<f16>,
+    /// Whether `pieces` has this thread's share. If not, [`copy_at_edge`] does the work.
     is_ahead: bool,
     pieces: [Piece; AHEAD],
-    source: PhantomData<&'view [f16]>,
+    borrow: PhantomData<&'view [f16]>,
 }
 
 impl<'id, S: Side, const W: usize, const H: usize> Shared<'id, [[Staged<S>; W]; H]> {
@@ -88,32 +89,39 @@ impl<'id, S: Side, const W: usize, const H: usize> Shared<'id, [[Staged<S>; W]; 
         x: usize,
         y: usize,
     ) -> Fetch<'id, 'view, S, W, H> {
-        let (panel, rest) = (Panel(self.array), view.rows.from(x, y));
-        let is_ahead = (rest.width as usize >= W * SIZE)
-            & (rest.height as usize >= H * SIZE)
-            & panel::can_start(rest)
+        let (panel, source) = (Panel(self.array), view.rows.from(x, y));
+        let pitch = source.pitch_bytes;
+        let is_ahead = view.rows.holds((x, y), (W * SIZE, H * SIZE))
+            & panel::can_start(view.rows, x)
+            & (pitch as usize * H * SIZE <= u32::MAX as usize)
             & (Panel::<S, W, H>::PIECES <= AHEAD * block::size());
-        let mut pieces = [Piece::default(); AHEAD];
+        let mut pieces = [NOT_STARTED; AHEAD];
         if is_ahead {
             for (piece, index) in pieces.iter_mut().zip(Self::share()) {
                 if let Some(index) = index {
+                    // The wave shares the address, and each lane adds 32 bits. Made ahead of the
+                    // loop, those would become 64 and take twice the registers and instructions.
+                    let (x, y) = Panel::<S, W, H>::origin(index);
+                    let offset = sys::opaque_word(y as u32 * pitch + x as u32 * 2);
                     // SAFETY: the piece is this thread's, and its source is whole and suitable.
-                    *piece = unsafe { panel.start(index, rest) };
+                    // Its offsets are within `H * SIZE` rows, so they have not wrapped.
+                    *piece = unsafe {
+                        panel.start(index, |y| {
+                            source.first.byte_add((offset + y * pitch) as usize)
+                        })
+                    };
                 }
             }
-        } else {
-            let mut index = wide::rarely(thread::index()) as u32;
-            while (index as usize) < Panel::<S, W, H>::PIECES {
-                // SAFETY: the piece is this thread's, and `rest` is part of a view.
-                unsafe { copy_at_edge(&panel, index as usize, rest) };
-                index += block::size() as u32;
-            }
+        } else if ARRIVES_ALONE {
+            // SAFETY: the array is blank, and `source` is part of a view.
+            unsafe { copy_at_edge(&panel, source) };
         }
         Fetch {
             room: self,
+            source,
             is_ahead,
             pieces,
-            source: PhantomData,
+            borrow: PhantomData,
         }
     }
 
@@ -126,35 +134,32 @@ impl<'id, S: Side, const W: usize, const H: usize> Shared<'id, [[Staged<S>; W]; 
     }
 }
 
-/// Starts to copy a piece that may be unaligned or beyond the edges of `source`, and keeps nothing
-/// of it in registers.
+/// Starts to copy this thread's pieces, which may be unaligned or beyond the edges of `source`, and
+/// keeps nothing of them in registers.
 ///
 /// # Safety
-/// The piece must exist and be this thread's to write, and `source` must be readable.
+/// This thread must be free to write its share of the array, and `source` must be readable.
 unsafe fn copy_at_edge<S: Side, const W: usize, const H: usize>(
     panel: &Panel<S, W, H>,
-    piece: usize,
     source: Pitched<f16>,
 ) {
-    let ((x, y), (across, down)) = (Panel::<S, W, H>::origin(piece), Panel::<S, W, H>::PIECE);
-    let (width, height) = (source.width as usize, source.height as usize);
-    // SAFETY: by the caller's promise. Each arm reads only elements that exist.
-    unsafe {
-        if (x >= width) | (y >= height) {
-            panel.clear(piece);
-        } else if (x + across <= width) & (y + down <= height) & panel::can_start(source) {
-            panel.finish(piece, panel.start(piece, source));
-        } else {
-            panel.fill(piece, |x, y| {
-                // Without a branch, all the reads are under way together.
-                let nearest = (
-                    (x as u32).min(source.width - 1) as usize,
-                    (y as u32).min(source.height - 1) as usize,
-                );
-                let (nearest, exists) = (*source.at(nearest.0, nearest.1), nearest == (x, y));
-                f16::from_bits(nearest.to_bits() * u16::from(exists))
-            });
+    let (across, down) = Panel::<S, W, H>::PIECE;
+    let mut next = sys::opaque_word(thread::index() as u32);
+    while (next as usize) < Panel::<S, W, H>::PIECES {
+        let piece = next as usize;
+        let origin = Panel::<S, W, H>::origin(piece);
+        // SAFETY: the piece exists and is this thread's. Each arm reads only elements that exist.
+        unsafe {
+            if !source.holds(origin, (1, 1)) {
+                panel.clear(piece);
+            } else if source.holds(origin, (across, down)) & panel::can_start(source, 0) {
+                let row = |y: u32| source.at(origin.0, origin.1 + y as usize).cast_const();
+                panel.finish(piece, panel.start(piece, row));
+            } else {
+                panel.fill(piece, |x, y| source.read_or(x, y, f16::default()));
+            }
         }
+        next += block::size() as u32;
     }
 }
 
@@ -183,14 +188,21 @@ impl<'id, S: Side, const W: usize, const H: usize> Fetch<'id, '_, S, W, H> {
 
     /// What is left to do once the copy has been waited for.
     fn put_in_place(self) -> Finished<'id, S, W, H> {
-        if self.is_ahead {
-            let share = Shared::<[[Staged<S>; W]; H]>::share();
-            for (piece, index) in self.pieces.iter().zip(share) {
-                if let Some(index) = index {
-                    // SAFETY: `fetch` started this piece, which is this thread's.
-                    unsafe { Panel(self.room.array).finish(index, *piece) };
-                }
+        let panel = Panel(self.room.array);
+        // Behind a branch, the registers would count as still loading, and the next fetch would wait.
+        for (piece, index) in self
+            .pieces
+            .iter()
+            .zip(Shared::<[[Staged<S>; W]; H]>::share())
+        {
+            if let Some(index) = index {
+                // SAFETY: the piece is this thread's. If it was not started, it is copied below.
+                unsafe { panel.finish(index, *piece) };
             }
+        }
+        if !self.is_ahead && !ARRIVES_ALONE {
+            // SAFETY: the array is blank, and the view is still borrowed.
+            unsafe { copy_at_edge(&panel, self.source) };
         }
         self.room.into_phase()
     }

@@ -12,6 +12,10 @@ use crate::{f16, view::Pitched, wave, wide};
 /// A copy that is under way needs no registers.
 pub(super) type Piece = ();
 
+pub(super) const NOT_STARTED: Piece = ();
+/// Whether a piece reaches the array with no help from [`Panel::finish`].
+pub(super) const ARRIVES_ALONE: bool = true;
+
 const PIECE_WIDTH: usize = 8;
 
 unsafe extern "C" {
@@ -45,9 +49,9 @@ pub(super) fn wait_after<R>(work: impl FnOnce() -> R) -> R {
     result
 }
 
-/// Whether [`Panel::start`] can read from `source`.
-pub(super) fn can_start(source: Pitched<f16>) -> bool {
-    is_global(source.first) & (source.first.addr() | source.pitch_bytes as usize).is_multiple_of(16)
+/// Whether [`Panel::start`] can read the pieces of `view` from column `x` on.
+pub(super) fn can_start(view: Pitched<f16>, x: usize) -> bool {
+    is_global(view.first) & view.is_aligned::<PIECE_WIDTH>(x)
 }
 
 impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
@@ -77,12 +81,11 @@ impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
     }
 
     /// # Safety
-    /// The piece must exist and be this thread's to write until [`wait`]. All of it must be in
-    /// `source`, which [`can_start`] accepts and nothing writes until then.
-    pub(super) unsafe fn start(&self, piece: usize, source: Pitched<f16>) -> Piece {
-        let (place, x, y) = self.locate(piece);
+    /// The piece must exist and be this thread's to write until [`wait`]. It must be at `row(0)`,
+    /// in a view that [`can_start`] accepts and nothing writes until then.
+    pub(super) unsafe fn start(&self, piece: usize, row: impl Fn(u32) -> *const f16) -> Piece {
         // SAFETY: by the caller's promise.
-        unsafe { start_copy(place, source.at(x, y)) };
+        unsafe { start_copy(self.locate(piece).0, row(0)) };
     }
 
     /// # Safety

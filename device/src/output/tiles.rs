@@ -5,7 +5,7 @@ use core::{array, marker::PhantomData};
 use bytemuck::Pod;
 
 use super::{Output2d, Run, plane::Stride2d, runs::check_run_length};
-use crate::{block, grid, thread, unroll, view::Pitched, wide};
+use crate::{block, grid, sys, thread, unroll, view::Pitched, wide};
 
 /// The partition in which each thread owns tiles `W` elements wide and `H` high.
 ///
@@ -46,17 +46,16 @@ impl<T: Pod, const W: usize, const H: usize> Tile<'_, T, W, H> {
     pub fn store(&mut self, values: [[T; W]; H]) {
         let (x, y) = self.origin();
         let Pitched {
-            first,
             width,
             height,
             pitch_bytes,
+            ..
         } = self.rows;
-        let aligned = wide::is_aligned::<T, W>(first)
-            & wide::is_aligned::<T, W>(first.wrapping_byte_add(pitch_bytes as usize));
+        let aligned = self.rows.is_aligned::<W>(0);
         if aligned & (x as u32 + W as u32 <= width) & (y as u32 + H as u32 <= height) {
             unroll::<H>(|row| {
-                // SAFETY: the whole tile exists and is this thread's. Two rows in a row are
-                // aligned, so all are, and `x` is a multiple of `W`.
+                // SAFETY: the whole tile exists and is this thread's. The rows are aligned, and
+                // `x` is a multiple of `W`.
                 unsafe {
                     wide::write(
                         self.rows.at(x, y).byte_add(row * pitch_bytes as usize),
@@ -64,8 +63,17 @@ impl<T: Pod, const W: usize, const H: usize> Tile<'_, T, W, H> {
                     )
                 };
             });
-        } else if W * H > 1 {
-            unroll::<H>(|row| self.row(wide::rarely(row)).store(values[row]));
+        } else if W * H > 1 || !aligned {
+            let rarely = |start: usize| sys::opaque_word(start as u32) as usize;
+            let rest = self.rows.from(rarely(x), rarely(y));
+            unroll::<H>(|y| {
+                unroll::<W>(|x| {
+                    if (x < rest.width as usize) & (y < rest.height as usize) {
+                        // SAFETY: the element exists, and is in this tile.
+                        unsafe { rest.at(x, y).write(values[y][x]) };
+                    }
+                })
+            });
         }
     }
 

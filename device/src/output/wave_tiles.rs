@@ -11,7 +11,7 @@ use crate::{
         self, Accumulator, SIZE,
         lanes::{self, MOST_RUNS, RUN},
     },
-    sys, thread,
+    sys, thread, unroll,
     view::Pitched,
     wave, wide,
 };
@@ -29,10 +29,10 @@ pub enum WaveTiles<const W: usize, const H: usize> {}
 /// start of that part.
 #[derive(Debug)]
 pub struct WaveTile<'a, T, const W: usize, const H: usize> {
-    /// The output from the block's origin on.
-    rest: Pitched<T>,
+    output: Pitched<T>,
     block_origin: (usize, usize),
     wave: usize,
+    offset: (usize, usize),
     right: PhantomData<&'a mut [T]>,
 }
 
@@ -50,10 +50,22 @@ impl<T: Pod, const W: usize, const H: usize> WaveTile<'_, T, W, H> {
 
     /// The column and row of the block's tile, in fragments, at which this wave's part starts.
     pub fn offset(&self) -> (usize, usize) {
+        self.offset
+    }
+
+    fn offset_of(wave: usize) -> (usize, usize) {
+        let along = |part: usize, parts: usize, fragments: usize| {
+            // With its low bits unknown, a constant added to it ends up in an access's instruction.
+            // The minimum changes nothing, but lets the checks of such sums fold.
+            let offset = sys::uniform(sys::opaque_word(
+                (part % parts * (fragments / parts)) as u32,
+            ));
+            offset.min((fragments - fragments / parts) as u32) as usize
+        };
         let (across, down) = Self::parts();
         (
-            self.wave % across * (W / SIZE / across),
-            self.wave / across % down * (H / SIZE / down),
+            along(wave, across, W / SIZE),
+            along(wave / across, down, H / SIZE),
         )
     }
 
@@ -99,44 +111,111 @@ impl<T: Pod, const W: usize, const H: usize> WaveTile<'_, T, W, H> {
             (column < self.columns()) & (row < self.rows()),
             "this wave does not own the fragment"
         );
-        let (column, row) = (self.offset().0 + column, self.offset().1 + row);
-        let rest = self.rest;
-        let (width, height) = (rest.width as usize, rest.height as usize);
-        let second_row = rest.first.wrapping_byte_add(rest.pitch_bytes as usize);
-        let is_whole = (width >= W)
-            & (height >= H)
-            & wide::is_aligned::<T, RUN>(rest.first)
-            & wide::is_aligned::<T, RUN>(second_row);
-        let position = |run: usize| {
-            let (x, y) = lanes::run_position(run);
-            (column * SIZE + x, row * SIZE + y)
-        };
-        if is_whole {
-            for (run, sums) in sums.runs.iter().enumerate().take(matrix::runs()) {
-                let (x, y) = position(run);
-                // SAFETY: the run exists, and is this lane's part of this wave's fragment. Two
-                // rows in a row are aligned, so all are, and `x` is a multiple of the run's length.
-                unsafe {
-                    let old = wide::read::<T, RUN>(rest.at(x, y));
-                    let values = array::from_fn(|index| new(old[index], sums[index]));
-                    wide::write::<T, RUN>(rest.at(x, y), values);
-                }
-            }
+        if self.is_whole() {
+            // SAFETY: both have just been checked.
+            unsafe { self.update_whole((column, row), sums, &mut new) };
         } else {
-            // A kernel has a copy of this for each fragment, so it stays a loop. Moving the sums
-            // along keeps every index constant, and them in registers.
-            let mut sums: [f32; RUN * MOST_RUNS] = bytemuck::cast(sums.runs);
-            for index in wide::rarely(0) as u32..(matrix::runs() * RUN) as u32 {
-                let (x, y) = position(index as usize / RUN);
-                let x = x + index as usize % RUN;
-                if (x < width) & (y < height) {
-                    // SAFETY: the element exists, and is in this lane's run.
-                    unsafe { *rest.at(x, y) = new(*rest.at(x, y), sums[0]) };
-                }
-                sums = array::from_fn(|index| sums[(index + 1) % sums.len()]);
+            // SAFETY: the fragment is this wave's.
+            unsafe { self.update_at_edge((column, row), sums, &mut new) };
+        }
+    }
+
+    /// Does an [`update`](Self::update) of each of this wave's fragments, with `sums[row][column]`.
+    /// That takes fewer instructions than separate calls. Further sums are ignored, so that one
+    /// array serves every wave size, but it panics if there are too few.
+    #[track_caller]
+    pub fn update_all<const COLUMNS: usize, const ROWS: usize>(
+        &mut self,
+        sums: &[[Accumulator; COLUMNS]; ROWS],
+        mut new: impl FnMut(T, f32) -> T,
+    ) {
+        let (columns, rows) = (self.columns(), self.rows());
+        assert!(
+            (columns <= COLUMNS) & (rows <= ROWS),
+            "this wave owns more fragments than there are sums"
+        );
+        if self.is_whole() {
+            // SAFETY: just checked, and the fragment is this wave's.
+            each(sums, (columns, rows), |at, sums| unsafe {
+                self.update_whole(at, sums, &mut new)
+            });
+        } else {
+            // SAFETY: the fragment is this wave's.
+            each(sums, (columns, rows), |at, sums| unsafe {
+                self.update_at_edge(at, sums, &mut new)
+            });
+        }
+    }
+
+    /// Whether all of the block's tile exists, and its runs are aligned.
+    fn is_whole(&self) -> bool {
+        self.output.holds(self.block_origin, (W, H)) & self.output.is_aligned::<RUN>(0)
+    }
+
+    /// # Safety
+    /// The fragment must be this wave's, and the tile [whole](Self::is_whole).
+    unsafe fn update_whole(
+        &mut self,
+        (column, row): (usize, usize),
+        sums: Accumulator,
+        new: &mut impl FnMut(T, f32) -> T,
+    ) {
+        let ((left, top), (x, y)) = (self.origin(), lanes::first_run());
+        for (run, sums) in sums.runs.iter().enumerate().take(matrix::runs()) {
+            let (across, down) = lanes::run_offset(run);
+            // SAFETY: the run exists, and is this lane's part of this wave's fragment. The rows
+            // are aligned, and it starts at a multiple of its length.
+            unsafe {
+                // All fragments share the first address, and those of a row differ by constants.
+                let first = self.output.at(left + x, top + y);
+                let first = first.byte_add((row * SIZE + down) * self.output.pitch_bytes as usize);
+                let first = first.add(column * SIZE + across);
+                let old = wide::read::<T, RUN>(first);
+                wide::write::<T, RUN>(first, array::from_fn(|index| new(old[index], sums[index])));
             }
         }
     }
+
+    /// # Safety
+    /// The fragment must be this wave's.
+    unsafe fn update_at_edge(
+        &mut self,
+        (column, row): (usize, usize),
+        sums: Accumulator,
+        new: &mut impl FnMut(T, f32) -> T,
+    ) {
+        let (left, top) = self.origin();
+        // A kernel has a copy of this for each fragment, so it stays a loop. Moving the sums
+        // along keeps every index constant, and them in registers.
+        let mut sums: [f32; RUN * MOST_RUNS] = bytemuck::cast(sums.runs);
+        for index in sys::opaque_word(0)..(matrix::runs() * RUN) as u32 {
+            let (x, y) = matrix::run_position(index as usize / RUN);
+            let (x, y) = (
+                left + column * SIZE + x + index as usize % RUN,
+                top + row * SIZE + y,
+            );
+            if ((x as u32) < self.output.width) & ((y as u32) < self.output.height) {
+                // SAFETY: the element exists, since a tile ends below 2^32, and is this lane's.
+                unsafe { *self.output.at(x, y) = new(*self.output.at(x, y), sums[0]) };
+            }
+            sums = array::from_fn(|index| sums[(index + 1) % sums.len()]);
+        }
+    }
+}
+
+/// Calls `visit` with the first `columns` by `rows` of `sums`, at constant indices.
+fn each<const COLUMNS: usize, const ROWS: usize>(
+    sums: &[[Accumulator; COLUMNS]; ROWS],
+    (columns, rows): (usize, usize),
+    mut visit: impl FnMut((usize, usize), Accumulator),
+) {
+    unroll::<ROWS>(|row| {
+        unroll::<COLUMNS>(|column| {
+            if (column < columns) & (row < rows) {
+                visit((column, row), sums[row][column]);
+            }
+        });
+    });
 }
 
 impl<const W: usize, const H: usize> WaveTile<'_, f32, W, H> {
@@ -145,6 +224,15 @@ impl<const W: usize, const H: usize> WaveTile<'_, f32, W, H> {
     #[track_caller]
     pub fn store(&mut self, column: usize, row: usize, sums: Accumulator) {
         self.update(column, row, sums, |_, sum| sum);
+    }
+
+    /// Writes each of this wave's fragments, as [`update_all`](Self::update_all) would.
+    #[track_caller]
+    pub fn store_all<const COLUMNS: usize, const ROWS: usize>(
+        &mut self,
+        sums: &[[Accumulator; COLUMNS]; ROWS],
+    ) {
+        self.update_all(sums, |_, sum| sum);
     }
 }
 
@@ -186,10 +274,10 @@ impl<'a, T: Pod, const W: usize, const H: usize> Iterator for WaveTileIter<'a, T
         let (x, y) = self.blocks.next()?;
         let (x, y) = ((x * W as u32) as usize, (y * H as u32) as usize);
         Some(WaveTile {
-            rest: self.output.rows.from(x, y),
+            output: self.output.rows,
             block_origin: (x, y),
-            // `wave::index` promises a bound. LLVM would drop the masks above for it, and forget it.
-            wave: sys::uniform((thread::index() / wave::size()) as u32) as usize,
+            wave: wave::index(),
+            offset: WaveTile::<T, W, H>::offset_of(thread::index() / wave::size()),
             right: PhantomData,
         })
     }

@@ -69,6 +69,11 @@ define i64 @__redwave_opaque(i64 %value) {
   ret i64 %same
 }
 
+define i32 @__redwave_opaque_word(i32 %value) {
+  %same = call i32 asm sideeffect "", "=v,0"(i32 %value) nounwind willreturn memory(inaccessiblemem: readwrite)
+  ret i32 %same
+}
+
 define i32 @__redwave_uniform(i32 %value) {
   %read = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %value)
   ret i32 %read

@@ -1,7 +1,7 @@
 ; AMD processors without matrix cores. A lane fetches the words of its row and its columns from the
 ; lanes that hold them. The outer loop stays a loop, since a kernel has dozens of these.
 
-define void @__redwave_matrix_add_product(ptr %sums, ptr %left, ptr %right) {
+define void @__redwave_matrix_add_plain_product(ptr %sums, ptr %left, ptr %right) {
 start:
   %a = load <WORDS x i32>, ptr %left, align 4
   %b = load <WORDS x i32>, ptr %right, align 4
