@@ -16,6 +16,7 @@ pub mod matrix;
 pub mod panics;
 pub mod partitions;
 pub mod printing;
+pub mod reads;
 pub mod relay;
 pub mod shared;
 

@@ -60,6 +60,46 @@ pub fn staged_product(
     }
 }
 
+/// Adds a mark of each element's place to `c`, with sums for two by two fragments of four by two.
+#[kernel]
+pub fn marked_parts(c: Output2d<f32, WaveTiles<64, 32>>) {
+    for mut tile in c {
+        let (left, top) = tile.origin();
+        let sums = [0, 16].map(|down| {
+            [0, 16].map(|across| {
+                Accumulator::ZERO.map(|x, y, _| mark(left + across + x, top + down + y))
+            })
+        });
+        tile.update_all(&sums, |old, sum| old + sum);
+    }
+}
+
+/// One wave adds `a · b` to `c` in the way of AMD's processors without matrix cores, none of which
+/// can be simulated. Thread `t` has the part of row `t % 16` of `c` that `t / 16` numbers.
+#[kernel]
+pub fn plain_product(a: View2d<f16>, b: View2d<f16>, c: Output<[f32; 8], PerThread>) {
+    let (line, group) = (wave::lane() % 16, wave::lane() / 16);
+    let words = |element: &dyn Fn(usize) -> f16| {
+        let bits = |k: usize| u32::from(element((group * 256 / wave::size() + k) % 16).to_bits());
+        core::array::from_fn(|word| bits(2 * word) | bits(2 * word + 1) << 16)
+    };
+    let (a, b): ([u32; 8], [u32; 8]) = (words(&|k| a[line][k]), words(&|k| b[k][line]));
+    if let Some((_, sums)) = c.element() {
+        add_plain_product(sums, &a, &b);
+    }
+}
+
+#[cfg(target_arch = "amdgpu")]
+unsafe extern "C" {
+    #[link_name = "__redwave_matrix_add_plain_product"]
+    safe fn add_plain_product(sums: &mut [f32; 8], a: &[u32; 8], b: &[u32; 8]);
+}
+
+#[cfg(not(target_arch = "amdgpu"))]
+fn add_plain_product(_sums: &mut [f32; 8], _a: &[u32; 8], _b: &[u32; 8]) {
+    panic!("only AMD has a plain path");
+}
+
 /// Every wave reads fragment `read` of two, and stores fragment `stored` of two.
 #[kernel]
 pub fn chosen_fragments(

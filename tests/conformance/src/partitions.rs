@@ -127,6 +127,14 @@ pub fn mark_tiles<const W: usize, const H: usize>(out: Output2d<u8, Tiles<W, H>>
 }
 
 #[kernel]
+pub fn mark_pixels(out: Output2d<[u8; 4], Tiles<1, 1>>) {
+    for mut tile in out {
+        let (x, y) = tile.origin();
+        tile.store([[[mark(x, y); 4]]]);
+    }
+}
+
+#[kernel]
 pub fn mark_rows(out: Output2d<u8, Rows<8>>) {
     for (y, runs) in out {
         for mut run in runs {

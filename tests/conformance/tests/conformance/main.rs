@@ -12,6 +12,7 @@ mod matrix;
 mod panics;
 mod partitions;
 mod printing;
+mod reads;
 mod relay;
 mod shared;
 mod support;
@@ -30,6 +31,7 @@ fn main() -> std::process::ExitCode {
         panics::all,
         partitions::all,
         printing::all,
+        reads::all,
         relay::all,
         shared::all,
     ];

@@ -1,6 +1,8 @@
 //! Matrix fragments give the CPU's products, and each element of the result has one owner.
 
-use redwave::Grid;
+use std::array;
+
+use redwave::{Grid, Platform};
 use redwave_conformance::matrix::{direct_products, mark};
 use redwave_device::{View2d, f16};
 use redwave_harness::{Result, ensure};
@@ -11,6 +13,8 @@ suite![
     every_launch_shape_adds_each_product_once,
     the_host_gives_the_same_products,
     staged_fragments_have_zeros_beyond_the_edges,
+    whole_parts_are_updated_once,
+    the_plain_path_gives_the_same_products,
     misuse_panics,
 ];
 
@@ -98,6 +102,52 @@ fn staged_fragments_have_zeros_beyond_the_edges() -> Result {
         }
     }
     Ok(())
+}
+
+fn whole_parts_are_updated_once() -> Result {
+    let (kernels, stream) = open()?;
+    let wave = wave_size(&stream);
+    // Rows of 101 are not aligned, and both widths leave tiles that are cut short.
+    for (width, waves) in [(SIDE, 4), (136, 4), (136, 5), (136, 8)] {
+        let mut c = stream.upload(&vec![0.5; width * 70])?;
+        let grid = Grid::new((2, 1), waves * wave);
+        kernels.marked_parts(&stream, grid, c.view_2d_mut(width)?)?;
+        let expected = (0..width * 70).map(|i| mark(i % width, i / width) + 0.5);
+        same(&stream.download(&c)?, expected, (width, waves))?;
+    }
+    kernels.marked_parts(&stream, Grid::new(1, wave), &mut stream.zeros_2d(64, 32)?)?;
+    let panic = panic_of(&stream)?.to_string();
+    ensure!(
+        panic.contains("more fragments than there are sums"),
+        "{panic}"
+    );
+    Ok(())
+}
+
+fn the_plain_path_gives_the_same_products() -> Result {
+    let (kernels, stream) = open()?;
+    let (a, b, wave) = (matrix(256, 5), matrix(256, 6), wave_size(&stream));
+    let before = Vec::from_iter((0..wave).map(|lane| array::from_fn(|i| mark(i, lane))));
+    let mut c = stream.upload(&before)?;
+    let views = (stream.upload_2d(&a, 16)?, stream.upload_2d(&b, 16)?);
+    kernels.plain_product(&stream, Grid::new(1, wave), &views.0, &views.1, &mut c)?;
+    if stream.device().platform() == Platform::Nvidia {
+        ensure!(panic_of(&stream)?.message.contains("only AMD"));
+        return Ok(());
+    }
+    let held = 256 / wave;
+    let expected = before.iter().enumerate().map(|(lane, before)| {
+        array::from_fn(|i| {
+            let term = |k| element(&a, 16, k, lane % 16) * element(&b, 16, lane / 16 * held + i, k);
+            before[i]
+                + if i < held {
+                    (0..16).map(term).sum()
+                } else {
+                    0.0
+                }
+        })
+    });
+    same(&stream.download(&c)?, expected, "plain")
 }
 
 fn misuse_panics() -> Result {

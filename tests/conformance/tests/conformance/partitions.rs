@@ -19,6 +19,7 @@ suite![
     per_block_and_per_wave,
     plane,
     tiles,
+    tiles_of_one_element_need_no_more_than_its_alignment,
     rows,
 ];
 
@@ -243,6 +244,15 @@ fn plane() -> Result {
 fn tiles() -> Result {
     check_plane(|kernels, stream, grid, out| kernels.mark_tiles::<4, 2>(stream, grid, out))?;
     check_plane(|kernels, stream, grid, out| kernels.mark_tiles::<3, 3>(stream, grid, out))
+}
+
+fn tiles_of_one_element_need_no_more_than_its_alignment() -> Result {
+    let (kernels, stream) = open()?;
+    let mut bytes = stream.zeros::<u8>(17)?;
+    let mut pixels = bytes.slice_mut(1..)?.cast::<[u8; 4]>()?;
+    kernels.mark_pixels(&stream, Grid::new(1, (2, 2)), pixels.view_2d_mut(2)?)?;
+    let expected = (0..16).map(|byte| mark(byte / 4 % 2, byte / 8));
+    same(&stream.download(&bytes)?[1..], expected, "pixels")
 }
 
 fn rows() -> Result {

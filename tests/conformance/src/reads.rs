@@ -1,0 +1,29 @@
+//! Reads of several wide runs at once, with a fill for what does not exist.
+
+use redwave_device::prelude::*;
+
+#[kernel(instances((u8, 16, 2), (u16, 3, 3), (u32, 4, 4), (u64, 1, 1)))]
+pub fn read_windows<T: Pod, const W: usize, const H: usize>(
+    view: View2d<T>,
+    fill: T,
+    corners: &[[usize; 2]],
+    out: Output<[[T; W]; H]>,
+) {
+    for (i, out) in out {
+        let [x, y] = corners[i];
+        *out = view.window_or(x, y, fill);
+    }
+}
+
+#[kernel(instances((u8, 16, 2), (u16, 3, 3), (u32, 4, 4)))]
+pub fn read_runs<T: Pod, const N: usize, const K: usize>(
+    x: &[T],
+    fill: T,
+    strides: &[[usize; 2]],
+    out: Output<[[T; N]; K]>,
+) {
+    for (i, out) in out {
+        let [start, step] = strides[i];
+        *out = x.load_runs_or(start, step, fill);
+    }
+}
