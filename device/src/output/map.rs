@@ -4,6 +4,7 @@ use core::array;
 
 use bytemuck::Pod;
 
+use self::sealed::RunIndex;
 use super::{Output, Runs, runs::check_run_length};
 use crate::{grid, report, thread, wide};
 
@@ -37,8 +38,25 @@ mod sealed {
         fn is_aligned<const N: usize>(self) -> bool;
         /// Every slice must have an element at `index`.
         unsafe fn element(self, index: usize) -> Self::Element;
-        /// Every slice must be aligned, and have `N` elements from `start`, a multiple of `N`.
-        unsafe fn run<const N: usize>(self, start: usize) -> [Self::Element; N];
+        /// Every slice must be aligned, and have the whole run.
+        unsafe fn run<const N: usize>(self, run: RunIndex) -> [Self::Element; N];
+    }
+
+    #[derive(Clone, Copy)]
+    pub enum RunIndex {
+        /// The run starts in the first 4 GiB. On AMD, one register then addresses it in every slice.
+        Near(u32),
+        Far(usize),
+    }
+
+    impl RunIndex {
+        /// Where the run starts in bytes, if runs are `R`s.
+        pub fn offset<R>(self) -> usize {
+            match self {
+                Self::Near(index) => index.wrapping_mul(size_of::<R>() as u32) as usize,
+                Self::Far(index) => index * size_of::<R>(),
+            }
+        }
     }
 }
 
@@ -63,9 +81,9 @@ impl<T: Pod> sealed::Inputs for &[T] {
         unsafe { *self.get_unchecked(index) }
     }
 
-    unsafe fn run<const N: usize>(self, start: usize) -> [T; N] {
+    unsafe fn run<const N: usize>(self, run: RunIndex) -> [T; N] {
         // SAFETY: by the caller's promise.
-        unsafe { wide::read(self.as_ptr().add(start)) }
+        unsafe { wide::read(self.as_ptr().byte_add(run.offset::<[T; N]>())) }
     }
 }
 
@@ -101,9 +119,9 @@ macro_rules! tuples {
                 unsafe { ($(self.$index.element(index),)*) }
             }
 
-            unsafe fn run<const N: usize>(self, start: usize) -> [Self::Element; N] {
+            unsafe fn run<const N: usize>(self, run: RunIndex) -> [Self::Element; N] {
                 // SAFETY: the caller's promise covers every part.
-                let runs = unsafe { ($(self.$index.run::<N>(start),)*) };
+                let runs = unsafe { ($(self.$index.run::<N>(run),)*) };
                 array::from_fn(|index| ($(runs.$index[index],)*))
             }
         }
@@ -127,36 +145,28 @@ impl<T: Pod, P> Output<'_, T, P> {
         }
         let aligned = wide::is_aligned::<T, N>(self.first) & inputs.is_aligned::<N>();
         let whole_runs = if aligned { self.len / N } else { 0 };
-        let mut update_whole = |run: usize| {
+        let mut update_whole = |run: RunIndex| {
             // SAFETY: the run is whole, aligned and this thread's, and no input is shorter.
             unsafe {
-                let first = self.first.add(run * N);
-                let (old, items) = (wide::read::<T, N>(first), inputs.run::<N>(run * N));
+                let first = self.first.byte_add(run.offset::<[T; N]>());
+                let (old, items) = (wide::read::<T, N>(first), inputs.run::<N>(run));
                 wide::write::<T, N>(first, array::from_fn(|index| new(old[index], items[index])));
             }
         };
 
         // Most grids cover the output, so a thread's first run is done without setting up a loop.
-        // Its offset in bytes is kept to 32 bits: on AMD one register then addresses every slice.
-        let reach =
+        let near_runs =
             const { (1 << 32) / (N * larger(size_of::<T>(), I::LARGEST)).next_power_of_two() };
-        let first_runs = (whole_runs % reach).min(grid::threads());
         let mut run = thread::global_index();
-        if run < first_runs {
-            update_whole(run % reach);
-        }
-        if first_runs * N == self.len {
-            return;
-        }
-        run = wide::rarely(run);
-        if run < first_runs {
+        if run < whole_runs % near_runs {
+            update_whole(RunIndex::Near(run as u32));
             run += grid::threads();
         }
         if run > self.len / N {
             return;
         }
         while run < whole_runs {
-            update_whole(run);
+            update_whole(RunIndex::Far(run));
             run += grid::threads();
         }
 

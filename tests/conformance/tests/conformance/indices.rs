@@ -105,6 +105,20 @@ fn an_output_may_have_more_than_2_to_the_32_elements() -> Result {
         return Err(Skip::Hardware("the GPU has less than 5 GiB free".to_owned()).into());
     }
     let mut out = stream.zeros::<u8>(len)?;
+    // A thread's first run has an offset of 32 bits, if it can.
+    for (len, value) in [((1 << 32) - 7, 3), (len, 2)] {
+        kernels.set_packed(
+            &stream,
+            Grid::covering(len / 16),
+            out.slice_mut(..len)?,
+            value,
+        )?;
+        same(
+            &stream.download(out.slice(len - 2000..len)?)?,
+            [value; 2000],
+            len,
+        )?;
+    }
     kernels.set_packed(&stream, grid, &mut out, 1)?;
     kernels.mark_strided(&stream, grid, &mut out)?;
     kernels.mark_runs::<16>(&stream, grid, &mut out)?;
