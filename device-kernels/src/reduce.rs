@@ -30,8 +30,8 @@ mod host {
     use super::{HasReduceBlocks, Operator, Pod, THREADS};
     use crate::{Kernels, Result, error::check_length, sweep::STEP_BYTES};
 
-    /// Twice as many as fit at once, which evens out the end.
-    const BLOCKS_PER_MULTIPROCESSOR: usize = 8;
+    /// As many as fit at once.
+    const BLOCKS_PER_MULTIPROCESSOR: usize = 4;
 
     impl Kernels {
         /// Sets the one element of `result` to the [`Sum`](crate::Sum), [`Min`](crate::Min) or

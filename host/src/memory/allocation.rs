@@ -128,10 +128,15 @@ impl Allocation {
             }
             Err(error) => return Err(error.into()),
         };
-        // Other streams must wait for the allocation as they would for a write.
-        let whole = super::Region::whole(&allocation, bytes).access(super::Mode::Overwrite);
-        queue.submit(&[whole], None, &mut |_| Ok(()))?;
+        allocation.start_afresh(queue, bytes)?;
         Ok(allocation)
+    }
+
+    /// Makes it new from this point in `queue` on, as a write of all its `bytes` would. Other streams
+    /// wait for that, and no earlier panic puts it in doubt.
+    pub(crate) fn start_afresh(self: &Arc<Self>, queue: &Arc<Queue>, bytes: usize) -> Result<()> {
+        let whole = super::Region::whole(self, bytes).access(super::Mode::Overwrite);
+        queue.submit(&[whole], None, &mut |_| Ok(())).map(drop)
     }
 
     /// Device memory that lives as long as `owner`.

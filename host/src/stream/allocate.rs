@@ -45,7 +45,7 @@ impl Stream {
             return unsafe { self.uninit(len) };
         }
         let bytes = byte_size::<T>(len as u128)?;
-        DeviceBuffer::new(Allocation::in_stream_order(self.queue(), bytes)?, bytes)
+        DeviceBuffer::new(self.open.spare.allocate(self.queue(), bytes)?, bytes)
     }
 
     fn zeroed<T: Pod>(&self, mut buffer: DeviceBuffer<T>) -> Result<DeviceBuffer<T>> {

@@ -2,6 +2,7 @@ mod allocate;
 mod copy;
 mod fill;
 mod foreign;
+mod spare;
 
 use std::ffi::c_void;
 use std::fmt;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 pub use foreign::ForeignWork;
 
+use self::spare::Spare;
 use crate::driver::{StreamFlags, StreamHandle};
 use crate::graph::Capture;
 use crate::memory::Access;
@@ -26,11 +28,15 @@ pub struct Stream {
 }
 
 /// Closes the queue once the stream and its graphs are gone.
-struct Open(Arc<Queue>);
+struct Open {
+    queue: Arc<Queue>,
+    spare: Spare,
+}
 
 impl Drop for Open {
     fn drop(&mut self) {
-        self.0.close();
+        self.spare.clear();
+        self.queue.close();
     }
 }
 
@@ -66,7 +72,10 @@ impl Device {
 impl Stream {
     fn over(queue: Arc<Queue>) -> Self {
         Self {
-            open: Arc::new(Open(queue)),
+            open: Arc::new(Open {
+                queue,
+                spare: Spare::default(),
+            }),
             capture: None,
         }
     }
@@ -138,7 +147,7 @@ impl Stream {
 
     /// During a capture, the queue that the graph will run on.
     pub(crate) fn queue(&self) -> &Arc<Queue> {
-        &self.open.0
+        &self.open.queue
     }
 
     /// The queue, for an operation that cannot be captured.

@@ -64,7 +64,7 @@ impl Case for Reduce {
             // SAFETY: these are the twin's parameters, and there is a total for each block.
             unsafe { launch.read(x).value(x.len()).write(totals).submit() }
         };
-        let mut totals = gpu.stream.scratch(8 * gpu.multiprocessors())?;
+        let mut totals = gpu.stream.scratch(4 * gpu.multiprocessors())?;
         sum_blocks(&self.x, &mut totals)?;
         Ok(sum_blocks(&totals, &mut self.sum)?)
     }
