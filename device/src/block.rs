@@ -45,7 +45,8 @@ pub fn position() -> Dim3 {
 
 /// The block's index, below [`grid::blocks`] whatever the grid's shape.
 pub fn index() -> usize {
-    position().index_in(grid::shape())
+    let row = position_along(2) * grid::blocks_along(1) + position_along(1);
+    row as usize * grid::blocks_along(0) as usize + position_along(0) as usize
 }
 
 /// Waits for the whole block. Every access to memory before it is seen by the block after it.

@@ -1,6 +1,6 @@
 //! The grid: all the blocks of one launch.
 
-use crate::{block, sys};
+use crate::{block, sys, thread};
 
 /// A position or a shape along the three axes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,17 +21,9 @@ impl Dim3 {
             z: along(2) as usize,
         }
     }
-
-    /// The index of this position among all those of `shape`.
-    pub(crate) fn index_in(self, shape: Self) -> usize {
-        (self.z * shape.y + self.y) * shape.x + self.x
-    }
-
-    pub(crate) fn volume(self) -> usize {
-        self.x * self.y * self.z
-    }
 }
 
+/// The launcher keeps the y and z axes below 2^16 blocks.
 pub(crate) fn blocks_along(axis: u32) -> u32 {
     if axis < sys::grid_axes() {
         sys::grid_size(axis)
@@ -53,7 +45,7 @@ pub fn shape() -> Dim3 {
 
 /// How many blocks the grid has.
 pub fn blocks() -> usize {
-    shape().volume()
+    (blocks_along(2) * blocks_along(1)) as usize * blocks_along(0) as usize
 }
 
 /// How many threads the grid has.
@@ -62,6 +54,24 @@ pub fn threads() -> usize {
         threads_along(0) as usize
     } else {
         blocks() * block::size()
+    }
+}
+
+/// The thread's global index, and how many threads there are.
+///
+/// Most launches use only the x axis, whatever the kernel allows. A test for that is much cheaper
+/// than multiplying out six sizes.
+pub(crate) fn index_and_threads() -> (usize, usize) {
+    let other_axes =
+        blocks_along(1) | blocks_along(2) | block::size_along(1) | block::size_along(2);
+    let along_x = (
+        thread::global_position_along(0) as usize,
+        threads_along(0) as usize,
+    );
+    if other_axes == 1 {
+        along_x
+    } else {
+        (thread::global_index(), threads())
     }
 }
 
@@ -88,11 +98,8 @@ pub(crate) struct Stride {
 
 impl Stride {
     pub(crate) fn over_threads(end: usize) -> Self {
-        Self {
-            next: crate::thread::global_index(),
-            step: threads(),
-            end,
-        }
+        let (next, step) = index_and_threads();
+        Self { next, step, end }
     }
 
     pub(crate) fn over_blocks(end: usize) -> Self {

@@ -18,7 +18,7 @@ pub(crate) fn position_along(axis: u32) -> u32 {
 }
 
 /// The launcher keeps each axis below 2^32 threads.
-fn global_position_along(axis: u32) -> u32 {
+pub(crate) fn global_position_along(axis: u32) -> u32 {
     block::position_along(axis) * block::size_along(axis) + position_along(axis)
 }
 

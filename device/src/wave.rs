@@ -75,20 +75,20 @@ pub fn matching<const BITS: usize>(value: u32) -> u64 {
     let halves = |lanes: u64| [lanes as u32, (lanes >> 32) as u32];
     let mut different = [0; 2];
     unroll::<BITS>(|bit| {
-        // The bit in all 32 places, in the form that each vendor makes in one instruction.
-        let (own, is_set) = if cfg!(target_arch = "nvptx64") {
-            let is_set = value & 1 << bit != 0;
-            (if is_set { u32::MAX } else { 0 }, is_set)
+        // A vote on the bit, and that vote in all 32 places, as each vendor makes them fastest.
+        let (own, vote) = if cfg!(target_arch = "nvptx64") {
+            let is_clear = value & 1 << bit == 0;
+            (if is_clear { u32::MAX } else { 0 }, is_clear)
         } else {
             let own = sys::kept(((value << (31 - bit)).cast_signed() >> 31).cast_unsigned());
             (own, own != 0)
         };
-        let [low, high] = halves(ballot(is_set));
+        let [low, high] = halves(ballot(vote));
         different = [different[0] | low ^ own, different[1] | high ^ own];
     });
-    let [low, high] = halves(ballot(true));
+    let [low, high] = halves(u64::MAX >> (63 - last_lane()));
     let lanes = u64::from(high & !different[1]) << 32 | u64::from(low & !different[0]);
-    // SAFETY: this lane is running, and differs from itself in no bit.
+    // SAFETY: this lane is in the wave, and differs from itself in no bit.
     unsafe { core::hint::assert_unchecked(lanes != 0) };
     lanes
 }

@@ -187,27 +187,23 @@ impl<'m> Lowering<'m> {
         };
 
         let exit = self.kernel.append_block();
-        let (if_true, if_false) = if fails_on {
-            (region[0], exit)
-        } else {
-            (exit, region[0])
+        let ask = |name: &str, arguments: &[Value<'m>]| -> Result<Value<'m>> {
+            let call = branch.insert_call_before(helper(self.module, name)?, arguments);
+            Ok(call.instruction().value())
         };
-        if is_block_uniform(condition) {
+        let check = [condition, self.module.boolean(fails_on)];
+        let wave_fails = if is_block_uniform(condition) {
             detour.append_branch(region[0]);
+            ask("__redwave_wave_fails", &check)?
         } else {
-            detour.append_conditional_branch(condition, if_true, if_false);
-        }
-        let test = helper(
-            self.module,
-            if is_block_uniform(condition) {
-                "__redwave_wave_fails"
-            } else {
-                "__redwave_any_lane_fails"
-            },
-        )?;
-        let fails = branch.insert_call_before(test, &[condition, self.module.boolean(fails_on)]);
+            // Branching on the condition itself would make the hot path compare twice.
+            let lanes = ask("__redwave_failing_lanes", &check)?;
+            let lane_fails = ask("__redwave_has_this_lane", &[lanes])?;
+            detour.append_conditional_branch(lane_fails, region[0], exit);
+            ask("__redwave_has_any_lane", &[lanes])?
+        };
         branch.discard();
-        from.append_conditional_branch(fails.instruction().value(), detour, passed);
+        from.append_conditional_branch(wave_fails, detour, passed);
 
         self.record_panics(&region, sets_flag)?;
         for &block in &region {

@@ -24,6 +24,7 @@ pub(super) fn entry_points(
         format!("target triple = \"{}\"", architecture.triple()),
         "@__redwave_dynamic_shared = external addrspace(3) global [0 x i8], align 16".to_owned(),
         "declare i32 @__redwave_grid_size(i32)".to_owned(),
+        "declare i32 @__redwave_block_size(i32)".to_owned(),
     ];
     if line_tables {
         module.push(
@@ -208,17 +209,24 @@ impl<'a> Entry<'a> {
         if self.architecture == Architecture::Amdgcn
             && self.kernel.argument_bytes() <= EAGER_ARGUMENT_BYTES
         {
-            // Striding over an output needs the grid's size, a hidden argument, as well.
+            // Striding over an output needs the launch's shape, which is in the hidden arguments, too.
             if self.kernel.parameters.iter().any(|parameter| {
                 matches!(
                     parameter.kind,
                     ParameterKind::Output | ParameterKind::Output2d
                 )
             }) {
-                for axis in 0..self.kernel.block.len() {
-                    let blocks =
-                        self.compute(&format!("call i32 @__redwave_grid_size(i32 {axis})"));
-                    self.scalars.push(format!("i32 {blocks}"));
+                let (sizes, axes): (&[&str], _) = match self.kernel.block.len() {
+                    0 => (&["grid", "block"], 3),
+                    axes => (&["grid"], axes),
+                };
+                for (size, axis) in sizes
+                    .iter()
+                    .flat_map(|size| (0..axes).map(move |axis| (size, axis)))
+                {
+                    let size =
+                        self.compute(&format!("call i32 @__redwave_{size}_size(i32 {axis})"));
+                    self.scalars.push(format!("i32 {size}"));
                 }
             }
             let (registers, scalars) = (

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use self::sealed::RunIndex;
 use super::{Output, Runs, runs::check_run_length};
-use crate::{grid, report, thread, wide};
+use crate::{grid, report, wide};
 
 /// The partition into [`Runs`] of 16 bytes, for element-wise kernels over any type.
 ///
@@ -157,17 +157,17 @@ impl<T: Pod, P> Output<'_, T, P> {
         // Most grids cover the output, so a thread's first run is done without setting up a loop.
         let near_runs =
             const { (1 << 32) / (N * larger(size_of::<T>(), I::LARGEST)).next_power_of_two() };
-        let mut run = thread::global_index();
+        let (mut run, threads) = grid::index_and_threads();
         if run < whole_runs % near_runs {
             update_whole(RunIndex::Near(run as u32));
-            run += grid::threads();
+            run += threads;
         }
         if run > self.len / N {
             return;
         }
         while run < whole_runs {
             update_whole(RunIndex::Far(run));
-            run += grid::threads();
+            run += threads;
         }
 
         // What is left is one short run, or every run of an unaligned view on NVIDIA.
@@ -180,7 +180,7 @@ impl<T: Pod, P> Output<'_, T, P> {
             }
             index += 1;
             if index.is_multiple_of(N) {
-                index += (grid::threads() - 1) * N;
+                index += (threads - 1) * N;
             }
         }
     }

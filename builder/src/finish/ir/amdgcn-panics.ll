@@ -15,12 +15,21 @@ define i1 @__redwave_wave_fails(i1 %condition, i1 %fails_on) {
 }
 
 ; The wave's width is filled in.
-define i1 @__redwave_any_lane_fails(i1 %condition, i1 %fails_on) {
+define iWAVE @__redwave_failing_lanes(i1 %condition, i1 %fails_on) {
   %fails = icmp eq i1 %condition, %fails_on
   %lanes = call iWAVE @llvm.amdgcn.ballot.iWAVE(i1 %fails)
+  ret iWAVE %lanes
+}
+
+define i1 @__redwave_has_any_lane(iWAVE %lanes) {
   %any = icmp ne iWAVE %lanes, 0
   %rarely = call i1 @llvm.expect.i1(i1 %any, i1 false)
   ret i1 %rarely
+}
+
+define i1 @__redwave_has_this_lane(iWAVE %lanes) {
+  %has = call i1 @llvm.amdgcn.inverse.ballot.iWAVE(iWAVE %lanes)
+  ret i1 %has
 }
 
 define void @__redwave_clear_panic_flag() {

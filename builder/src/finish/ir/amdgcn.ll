@@ -24,12 +24,17 @@ define i32 @__redwave_grid_size(i32 %axis) {
   ret i32 %size
 }
 
+; Whole words are read, since only the vector unit could load y and z together.
 define i32 @__redwave_block_size(i32 %axis) {
   %hidden = call align 8 dereferenceable(256) ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %sizes = getelementptr inbounds i8, ptr addrspace(4) %hidden, i32 12
-  %field = getelementptr inbounds i16, ptr addrspace(4) %sizes, i32 %axis
-  %narrow = load i16, ptr addrspace(4) %field, align 2, !invariant.load !{}, !noundef !{}, !range !{i16 1, i16 1025}
-  %size = zext i16 %narrow to i32
+  %offset = call i32 @__redwave_along(i32 %axis, i32 12, i32 12, i32 16)
+  %shift = call i32 @__redwave_along(i32 %axis, i32 0, i32 16, i32 0)
+  %field = getelementptr inbounds i8, ptr addrspace(4) %hidden, i32 %offset
+  %word = load i32, ptr addrspace(4) %field, align 4, !invariant.load !{}, !noundef !{}
+  %shifted = lshr i32 %word, %shift
+  %size = and i32 %shifted, 2047
+  %is_positive = icmp ne i32 %size, 0
+  call void @llvm.assume(i1 %is_positive)
   ret i32 %size
 }
 
