@@ -13,7 +13,7 @@ const SIDE: usize = 128;
 /// How many rows of 8 sums a thread has, and how many steps make straight-line code. NVIDIA needs
 /// the larger figures to keep its arithmetic units fed, while AMD gains more from further waves.
 const ROWS: usize = if cfg!(target_arch = "nvptx64") { 16 } else { 8 };
-const UNROLLED: usize = if cfg!(target_arch = "nvptx64") { 8 } else { 4 };
+const UNROLLED: usize = if cfg!(target_arch = "nvptx64") { 16 } else { 4 };
 
 const DOWN: usize = SIDE / ROWS;
 const THREADS: usize = 16 * DOWN;

@@ -1,6 +1,6 @@
 //! Read-only 2-D views.
 
-use core::{array, hint, marker::PhantomData, ops::Index, slice};
+use core::{array, hint, marker::PhantomData, ops::Index, ptr, slice};
 
 use crate::{report, sys, wide};
 
@@ -45,8 +45,14 @@ impl<T> Pitched<T> {
 
     /// Whether the run of `N` elements from column `x` is [aligned](wide::is_aligned) in every row.
     pub(crate) fn is_aligned<const N: usize>(&self, x: usize) -> bool {
-        let offsets = self.pitch_bytes as usize | x.wrapping_mul(size_of::<T>());
-        wide::is_aligned::<T, N>(self.first.map_addr(|first| first | offsets))
+        let parts = [
+            self.first.addr(),
+            self.pitch_bytes as usize,
+            x.wrapping_mul(size_of::<T>()),
+        ];
+        let [first, pitch, x] =
+            parts.map(|part| wide::is_aligned::<T, N>(ptr::without_provenance(part)));
+        first & pitch & x
     }
 
     /// Whether there are `width` by `height` elements from column `x` and row `y` on. Unlike the

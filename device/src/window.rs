@@ -25,16 +25,15 @@ impl<T: Pod> View2d<'_, T> {
     ) -> [[T; W]; H] {
         // In a loop that moves by whole windows, this is the same every time.
         let is_aligned = self.rows.is_aligned::<W>(x);
-        // A loop's counter would otherwise grow to 64 bits, and so would all that is added to it.
-        let [x, y] = [x, y].map(|coordinate| sys::kept(narrowed(coordinate)) as usize);
         match self.window::<W, H>(x, y).filter(|_| is_aligned) {
             // SAFETY: each row is a reference to `W` elements, and is aligned.
             Some(rows) => array::from_fn(|row| unsafe { wide::read(rows[row].as_ptr()) }),
             None if self.rows.width.min(self.rows.height) == 0 => [[fill; W]; H],
             None => {
                 // Clamped to the view, the sums below cannot wrap back into it.
-                let clamped =
-                    |start: usize, extent: u32| sys::opaque_word(start as u32).min(extent) as usize;
+                let clamped = |start: usize, extent: u32| {
+                    sys::opaque_word(narrowed(start)).min(extent) as usize
+                };
                 let (x, y) = (clamped(x, self.rows.width), clamped(y, self.rows.height));
                 // SAFETY: the view has elements.
                 let element = |x, y| unsafe { self.rows.read_or(x, y, fill) };

@@ -60,13 +60,11 @@ impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
     pub(super) const PIECE: (usize, usize) = (PIECE_WIDTH, 1);
     const ACROSS: usize = W * SIZE / PIECE_WIDTH;
 
-    /// The place of a piece, in a `line` of one `row` of fragments.
-    fn place(&self, row: usize, line: usize, piece: usize) -> *mut f16 {
-        // A power of two that divides `ACROSS`, so that a piece stays in its line.
+    /// Where the piece that is number `piece` of its row lies there, in a fragment's `line`.
+    fn turned(line: usize, piece: usize) -> usize {
+        // A power of two that divides `ACROSS`, so that a piece stays in its row.
         let period = 1 << (Self::ACROSS | 8).trailing_zeros();
-        let piece = piece ^ (line / (8 / period) % period);
-        let elements = self.0.cast::<f16>();
-        elements.wrapping_add(((row * SIZE + line) * Self::ACROSS + piece) * PIECE_WIDTH)
+        piece ^ (line / (8 / period) % period)
     }
 
     /// The `(x, y)` at which a piece starts.
@@ -74,10 +72,13 @@ impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
         (piece % Self::ACROSS * PIECE_WIDTH, piece / Self::ACROSS)
     }
 
-    /// A piece's place, and its origin.
-    fn locate(&self, piece: usize) -> (*mut f16, usize, usize) {
-        let (x, y) = Self::origin(piece);
-        (self.place(y / SIZE, y % SIZE, x / PIECE_WIDTH), x, y)
+    /// Where a piece lies.
+    fn place(&self, piece: usize) -> *mut f16 {
+        let (x, y) = (piece % Self::ACROSS, piece / Self::ACROSS);
+        // In separate steps, a thread's pieces share one register and differ by constants.
+        let pieces = self.0.cast::<[f16; PIECE_WIDTH]>();
+        let turn = Self::turned(y % SIZE, x).wrapping_sub(x);
+        pieces.wrapping_add(turn).wrapping_add(piece).cast()
     }
 
     /// # Safety
@@ -85,7 +86,7 @@ impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
     /// in a view that [`can_start`] accepts and nothing writes until then.
     pub(super) unsafe fn start(&self, piece: usize, row: impl Fn(u32) -> *const f16) -> Piece {
         // SAFETY: by the caller's promise.
-        unsafe { start_copy(self.locate(piece).0, row(0)) };
+        unsafe { start_copy(self.place(piece), row(0)) };
     }
 
     /// # Safety
@@ -97,7 +98,7 @@ impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
     /// # Safety
     /// The piece must exist, and be this thread's to write.
     pub(super) unsafe fn fill(&self, piece: usize, element: impl Fn(usize, usize) -> f16) {
-        let (place, x, y) = self.locate(piece);
+        let (place, (x, y)) = (self.place(piece), Self::origin(piece));
         let elements: [f16; PIECE_WIDTH] = array::from_fn(|i| element(x + i, y));
         // SAFETY: by the caller's promise. Pieces are aligned.
         unsafe { wide::write(place, elements) };
@@ -113,7 +114,10 @@ impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
     /// # Safety
     /// The fragment must exist, the array must be readable, and the wave must be whole.
     pub(super) unsafe fn read(&self, column: usize, row: usize) -> [u32; lanes::MOST_WORDS] {
-        let place = self.place(row, wave::lane() % SIZE, column * 2 + wave::lane() / SIZE);
+        let (line, piece) = (wave::lane() % SIZE, column * 2 + wave::lane() / SIZE);
+        let pieces = self.0.cast::<[f16; PIECE_WIDTH]>();
+        let in_first = pieces.wrapping_add(line * Self::ACROSS + Self::turned(line, piece));
+        let place = in_first.cast::<[Staged<S>; W]>().wrapping_add(row).cast();
         let mut words = [0; lanes::MOST_WORDS];
         // SAFETY: each lane names a piece of the fragment.
         unsafe { read(&mut words, place, !S::IS_LEFT) };
