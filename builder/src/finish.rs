@@ -124,6 +124,7 @@ fn compile(
     }
     // This finds which hidden arguments and registers each kernel can do without.
     module.run_passes("amdgpu-attributor", Some(&machine))?;
+    module.run_passes(workarounds::PREPARE, Some(&machine))?;
     workarounds::apply(&module, target);
     let data: Vec<String> = signatures
         .to_json()

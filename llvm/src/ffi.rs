@@ -166,6 +166,9 @@ api! {
     fn LLVMFunctionType(Ref, *const Ref, c_uint, Bool) -> Ref;
     fn LLVMGetInlineAsm(Ref, *const u8, usize, *const u8, usize, Bool, Bool, c_int, Bool) -> Ref;
     fn LLVMIsNull(Ref) -> Bool;
+    fn LLVMConstNull(Ref) -> Ref;
+    fn LLVMLookupIntrinsicID(*const u8, usize) -> c_uint;
+    fn LLVMGetIntrinsicDeclaration(Ref, c_uint, *const Ref, usize) -> Ref;
     fn LLVMGetPoison(Ref) -> Ref;
     fn LLVMGetNumSuccessors(Ref) -> c_uint;
     fn LLVMGetSuccessor(Ref, c_uint) -> Ref;
@@ -187,6 +190,7 @@ api! {
     fn LLVMBuildIntCast2(Ref, Ref, Ref, Bool, Text) -> Ref;
     fn LLVMBuildExtractElement(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildInsertElement(Ref, Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildSelect(Ref, Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildBr(Ref, Ref) -> Ref;
     fn LLVMBuildCondBr(Ref, Ref, Ref, Ref) -> Ref;
     fn LLVMBuildCall2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;

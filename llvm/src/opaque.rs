@@ -1,8 +1,33 @@
-//! Hiding where a value came from.
+//! Copies that hide where a value came from.
 
-use crate::{Instruction, Value};
+use crate::{Function, Instruction, Value};
 
 impl<'m> Instruction<'m> {
+    /// Inserts, just before this instruction, a copy of `value` that passes for real work until
+    /// instruction selection, where it vanishes. It is a `select` on `llvm.expect(true)`.
+    pub fn insert_costly_copy_before(self, value: Value<'m>) -> Value<'m> {
+        const EXPECT: &str = "llvm.expect";
+        let module = self.0.module;
+        let (api, yes) = (module.api, module.boolean(true));
+        // SAFETY: the length is the name's, and the intrinsic is overloaded on one integer type.
+        let expect = Function(module.value(unsafe {
+            let id = (api.LLVMLookupIntrinsicID)(EXPECT.as_ptr(), EXPECT.len());
+            (api.LLVMGetIntrinsicDeclaration)(module.raw, id, &yes.type_of(), 1)
+        }));
+        let condition = self.insert_call_before(expect, &[yes, yes]).instruction();
+        // SAFETY: the builder is still before this instruction, and both arms have one type.
+        module.value(unsafe {
+            let zero = (api.LLVMConstNull)(value.type_of());
+            (api.LLVMBuildSelect)(
+                module.builder,
+                condition.0.raw,
+                value.raw_in(module),
+                zero,
+                c"".as_ptr(),
+            )
+        })
+    }
+
     /// Inserts, just before this instruction, a copy of a number or a vector of numbers that LLVM
     /// knows nothing about. Each 32 bits pass through empty assembly, in a register of the class
     /// that `constraint` names.

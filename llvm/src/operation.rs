@@ -41,6 +41,8 @@ pub enum Operation {
     SignExtend,
     /// `bitcast`.
     BitCast,
+    /// `fneg`, `getelementptr`, `insertvalue` or a pointer's cast, which a user can often absorb.
+    Reinterpret,
     /// `fsub`.
     FloatSubtract,
     /// `icmp`.
@@ -78,6 +80,7 @@ impl Instruction<'_> {
             30 => Operation::Truncate,
             31 => Operation::ZeroExtend,
             32 => Operation::SignExtend,
+            29 | 39 | 40 | 54 | 60 | 66 => Operation::Reinterpret,
             41 => Operation::BitCast,
             42 => Operation::CompareIntegers,
             // SAFETY: it is an `fcmp`.

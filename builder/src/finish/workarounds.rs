@@ -7,6 +7,7 @@
 
 mod arithmetic;
 mod bits;
+mod branches;
 mod dot_products;
 mod floats;
 
@@ -28,6 +29,7 @@ type Rule = fn(&Use<'_, '_>) -> bool;
 const AMD_RULES: &[Rule] = &[
     arithmetic::divides_narrow_values,
     arithmetic::carries_out_of_a_sum,
+    arithmetic::is_absolute_difference,
     bits::ors_a_word_of_ones,
     bits::moves_sign_bytes,
     floats::is_zero_minuend,
@@ -36,12 +38,15 @@ const AMD_RULES: &[Rule] = &[
 ];
 const PTX_RULES: &[Rule] = &[floats::is_nan_beside_a_root];
 
+/// Runs before [`apply`] on AMD, which must see the phis that it makes of private arrays.
+pub(super) const PREPARE: &str = "function(amdgpu-promote-alloca-to-vector)";
+
 pub(super) fn apply(module: &Module, target: &Target) {
     let (rules, registers) = match target {
         Target::Amd(_) => (AMD_RULES, "v"),
         Target::Ptx => (PTX_RULES, "r"),
     };
-    for function in module.functions() {
+    for function in (module.functions().into_iter()).filter(|it| !it.is_declaration()) {
         // All are found first, so that no rule has to see through another's copies.
         let mut found = Vec::new();
         for user in function.instructions() {
@@ -71,6 +76,14 @@ pub(super) fn apply(module: &Module, target: &Target) {
         for (user, index) in found {
             let hidden = user.insert_opaque_copy_before(user.operands()[index], registers);
             user.set_operand(index, hidden);
+        }
+        if *target != Target::Ptx {
+            branches::pin_values(function);
+            // The arrays that `PREPARE` left are to stay.
+            function.add(Attribute::Text(
+                "amdgpu-promote-alloca-to-vector-max-regs",
+                "0",
+            ));
         }
     }
 }

@@ -80,3 +80,34 @@ pub fn constant_unless_less_or_greater(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     let chosen = if (a < 3.5) | (a > 3.5) { b } else { 3.5 };
     [(chosen * b).bits(), 0, 0, 0]
 }
+
+pub fn uniform_absolute_difference(_: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    [(u[0] as u16 == u[1] as u16) as u8].map(|a| [a.abs_diff((u[2] >> 16) as u8).into(), 0, 0, 0])[0]
+}
+
+pub fn truncated_in_a_shared_exit(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let (mut found, mut last, mut round) = (1, u[0] as u32, 0_u32);
+    loop {
+        round += 1;
+        if round > (u[2] % 5) as u32 + 1 { break; }
+        if (x[3] % 3) as i64 + round as i64 - 1 >= (u[0] % 5) as i64 { found = x[1] as u32; break; }
+        last = 7;
+    }
+    [if u[0] >> (found & 31) & 3 == 1 { last.into() } else { 0 }, found.into(), 0, 0]
+}
+
+pub fn double_constants(_: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let first = ((u[0] >> 32) as u32 as f64).clamp(0.0, 255.0);
+    let steps: [f64; 8] = core::array::from_fn(|i| first + i as f64);
+    [steps[u[1] as usize % 8].abs().sqrt().bits(), 0, 0, 0]
+}
+
+pub fn triangular_loop(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let (n, mut seen) = ((u[0] as i64) >> 60, 0);
+    for k in 1..=n {
+        let mut sum = 0.0;
+        for r in k..=n { sum += f32::from(x[r as usize % 4] as u8); }
+        see(&mut seen, sum);
+    }
+    [seen, 0, 0, 0]
+}

@@ -1,4 +1,4 @@
-//! Faults with division and carries.
+//! Faults with integer arithmetic.
 
 use redwave_llvm::{Instruction, Opcode, Operation::*, Value};
 
@@ -58,6 +58,13 @@ pub(super) fn carries_out_of_a_sum(operand: &Use<'_, '_>) -> bool {
                 && may_hold_a_sum(value)
         }
     }
+}
+
+/// `s_absdiff` is moved to the vector unit with an operand that it cannot take, and the build fails.
+pub(super) fn is_absolute_difference(operand: &Use<'_, '_>) -> bool {
+    matches!(definition(operand.value()), Some((Subtract, _)))
+        && operand.value().lane_bits() == 32
+        && is_intrinsic(operand.user.value(), &["abs"])
 }
 
 /// Whether a word of `value` may be computed by a 32-bit addition or subtraction.
