@@ -2,7 +2,7 @@
 
 use core::{array, hint, marker::PhantomData, ops::Index, ptr, slice};
 
-use crate::{report, sys, wide};
+use crate::{report, wide};
 
 /// Rows of elements at a fixed distance from each other.
 ///
@@ -236,11 +236,7 @@ impl<'a, T> View2d<'a, T> {
             pitch_bytes,
             ..
         } = self.rows;
-        let starts = |extent: u32, side: usize| {
-            sys::kept(extent.wrapping_sub(side as u32 - 1))
-                .cast_signed()
-                .max(0) as u32
-        };
+        let starts = |extent: u32, side: usize| extent.saturating_sub(side as u32 - 1);
         ((x < starts(width, W)) & (y < starts(height, H))).then(|| {
             // SAFETY: the elements exist.
             array::from_fn(|row| unsafe {
