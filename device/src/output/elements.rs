@@ -1,7 +1,7 @@
 //! Partitions that hand out single elements.
 
 use super::Output;
-use crate::{grid::Stride, thread};
+use crate::grid::{self, Stride};
 
 /// The default partition: with n threads, thread `t` owns elements `t`, `t + n`, `t + 2n`, and so
 /// on. Iterating gives each with its index.
@@ -16,7 +16,7 @@ pub enum PerThread {}
 impl<'a, T> Output<'a, T, PerThread> {
     /// This thread's element and its index, unless the output is too short to have one.
     pub fn element(self) -> Option<(usize, &'a mut T)> {
-        let index = thread::global_index();
+        let (index, _) = grid::index_and_threads();
         // SAFETY: the element exists, no other thread has this index, and `self` is consumed.
         (index < self.len).then(|| (index, unsafe { &mut *self.first.add(index) }))
     }
