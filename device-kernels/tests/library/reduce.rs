@@ -13,6 +13,15 @@ pub(crate) fn tests() -> Vec<Test> {
     ]
 }
 
+/// The reduction of `x`, at `offset`. It is a macro since the library's bounds are private.
+macro_rules! reduced {
+    ($gpu:ident, $x:expr, $offset:expr, $operator:ident) => {{
+        let (x, mut result) = ($gpu.place(&$x, $offset)?, $gpu.place(&poison(1), 0)?);
+        $gpu.reduce(&$gpu.stream, x.view(), result.view_mut(), $operator)?;
+        $gpu.fetch(&result)?[0]
+    }};
+}
+
 fn integers_reduce_exactly() -> Result {
     let gpu = Gpu::open()?;
     // The last is long enough for the simulator's blocks to take several tiles.
@@ -21,25 +30,11 @@ fn integers_reduce_exactly() -> Result {
         .flat_map(|len| [(len, 0), (len, 1), (len, 3)]);
     for (len, offset) in cases.chain([(8192, 0), (1_100_003, 2)]) {
         let x = random(len, 1, |rng| rng.i32(..));
-        let (placed, mut results) = (gpu.place(&x, offset)?, gpu.place(&poison(3), 0)?);
-        gpu.reduce(
-            &gpu.stream,
-            placed.view(),
-            results.view_mut().slice_mut(0..1)?,
-            Sum,
-        )?;
-        gpu.reduce(
-            &gpu.stream,
-            placed.view(),
-            results.view_mut().slice_mut(1..2)?,
-            Min,
-        )?;
-        gpu.reduce(
-            &gpu.stream,
-            placed.view(),
-            results.view_mut().slice_mut(2..3)?,
-            Max,
-        )?;
+        let results = [
+            reduced!(gpu, x, offset, Sum),
+            reduced!(gpu, x, offset, Min),
+            reduced!(gpu, x, offset, Max),
+        ];
         let fold =
             |identity, combine: fn(i32, i32) -> i32| x.iter().copied().fold(identity, combine);
         let expected = [
@@ -47,10 +42,7 @@ fn integers_reduce_exactly() -> Result {
             fold(i32::MAX, i32::min),
             fold(i32::MIN, i32::max),
         ];
-        ensure!(
-            gpu.fetch(&results)? == expected,
-            "{len} elements at {offset}"
-        );
+        ensure!(results == expected, "{len} elements at {offset}");
     }
     Ok(())
 }
@@ -61,27 +53,9 @@ fn floats_reduce_and_pass_over_nan() -> Result {
         // Small whole numbers add exactly in any order.
         let mut x = random(len, 2, |rng| f32::from(rng.i8(..)));
         let sum: f32 = x.iter().sum();
-        let mut results = gpu.place(&poison(3), 0)?;
-        gpu.reduce(
-            &gpu.stream,
-            gpu.place(&x, 1)?.view(),
-            results.view_mut().slice_mut(0..1)?,
-            Sum,
-        )?;
+        let total = reduced!(gpu, x, 1, Sum);
         x.iter_mut().step_by(7).for_each(|x| *x = f32::NAN);
-        let placed = gpu.place(&x, 1)?;
-        gpu.reduce(
-            &gpu.stream,
-            placed.view(),
-            results.view_mut().slice_mut(1..2)?,
-            Min,
-        )?;
-        gpu.reduce(
-            &gpu.stream,
-            placed.view(),
-            results.view_mut().slice_mut(2..3)?,
-            Max,
-        )?;
+        let results = [total, reduced!(gpu, x, 1, Min), reduced!(gpu, x, 1, Max)];
         let fold =
             |identity, combine: fn(f32, f32) -> f32| x.iter().copied().fold(identity, combine);
         let expected = [
@@ -89,7 +63,7 @@ fn floats_reduce_and_pass_over_nan() -> Result {
             fold(f32::INFINITY, f32::min),
             fold(f32::NEG_INFINITY, f32::max),
         ];
-        ensure!(gpu.fetch(&results)? == expected, "{len} elements");
+        ensure!(results == expected, "{len} elements");
     }
     Ok(())
 }

@@ -30,6 +30,8 @@ macro_rules! counters {
 counters! {
     /// Waves that ran.
     waves,
+    /// All instructions: the sum of the next eight.
+    instructions,
     /// Scalar arithmetic instructions.
     scalar_alu,
     /// Vector arithmetic instructions. A VOPD pair is one.
@@ -75,6 +77,7 @@ pub(super) struct Counting {
 impl Observer for Counting {
     fn instruction(&mut self, _: WaveId, code: &Code, pc: usize, wave: &Wave) -> Checked {
         let (counters, class) = (&mut self.counters, code.details[pc].class);
+        counters.instructions += 1;
         *match class {
             Class::ScalarAlu => &mut counters.scalar_alu,
             Class::VectorAlu => &mut counters.vector_alu,

@@ -17,17 +17,6 @@ use crate::{
 };
 
 const PROCESSORS: [&str; 3] = ["gfx1100", "gfx1201", "gfx942"];
-/// The simulator's counters that add up to the instructions executed.
-const CLASSES: [&str; 8] = [
-    "scalar_alu",
-    "vector_alu",
-    "matrix",
-    "branch",
-    "scalar_memory",
-    "vector_memory",
-    "shared_memory",
-    "other",
-];
 const COUNTERS_LINE: &str = "redwave-sim: counters: ";
 
 /// What `redwaveSimCounters` says of a launch.
@@ -136,11 +125,7 @@ fn cost(workload: &Workload, arch: &str, twin: bool, image: &[u8]) -> Result<Cos
             .with_context(|| format!("no kernel `{}`", launch.kernel))?;
         let occupancy = kernel.occupancy(&target, launch.block.iter().product(), 0);
         total = Cost {
-            instructions: total.instructions
-                + CLASSES
-                    .iter()
-                    .map(|&class| launch.counts[class] as f64)
-                    .sum::<f64>(),
+            instructions: total.instructions + launch.counts["instructions"] as f64,
             vgprs: total.vgprs.max(kernel.vgpr_count),
             scratch: total.scratch.max(kernel.private_segment_size),
             lds: total.lds.max(kernel.group_segment_size),

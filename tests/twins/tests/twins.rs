@@ -9,16 +9,6 @@ use redwave::{Device, DeviceBuffer, Grid, Stream};
 use redwave_harness::{Context, Result, Test, ensure};
 
 const MOST_INSTRUCTIONS: f64 = 1.03;
-const INSTRUCTION_CLASSES: [&str; 8] = [
-    "scalar_alu",
-    "vector_alu",
-    "matrix",
-    "branch",
-    "scalar_memory",
-    "vector_memory",
-    "shared_memory",
-    "other",
-];
 
 struct Pair {
     safe: redwave_examples::Kernels,
@@ -67,10 +57,7 @@ impl Pair {
             let mut output = self.random(len)?;
             launch(&mut output)?;
             let (result, counters) = (self.stream.download(&output)?, self.counters()?);
-            let instructions = INSTRUCTION_CLASSES
-                .iter()
-                .map(|class| counters["counts"][class].as_f64())
-                .sum::<Option<f64>>();
+            let instructions = counters["counts"]["instructions"].as_f64();
             Ok((result, instructions.context("a count is missing")?))
         };
         let ((safe_result, safe), (raw_result, raw)) = (run(safe)?, run(raw)?);

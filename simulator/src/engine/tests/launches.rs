@@ -164,6 +164,10 @@ fn counters_count() {
         [3, 3, 3, 3, 6]
     );
     assert_eq!(
+        counts.instructions,
+        3 * 3 + 6 + counts.vector_memory + counts.branch
+    );
+    assert_eq!(
         [counts.active_lanes, counts.available_lanes],
         [3 * 24, 3 * 32]
     );

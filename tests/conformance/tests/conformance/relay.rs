@@ -190,8 +190,7 @@ fn too_few_cells_are_a_panic() -> Result {
 
 fn stripes_cover_the_output_in_order() -> Result {
     let (kernels, stream) = open()?;
-    // On NVIDIA the kernel has too many registers for the largest block.
-    for shape in SHAPES.into_iter().filter(|shape| shape.block_size() < 1024) {
+    for shape in SHAPES {
         for (len, inputs, offset) in [
             (0, 0, 0),
             (5, 9, 0),
