@@ -7,7 +7,7 @@ use fastrand::Rng;
 use redwave_build::Builder;
 use redwave_harness::{Result, output_of, tool};
 
-use crate::{generator, types};
+use crate::{generator, loops, types};
 
 pub(crate) const THREADS: usize = 1024;
 pub(crate) const BLOCK: usize = 64;
@@ -29,6 +29,15 @@ impl Case {
         let name = format!("seed_{seed}");
         Self {
             source: generator::module(&name, seed),
+            name,
+            seed,
+        }
+    }
+
+    pub(crate) fn loops(seed: u64) -> Self {
+        let name = format!("loops_{seed}");
+        Self {
+            source: loops::module(&name, seed),
             name,
             seed,
         }

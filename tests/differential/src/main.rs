@@ -2,13 +2,14 @@
 //!
 //! | Variable | Default | Meaning |
 //! |---|---|---|
-//! | `REDWAVE_DIFF_FUNCTIONS` | 40 | How many functions |
-//! | `REDWAVE_DIFF_SEED` | 0 | The first function's seed. The others count up from it |
+//! | `REDWAVE_DIFF_FUNCTIONS` | 40 | How many seeds. Each gives a general function, and one of loops |
+//! | `REDWAVE_DIFF_SEED` | 0 | The first seed |
 //! | `REDWAVE_DIFF_ARCH` | `gfx1100,gfx1201,gfx942` | The processors |
 
 mod batch;
 mod generator;
 mod grammar;
+mod loops;
 mod types;
 
 use std::env;
@@ -18,7 +19,7 @@ use batch::{BLOCK, Batch, Case, THREADS, Words};
 use redwave::{Grid, Module, Platform, Runtime, Stream};
 use redwave_harness::{Context, Result, Test, bail, ensure};
 
-/// How many functions share one build.
+/// How many seeds share one build.
 const BATCH: u64 = 40;
 
 /// Seeds whose functions LLVM has miscompiled. `template/miscompiled.rs` has each fault in a few
@@ -44,7 +45,8 @@ fn main() -> Result<ExitCode> {
     let random = (first..end).step_by(BATCH as usize).map(|start| {
         let seeds = start..end.min(start.saturating_add(BATCH));
         let name = format!("seeds_{start}_to_{}", seeds.end - 1);
-        test(name, seeds.map(Case::random).collect())
+        let cases = seeds.flat_map(|seed| [Case::random(seed), Case::loops(seed)]);
+        test(name, cases.collect())
     });
     let seeds = ONCE_MISCOMPILED.iter().copied().map(Case::random);
     let known = [
@@ -83,7 +85,7 @@ fn check(batch: &Batch, processors: &str) -> Result {
     }
     ensure!(
         failures.is_empty(),
-        "{}\nThe source is in {}. Run one random function with REDWAVE_DIFF_FUNCTIONS=1 and its REDWAVE_DIFF_SEED.",
+        "{}\nThe source is in {}. Run one seed with REDWAVE_DIFF_FUNCTIONS=1 and its REDWAVE_DIFF_SEED.",
         failures.join("\n"),
         batch.directory.display(),
     );

@@ -102,12 +102,28 @@ pub fn double_constants(_: [u64; 4], u: [u64; 4]) -> [u64; 4] {
     [steps[u[1] as usize % 8].abs().sqrt().bits(), 0, 0, 0]
 }
 
-pub fn triangular_loop(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
-    let (n, mut seen) = ((u[0] as i64) >> 60, 0);
-    for k in 1..=n {
-        let mut sum = 0.0;
-        for r in k..=n { sum += f32::from(x[r as usize % 4] as u8); }
-        see(&mut seen, sum);
+pub fn uniform_shared_exit(_: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let (mut pair, mut round, mut last) = ([0_u32; 2], 0_u32, 0_u32);
+    loop {
+        round += 1;
+        if round > (u[0] % 40) as u32 { break; }
+        if u64::from(round) >= u[1] % 7 { pair[1] = round; break; }
     }
-    [seen, 0, 0, 0]
+    'outer: for _ in 0..=(u[2] % 5) as u32 + 1 {
+        for step in 0..(u[3] % 9) as u32 {
+            last = step.wrapping_sub(1);
+            if u[1].wrapping_add(last.into()) < u[2] { pair[1] = u[2] as u32; break 'outer; }
+        }
+    }
+    [last.into(), u64::from(pair[1]) * 3, 0, 0]
+}
+
+pub fn uniform_select_beside_a_branch(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let less = (u[0] as i64) < u[1] as i64;
+    let first = core::hint::select_unpredictable(less, u[0] as u32, u[1] as u32).wrapping_mul(u[0] as u32);
+    let mut last = first;
+    if !less {
+        for _ in 0..x[1] % 4 { last = last.wrapping_mul(last) ^ 5; }
+    }
+    [first.into(), last.into(), 0, 0]
 }
