@@ -1,8 +1,9 @@
 //! Keeping LLVM 22's back ends away from the patterns that they miscompile.
 //!
-//! Each rule says whether an operand may complete such a pattern, and errs towards yes. Empty
-//! assembly then hides that operand from instruction selection. It adds no instruction, but it
-//! prevents fusing and keeps the value off the scalar unit, so the rules leave ordinary code alone.
+//! `branches` and `dot_products` look at a whole kernel. Each other rule says whether an operand may
+//! complete such a pattern, and errs towards yes. Empty assembly then hides that operand from
+//! instruction selection. It adds no instruction, but it prevents fusing and keeps the value off
+//! the scalar unit, so the rules leave ordinary code alone.
 //! `tests/differential/template/miscompiled.rs` has a function that shows each fault.
 
 mod arithmetic;

@@ -41,21 +41,13 @@ pub(super) fn carries_out_of_a_sum(operand: &Use<'_, '_>) -> bool {
             _ => other().as_integer() == Some(u64::MAX) && may_hold_a_sum(value),
         },
         _ => {
-            let carrying = [
-                "uadd.with.overflow",
-                "usub.with.overflow",
-                "uadd.sat",
-                "usub.sat",
-            ];
-            let signed = [
-                "sadd.with.overflow",
-                "ssub.with.overflow",
-                "sadd.sat",
-                "ssub.sat",
-            ];
-            let calls = |names: [&str; 4]| is_intrinsic(operand.user.value(), &names);
-            (calls(carrying) && (width > 64 || is_short(other())) || width > 64 && calls(signed))
-                && may_hold_a_sum(value)
+            // Those that saturate, and those that report an overflow.
+            let calls = |names: &[&str]| is_intrinsic(operand.user.value(), names);
+            let carries = match width {
+                ..=64 => calls(&["uadd", "usub"]) && is_short(other()),
+                _ => calls(&["uadd", "usub", "sadd", "ssub"]),
+            };
+            carries && may_hold_a_sum(value)
         }
     }
 }
