@@ -1,7 +1,7 @@
 //! Matrix multiplication.
 
-use redwave::{Pod, View2d, View2dMut};
-use redwave_harness::{Result, Test, ensure, tests};
+use redwave::{Platform, Pod, View2d, View2dMut};
+use redwave_harness::{Result, Skip, Test, ensure, tests};
 use redwave_kernels::f16;
 
 use crate::{Gpu, POISON, Placed, bytes, poison, random};
@@ -10,6 +10,7 @@ pub(crate) fn tests() -> Vec<Test> {
     tests![
         gemm_f32_is_a_chain_of_fused_multiply_adds,
         gemm_f16_matches_the_cpu,
+        a_panel_may_span_more_than_32_bits,
         shapes_that_do_not_multiply_are_refused,
     ]
 }
@@ -97,6 +98,37 @@ fn place_rows<T: Pod>(
         row[pitch - width..].copy_from_slice(&elements[y * width..][..width]);
     }
     gpu.place(&padded, 0)
+}
+
+/// Whole panels are otherwise fetched with offsets of 32 bits.
+fn a_panel_may_span_more_than_32_bits() -> Result {
+    const SIDE: usize = 128;
+    const PITCH: usize = 17 << 20;
+    let gpu = Gpu::open()?;
+    let (stream, device) = (&gpu.stream, gpu.stream.device());
+    if device.platform() == Platform::Sim || device.memory_info()?.free < 5 << 30 {
+        return Err(Skip::Hardware("it takes a real GPU with 5 GiB free".to_owned()).into());
+    }
+    let a = random(SIDE * SIDE, 1, |rng| f16::from_f32(rng.i8(..).into()));
+    let identity = (0..SIDE * SIDE).map(|i| f16::from_f32((i % (SIDE + 1) == 0).into()));
+    let b = stream.upload_2d(&Vec::from_iter(identity), SIDE)?;
+    let (mut spread, mut c) = (stream.zeros(SIDE * PITCH)?, stream.zeros(SIDE * SIDE)?);
+    for (y, row) in a.chunks(SIDE).enumerate() {
+        stream.copy(row, spread.slice_mut(y * PITCH..y * PITCH + SIDE)?)?;
+    }
+    gpu.gemm_f16(
+        stream,
+        spread.view_2d(PITCH)?.window(..SIDE, ..)?,
+        &b,
+        c.view_2d_mut(SIDE)?,
+    )?;
+    ensure!(
+        stream
+            .download(&c)?
+            .into_iter()
+            .eq(a.into_iter().map(f32::from))
+    );
+    Ok(())
 }
 
 fn shapes_that_do_not_multiply_are_refused() -> Result {
