@@ -14,7 +14,7 @@ mod workarounds;
 use std::{collections::HashSet, sync::Arc};
 
 use hsaco_loader::signature::{PTX_PREFIX, SECTION, Signature, Signatures, Site, SiteKind};
-use redwave_llvm::{Emit, Function, Llvm, Module, Opcode, catch_fatal};
+use redwave_llvm::{Emit, Function, Llvm, Module, Opcode, TargetMachine, catch_fatal};
 
 pub(crate) use checks::may_be_refused;
 
@@ -71,49 +71,14 @@ fn compile(
         target.processor(),
         &target.features(),
     )?;
-    let is_kernel = |symbol: &str| wanted.iter().any(|kernel| kernel.name == symbol);
     let mut module = Module::new(llvm, &prepared.name);
     module.link(&prepared.bitcode)?;
     internalise(&module, |symbol| {
-        is_kernel(symbol) || CALLED_LATE.contains(&symbol)
+        is_among(wanted, symbol) || CALLED_LATE.contains(&symbol)
     });
-    module.link(primitives::before_optimisation(target).as_bytes())?;
-    module.run_passes("always-inline,default<O3>", Some(&machine))?;
-    let last = match target {
-        Target::Amd(_) => "function(lower-switch)",
-        // A generic pointer hides a shared array's alignment, and its accesses would stay narrow.
-        Target::Ptx => "function(infer-address-spaces,infer-alignment)",
-    };
-    module.run_passes(last, Some(&machine))?;
-
-    // Optimisation may have turned a call through a pointer into a body with placeholders in it.
-    let late_sites = resolve(&module, wanted)?;
-    module.link(primitives::after_optimisation(target).as_bytes())?;
-    let kernels: Vec<Function<'_>> = wanted
-        .iter()
-        .filter_map(|kernel| module.function(&kernel.name))
-        .collect();
-    let signatures = signatures(prepared, &kernels, &late_sites);
-    for &kernel in &kernels {
-        scratch::place(&module, kernel)?;
-        panics::lower(&module, kernel, target.architecture())?;
-        if *target == Target::Ptx {
-            make_remainders_exact(&module, kernel)?;
-        }
-    }
-    internalise(&module, is_kernel);
-    module.run_passes(TIDY, Some(&machine))?;
-
-    module.link(primitives::after_tidying(target).as_bytes())?;
-    for kernel in wanted
-        .iter()
-        .filter_map(|kernel| module.function(&kernel.name))
-    {
-        narrow::offer(&module, kernel);
-        min_max::trim(kernel, target);
-    }
-    internalise(&module, is_kernel);
-    module.run_passes(narrow::DECIDE, Some(&machine))?;
+    optimise(&mut module, &machine, target)?;
+    let signatures = lower(&mut module, &machine, target, prepared, wanted)?;
+    refine(&mut module, &machine, target, wanted)?;
     checks::check_calls(&module, wanted)?;
 
     if *target == Target::Ptx {
@@ -138,6 +103,69 @@ fn compile(
     let image = link(toolchain, &module.emit(&machine, Emit::Object)?)?;
     checks::check_code_object(&image, &signatures)?;
     Ok(image)
+}
+
+fn optimise(module: &mut Module, machine: &TargetMachine, target: &Target) -> Result<()> {
+    module.link(primitives::before_optimisation(target).as_bytes())?;
+    module.run_passes("always-inline,default<O3>", Some(machine))?;
+    let last = match target {
+        Target::Amd(_) => "function(lower-switch)",
+        // A generic pointer hides a shared array's alignment, and its accesses would stay narrow.
+        Target::Ptx => "function(infer-address-spaces,infer-alignment)",
+    };
+    module.run_passes(last, Some(machine))?;
+    Ok(())
+}
+
+/// Gives their code to the operations that optimisation had to see as calls.
+fn lower(
+    module: &mut Module,
+    machine: &TargetMachine,
+    target: &Target,
+    prepared: &Prepared,
+    wanted: &[Signature],
+) -> Result<Signatures> {
+    // Optimisation may have turned a call through a pointer into a body with placeholders in it.
+    let late_sites = resolve(module, wanted)?;
+    module.link(primitives::after_optimisation(target).as_bytes())?;
+    let kernels = kernels(module, wanted);
+    let signatures = signatures(prepared, &kernels, &late_sites);
+    for &kernel in &kernels {
+        scratch::place(module, kernel)?;
+        panics::lower(module, kernel, target.architecture())?;
+        if *target == Target::Ptx {
+            make_remainders_exact(module, kernel)?;
+        }
+    }
+    internalise(module, |symbol| is_among(wanted, symbol));
+    module.run_passes(TIDY, Some(machine))?;
+    Ok(signatures)
+}
+
+/// Makes the savings that LLVM's own passes would undo.
+fn refine(
+    module: &mut Module,
+    machine: &TargetMachine,
+    target: &Target,
+    wanted: &[Signature],
+) -> Result<()> {
+    module.link(primitives::after_tidying(target).as_bytes())?;
+    for kernel in kernels(module, wanted) {
+        narrow::offer(module, kernel);
+        min_max::trim(kernel, target);
+    }
+    internalise(module, |symbol| is_among(wanted, symbol));
+    module.run_passes(narrow::DECIDE, Some(machine))?;
+    Ok(())
+}
+
+fn is_among(kernels: &[Signature], symbol: &str) -> bool {
+    kernels.iter().any(|kernel| kernel.name == symbol)
+}
+
+fn kernels<'m>(module: &'m Module, wanted: &[Signature]) -> Vec<Function<'m>> {
+    let function = |kernel: &Signature| module.function(&kernel.name);
+    wanted.iter().filter_map(function).collect()
 }
 
 /// A function that `primitives` defines.

@@ -106,7 +106,7 @@ fn definition(value: Value<'_>) -> Option<(Operation, Vec<Value<'_>>)> {
 }
 
 /// Whether `value` is the result of one of these intrinsics, such as `sqrt`.
-fn is_intrinsic(value: Value<'_>, names: &[&str]) -> bool {
+pub(super) fn is_intrinsic(value: Value<'_>, names: &[&str]) -> bool {
     let callee = value
         .as_instruction()
         .and_then(|instruction| instruction.as_call()?.callee());
