@@ -24,7 +24,7 @@ const BATCH: u64 = 40;
 
 /// Seeds whose functions LLVM has miscompiled. `template/miscompiled.rs` has each fault in a few
 /// lines, which outlast a change of the grammar.
-const ONCE_MISCOMPILED: &[u64] = &[335, 829, 1333, 1739, 1954, 1956, 2414, 3775, 3788];
+const ONCE_MISCOMPILED: &[u64] = &[335, 829, 1333, 1739, 1954, 1956, 2414, 3775, 3788, 4041];
 
 fn main() -> Result<ExitCode> {
     let first = setting("REDWAVE_DIFF_SEED", 0)?;

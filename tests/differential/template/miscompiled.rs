@@ -50,6 +50,11 @@ pub fn dot_product_with_another_link(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     [(1..4).fold(first, |sum, i| sum.wrapping_add(a[i] as i32 * b[i] as i32)) as u64, 0, 0, 0]
 }
 
+pub fn half_of_a_product_of_bytes(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let byte = (x[0] >> 16) as i8;
+    [(byte.wrapping_mul(byte) / 2) as u8 as u64, 0, 0, 0]
+}
+
 pub fn quotient_of_24_bits(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
     let divisor = (x[0] as u32 ^ x[1] as u32) % 61 + 1;
     let dividend = (0xff_ffff - (x[2] as u32 ^ u[0] as u32) % 64 ^ (x[3] == 12345) as u32) & 0xff_ffff;

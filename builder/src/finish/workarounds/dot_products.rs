@@ -19,6 +19,8 @@ struct Chain {
     products: u32,
     /// It is more than a sum of bytes' products and of values from elsewhere.
     doubtful: bool,
+    /// It is a product itself, apart from casts.
+    bare: bool,
 }
 
 /// Whether `function` has a sum that could be mistaken for a dot product.
@@ -34,6 +36,7 @@ pub(super) fn may_be_mistaken(function: Function<'_>) -> bool {
         let mut chain = links.fold(Chain::default(), |chain, link| Chain {
             products: chain.products.saturating_add(link.products),
             doubtful: chain.doubtful || link.doubtful,
+            bare: chain.bare || link.bare,
         });
         let is_sum = matches!(instruction.operation(), Some(Add | Subtract | Or))
             || is_intrinsic(value, &["vector.reduce.add"]);
@@ -41,12 +44,16 @@ pub(super) fn may_be_mistaken(function: Function<'_>) -> bool {
             Some(Multiply) if !operands.iter().copied().any(is_whole) => {
                 chain.doubtful = chain.products > 0 || !operands.into_iter().all(is_byte);
                 chain.products = chain.products.saturating_add(value.lanes());
+                chain.bare = true;
             }
-            Some(Add | Insert | Move | Truncate) => {}
+            Some(Insert | Move | Truncate) => {}
             Some(ZeroExtend | SignExtend) => {
                 chain.doubtful |= chain.products > 0 || operands[0].lane_bits() == 1
             }
-            None if is_sum => {}
+            Some(Add) => chain.bare = false,
+            None if is_sum => chain.bare = false,
+            // LLVM may expand this to a sum of its own, as it does a signed division.
+            _ if chain.bare => return true,
             _ => chain.doubtful = true,
         }
         if is_sum && chain.doubtful && chain.products > 1 {
