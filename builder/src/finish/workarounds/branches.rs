@@ -1,8 +1,8 @@
 //! The fault with values that leave a branch.
 //!
 //! While it structures control flow, LLVM moves an instruction that costs nothing, such as a
-//! `trunc`, out of an `else` block, and takes the block to have one way in. Lanes that came by
-//! another then give the next block's phi the value of a different branch.
+//! `trunc`, out of an `else` block, as if it were one side of a plain `if`. Where it is not, some
+//! lanes then give the next block's phi the value of a different branch.
 
 use std::collections::HashMap;
 
@@ -10,18 +10,28 @@ use redwave_llvm::{Block, Function, Instruction, Opcode, Operation::*, Value};
 
 /// Puts an instruction that LLVM will not move between each such value and its phi.
 pub(super) fn pin_values(function: Function<'_>) {
-    let mut ways_in: HashMap<Block<'_>, u32> = HashMap::new();
-    for block in function.blocks().into_iter().flat_map(Block::successors) {
-        *ways_in.entry(block).or_default() += 1;
+    let mut predecessors: HashMap<Block<'_>, Vec<Block<'_>>> = HashMap::new();
+    for block in function.blocks() {
+        for next in block.successors() {
+            predecessors.entry(next).or_default().push(block);
+        }
     }
+    let before = |block| predecessors.get(&block).map_or(&[][..], Vec::as_slice);
+    // Whether every way on from the block's one predecessor comes straight to `end`.
+    let is_plain_branch = |block, end| match *before(block) {
+        [] => true,
+        [fork] => (fork.successors().into_iter())
+            .all(|side| side == end || side.successors() == [end] && before(side) == [fork]),
+        _ => false,
+    };
     for phi in function.instructions() {
         let incoming = phi.incoming();
         for (index, &(value, from)) in incoming.iter().enumerate() {
-            let is_join = ways_in.get(&from) > Some(&1) && from.successors().len() == 1;
+            let is_irregular = from.successors().len() == 1 && !is_plain_branch(from, phi.block());
             // LLVM may give the edges that bring one value a block of their own.
             let is_shared = (incoming.iter()).any(|&(it, other)| it == value && other != from);
             let is_exposed =
-                |it| (is_join || is_shared && from != phi.block()) && may_move(it, from);
+                |it| (is_irregular || is_shared && from != phi.block()) && may_move(it, from);
             if value.as_instruction().is_some_and(is_exposed)
                 && let Some(end) = from.terminator()
             {
