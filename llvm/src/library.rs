@@ -13,7 +13,7 @@ use libloading::Library;
 use crate::{Error, fatal, ffi::Api};
 
 /// The settings that LLVM takes only as a command line.
-const OPTIONS: [&CStr; 8] = [
+const OPTIONS: [&CStr; 9] = [
     c"redwave",
     // NVIDIA's back end would convert between floats and `i128` by a call that it cannot make.
     c"-expand-fp-convert-bits=64",
@@ -25,6 +25,9 @@ const OPTIONS: [&CStr; 8] = [
     // This cuts a 64-bit constant such as 255.0 to its low word where it is copied between scalar
     // registers, and without the pass above such copies are common.
     c"-disable-peephole",
+    // In the back end this makes new values for phis, too late for the builder to pin them against
+    // the structuriser's fault.
+    c"-enable-pre=false",
     // With no target to ask, as in the builder's first passes, LLVM takes 64-bit counters to be free.
     c"-indvars-widen-indvars=false",
     // These take one element's access out of a run's wide and ragged branches, and so split the wide one.

@@ -25,6 +25,8 @@ const BATCH: u64 = 40;
 /// Seeds whose functions LLVM has miscompiled. `template/miscompiled.rs` has each fault in a few
 /// lines, which outlast a change of the grammar.
 const ONCE_MISCOMPILED: &[u64] = &[335, 829, 1333, 1739, 1954, 1956, 2414, 3775, 3788, 4041];
+/// The same for functions of loops.
+const LOOPS_ONCE_MISCOMPILED: &[u64] = &[4524];
 
 fn main() -> Result<ExitCode> {
     let first = setting("REDWAVE_DIFF_SEED", 0)?;
@@ -49,6 +51,7 @@ fn main() -> Result<ExitCode> {
         test(name, cases.collect())
     });
     let seeds = ONCE_MISCOMPILED.iter().copied().map(Case::random);
+    let seeds = seeds.chain(LOOPS_ONCE_MISCOMPILED.iter().copied().map(Case::loops));
     let known = [
         test("miscompiled_seeds".to_owned(), seeds.collect()),
         test("miscompiled_reduced".to_owned(), Case::reduced().collect()),
