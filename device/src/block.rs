@@ -71,14 +71,35 @@ pub fn sync<S: Advance>(shared: S) -> S::Next {
 /// assert_eq!(threads as usize, block::size());
 /// ```
 pub fn reduce<T: Pod>(value: T, operator: impl Operator<T>) -> T {
-    scan(value, operator).total
+    const { check_fits_scratch::<T>() };
+    scan_threads(value, operator).total
 }
 
 /// Combines the values of the block's threads in the order of their indices. `T` may have up to
 /// 16 bytes.
 pub fn scan<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
+    const { check_fits_scratch::<T>() };
+    scan_threads(value, operator)
+}
+
+/// As [`scan`] with one value for each wave, which is its last lane's. All of a wave's lanes get
+/// the same result.
+pub fn scan_waves<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
+    const { check_fits_scratch::<T>() };
+    scan_last_lanes(value, operator)
+}
+
+/// Each public function calls this itself, so that the error points at its caller.
+const fn check_fits_scratch<T>() {
+    assert!(
+        size_of::<T>() <= 16 && align_of::<T>() <= 16,
+        "a block combines values of at most 16 bytes"
+    );
+}
+
+fn scan_threads<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
     let in_wave = wave::scan(value, operator);
-    let waves = scan_waves(in_wave.inclusive, operator);
+    let waves = scan_last_lanes(in_wave.inclusive, operator);
     if wave::count() == 1 {
         return in_wave;
     }
@@ -89,15 +110,8 @@ pub fn scan<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
     }
 }
 
-/// As [`scan`] with one value for each wave, which is its last lane's. All of a wave's lanes get
-/// the same result.
-pub fn scan_waves<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
-    const {
-        assert!(
-            size_of::<T>() <= 16 && align_of::<T>() <= 16,
-            "a block combines values of at most 16 bytes"
-        )
-    };
+/// `T` must have passed [`check_fits_scratch`].
+fn scan_last_lanes<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
     let (waves, own_wave) = (wave::count(), wave::index());
     let (mut exclusive, mut total) = (O::IDENTITY, wave::broadcast(value, wave::last_lane()));
     let own = total;

@@ -96,6 +96,16 @@ pub fn k(a: Shared<[f32]>, b: Shared<[f32]>) {
 type Shared<A> = redwave_device::shared::Shared<'static, A>;
 #[kernel] pub fn k(a: Shared<[f32; 4]>) {} //~ must outlive `'static`
 
+//= block_array_too_large
+pub fn k(x: [u32; 5]) {
+    block::reduce(x, Sum); //~ at most 16 bytes
+}
+
+//= wave_value_too_large
+pub fn k(x: [u32; 5]) {
+    block::scan_waves(x, Sum); //~ at most 16 bytes
+}
+
 //= block_value_too_large
 pub fn k(x: [u32; 5]) {
     #[derive(Clone, Copy)]
