@@ -99,10 +99,10 @@ const fn check_fits_scratch<T>() {
 
 fn scan_threads<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
     let in_wave = wave::scan(value, operator);
-    let waves = scan_last_lanes(in_wave.inclusive, operator);
     if wave::count() == 1 {
         return in_wave;
     }
+    let waves = scan_last_lanes(in_wave.inclusive, operator);
     Scan {
         exclusive: O::combine(waves.exclusive, in_wave.exclusive),
         inclusive: O::combine(waves.exclusive, in_wave.inclusive),
