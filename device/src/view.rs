@@ -59,9 +59,7 @@ impl<T> Pitched<T> {
     /// sizes that [`Self::from`] gives, this takes only scalar instructions if the wave agrees.
     /// `width` and `height` must be below 2^31.
     pub(crate) fn holds(&self, (x, y): (usize, usize), (width, height): (usize, usize)) -> bool {
-        let fits = |start: usize, len: usize, extent: u32| {
-            start.min(1 << 31) as u32 + len as u32 <= extent
-        };
+        let fits = |start: usize, len: usize, extent: u32| clamped(start) + len as u32 <= extent;
         fits(x, width, self.width) & fits(y, height, self.height)
     }
 
@@ -248,6 +246,11 @@ impl<'a, T> View2d<'a, T> {
             })
         })
     }
+}
+
+/// As [`narrowed`], and small enough that adding a coordinate within a view cannot overflow.
+pub(crate) fn clamped(coordinate: usize) -> u32 {
+    coordinate.min(1 << 31) as u32
 }
 
 /// A coordinate in 32 bits, where one that does not fit is still beyond every view.

@@ -6,7 +6,7 @@ use super::Strided;
 use crate::{
     grid::{self, Dim3},
     thread,
-    view::Pitched,
+    view::{Pitched, clamped, narrowed},
 };
 
 /// A kernel parameter: a matrix or image to write, divided among the threads by the partition `P`.
@@ -74,16 +74,11 @@ impl Stride2d {
     /// The positions of the member at `position` of `members`, whose z axis continues its y axis.
     /// `end` must be below 2^31.
     pub(super) fn new(position: Dim3, members: Dim3, end: (u32, u32)) -> Self {
-        // Any number from 2^31 on is beyond the end, so clamping keeps the sums below from overflowing.
-        let clamped = |number: usize, limit: u32| number.min(limit as usize) as u32;
         let (x, y) = (
             position.x as u32,
-            clamped(position.z * members.y + position.y, u32::MAX),
+            narrowed(position.z * members.y + position.y),
         );
-        let step = (
-            clamped(members.x, 1 << 31),
-            clamped(members.y * members.z, 1 << 31),
-        );
+        let step = (clamped(members.x), clamped(members.y * members.z));
         Self {
             first_x: x,
             next: (x, y),

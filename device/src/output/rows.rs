@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use super::{Output2d, RunIter};
-use crate::{block, grid};
+use crate::{block, grid, view::clamped};
 
 /// The partition in which the grid's blocks stride over the rows, and a block's threads over a
 /// row's [`Runs`](super::Runs) of `N` elements. All of a block's threads iterate together.
@@ -38,8 +38,6 @@ impl<'a, T: Pod, const N: usize> IntoIterator for Output2d<'a, T, Rows<N>> {
     type IntoIter = RowIter<'a, T, N>;
 
     fn into_iter(self) -> Self::IntoIter {
-        // Any number from 2^31 on is beyond the last row.
-        let clamped = |number: usize| number.min(1 << 31) as u32;
         RowIter {
             output: self,
             next: clamped(block::index()),
