@@ -140,7 +140,12 @@ impl Builder {
         {
             let architecture = wanted[0].0.architecture();
             let compiled = cargo::compile(self, &toolchain, architecture, &manifest, &work);
-            remove_stale(directory, architecture, compiled.as_ref().ok())?;
+            remove_stale(
+                directory,
+                architecture,
+                compiled.as_ref().ok(),
+                self.line_tables,
+            )?;
             let mut compiled = compiled?;
             sources.append(&mut compiled.sources);
             variables.append(&mut compiled.variables);
@@ -248,12 +253,14 @@ fn remove_stale(
     directory: &Path,
     architecture: Architecture,
     compiled: Option<&Compiled>,
+    line_tables: bool,
 ) -> Result<()> {
     let mut hasher = DefaultHasher::new();
     let program = env::current_exe()
         .and_then(fs::metadata)
         .and_then(|program| program.modified());
-    (program.ok(), compiled.map(|compiled| &compiled.modules)).hash(&mut hasher);
+    let modules = compiled.map(|compiled| &compiled.modules);
+    (program.ok(), modules, line_tables).hash(&mut hasher);
     let (stamp, path) = (
         hasher.finish().to_string(),
         directory.join(format!(".{}-stamp", architecture.extension())),

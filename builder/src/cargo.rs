@@ -49,7 +49,7 @@ pub(crate) fn compile(
     let _lock = files::lock(work)?;
     let sysroot = Sysroot::provide(toolchain, architecture, work, &|step| builder.report(step))?;
     let project = Project::of(builder, toolchain, manifest, work)?;
-    let mut cargo = command(builder, toolchain, architecture, &project, work, &sysroot);
+    let mut cargo = command(toolchain, architecture, &project, work, &sysroot);
     let messages = run(&mut cargo, builder)?;
 
     // The others are build scripts, macros and their dependencies, built for the host.
@@ -91,7 +91,6 @@ pub(crate) fn compile(
 }
 
 fn command(
-    builder: &Builder,
     toolchain: &Toolchain,
     architecture: Architecture,
     project: &Project,
@@ -140,16 +139,12 @@ fn command(
         .arg(work)
         .args(["-Zhost-config", "-Ztarget-applies-to-host"]);
     let work = toml::Value::from(work.display().to_string());
-    let debug = if builder.line_tables {
-        "line-tables-only"
-    } else {
-        "none"
-    };
     for setting in [
         format!("build.build-dir={work}"),
         format!("build.dep-info-basedir={work}"),
         "profile.release.lto=false".to_owned(),
-        format!("profile.release.debug='{debug}'"),
+        // A failed convergence check names its lines, whether or not the image keeps the tables.
+        "profile.release.debug='line-tables-only'".to_owned(),
         // Build scripts get the empty form of this crate, and keep the user's linker.
         format!(
             "host.{}.rustflags=['--cfg=redwave_nested']",

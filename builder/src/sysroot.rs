@@ -28,6 +28,10 @@ pub(crate) fn rustc_flags(architecture: Architecture) -> Vec<String> {
         "-Cno-prepopulate-passes",
         // This pass copies a barrier into both sides of a branch.
         "-Zmir-enable-passes=-JumpThreading",
+        // These merge a loop with one that starts its body. Threads that leave the inner loop at
+        // different times would then seem to be in different rounds of the outer one.
+        "-Zmir-enable-passes=-RemoveUnneededDrops,-MatchBranchSimplification,-EarlyOtherwiseBranch",
+        "-Zmir-enable-passes=-SimplifyCfg-after-unreachable-enum-branching,-SimplifyCfg-final",
         // A library's functions then become bitcode only where a kernel uses them.
         "-Zcross-crate-inline-threshold=always",
     ];
