@@ -35,7 +35,8 @@ mod host {
 
     impl Kernels {
         /// Sets the one element of `result` to the [`Sum`](crate::Sum), [`Min`](crate::Min) or
-        /// [`Max`](crate::Max) of `x`, for `f32` or `i32`. If `x` is empty, that is the operator's identity.
+        /// [`Max`](crate::Max) of `x`, for `f32` or `i32`. If `x` is empty, that is the operator's
+        /// identity, which for a float sum is -0.0.
         ///
         /// A float sum is added in an order that depends only on the device, the length and the
         /// offset of `x` from 16 bytes.

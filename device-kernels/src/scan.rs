@@ -2,6 +2,11 @@
 //!
 //! A block keeps its tile in registers while it learns the total of the tiles before it, so each
 //! element is read once and written once.
+//!
+//! Floats are added in one order, whichever block runs first: the relay keeps to the order of the
+//! tiles, and a block that stands in for a late one adds its tile up as that one would.
+
+use core::array;
 
 use redwave_device::{
     operator::{Operator, Scan},
@@ -21,6 +26,11 @@ const TILE: usize = THREADS * RUNS * 4;
 trait Element: Pod {
     /// The sum of the earlier lanes, where this lane gave `own`.
     fn before(scan: Scan<Self>, own: Self) -> Self;
+
+    /// The same value, in bits that do not depend on how it was reached.
+    fn canonical(self) -> Self {
+        self
+    }
 }
 
 impl Element for u32 {
@@ -33,6 +43,11 @@ impl Element for u32 {
 impl Element for f32 {
     fn before(scan: Scan<f32>, _own: f32) -> f32 {
         scan.exclusive
+    }
+
+    fn canonical(self) -> f32 {
+        // Which of two NaNs a sum keeps is up to the compiler, in each place that adds them.
+        if self.is_nan() { f32::NAN } else { self }
     }
 }
 
@@ -69,10 +84,9 @@ fn scan_tiles<T: Element, const INCLUSIVE: bool>(
     let mut before = zero;
     if wave::index() == 0 {
         relay.publish(waves.total);
-        before = relay.look_back_as_wave(waves.total, |tile| {
-            let elements = input.chunks(TILE).nth(tile).unwrap_or_default();
-            elements.iter().copied().fold(zero, add)
-        });
+        before = relay
+            .look_back_as_wave(waves.total, |tile| total_as_wave(input, tile))
+            .canonical();
     }
     let before_wave = add(
         block::sync(before_tile.fill(|_| before))[0],
@@ -88,7 +102,31 @@ fn scan_tiles<T: Element, const INCLUSIVE: bool>(
             [before, a, b, c]
         };
     });
+    if !INCLUSIVE && share.tile() == 0 && thread::index() == 0 {
+        // The floats' identity is a negative zero, which nobody expects a list of offsets to start with.
+        runs[0][0] = T::zeroed();
+    }
     share.store(runs);
+}
+
+/// The total that the block of a whole tile publishes, from one wave that plays each of that
+/// block's waves in turn. It makes the same additions, so floats round alike.
+fn total_as_wave<T: Element>(input: &[T], tile: usize) -> T
+where
+    Sum: Operator<T>,
+{
+    let (zero, add) = (Sum::IDENTITY, Sum::combine);
+    // Lane `n` has wave `n`'s total, as in `block::scan_waves`.
+    let mut wave_total = zero;
+    for stripe in 0..wave::count() * RUNS {
+        let start = tile * TILE + (stripe * wave::size() + wave::lane()) * 4;
+        let [a, b, c, d] = array::from_fn(|i| input.get(start + i).copied().unwrap_or(zero));
+        let total = wave::reduce(add(add(add(a, b), c), d), Sum);
+        if wave::lane() == stripe / RUNS {
+            wave_total = add(wave_total, total);
+        }
+    }
+    wave::reduce(wave_total, Sum)
 }
 
 #[cfg(not(gpu))]
@@ -103,7 +141,8 @@ mod host {
 
     impl Kernels {
         /// Sets each of `sums` to the sum of `input` up to and including that index, for `u32` or
-        /// `f32`. Integers wrap. The order in which floats are added may differ between runs.
+        /// `f32`. Integers wrap. Floats are added in an order that depends only on the device, so
+        /// every run gives the same bits.
         pub fn inclusive_scan<T: Element>(
             &self,
             stream: &Stream,

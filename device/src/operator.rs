@@ -5,6 +5,10 @@ pub trait Operator<T>: Copy {
     /// The value that changes nothing.
     const IDENTITY: T;
 
+    /// Whether every grouping of the same values gives the same bits, as for integers but not for
+    /// rounded floats. A [relay](crate::relay) then need not keep to one order, and is faster.
+    const IS_EXACT: bool = false;
+
     /// Combines `left`, from the earlier threads, with `right`.
     ///
     /// Threads may call it under divergent control, so it must hold no barrier or wave operation.
@@ -23,7 +27,8 @@ pub struct Scan<T> {
     pub total: T,
 }
 
-/// Addition. Integers wrap.
+/// Addition. Integers wrap. The floats' identity is -0.0, as for [`Iterator::sum`], since adding
+/// 0.0 would change the sign of a negative zero.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Sum;
 
@@ -36,13 +41,14 @@ pub struct Min;
 pub struct Max;
 
 macro_rules! operators {
-    ($($operator:ident: $identity:expr, $combine:expr, for $($type:ty)*;)*) => {$($(
+    ($($operator:ident: $identity:expr, $combine:expr, exact = $exact:expr, for $($type:ty)*;)*) => {$($(
         impl Operator<$type> for $operator {
             const IDENTITY: $type = {
                 #[allow(dead_code, reason = "not every identity names its type")]
                 type T = $type;
                 $identity
             };
+            const IS_EXACT: bool = $exact;
 
             fn combine(left: $type, right: $type) -> $type {
                 type T = $type;
@@ -53,6 +59,7 @@ macro_rules! operators {
 
         impl<const N: usize> Operator<[$type; N]> for $operator {
             const IDENTITY: [$type; N] = [<Self as Operator<$type>>::IDENTITY; N];
+            const IS_EXACT: bool = $exact;
 
             fn combine(left: [$type; N], right: [$type; N]) -> [$type; N] {
                 core::array::from_fn(|index| Self::combine(left[index], right[index]))
@@ -62,10 +69,10 @@ macro_rules! operators {
 }
 
 operators! {
-    Sum: 0, T::wrapping_add, for u8 u16 u32 u64 usize i8 i16 i32 i64 isize;
-    Min: T::MAX, T::min, for u8 u16 u32 u64 usize i8 i16 i32 i64 isize;
-    Max: T::MIN, T::max, for u8 u16 u32 u64 usize i8 i16 i32 i64 isize;
-    Sum: 0.0, |left, right| left + right, for f32 f64;
-    Min: T::INFINITY, T::min, for f32 f64;
-    Max: T::NEG_INFINITY, T::max, for f32 f64;
+    Sum: 0, T::wrapping_add, exact = true, for u8 u16 u32 u64 usize i8 i16 i32 i64 isize;
+    Min: T::MAX, T::min, exact = true, for u8 u16 u32 u64 usize i8 i16 i32 i64 isize;
+    Max: T::MIN, T::max, exact = true, for u8 u16 u32 u64 usize i8 i16 i32 i64 isize;
+    Sum: -0.0, |left, right| left + right, exact = false, for f32 f64;
+    Min: T::INFINITY, T::min, exact = false, for f32 f64;
+    Max: T::NEG_INFINITY, T::max, exact = false, for f32 f64;
 }

@@ -8,6 +8,9 @@
 //! that tile's total itself, with the `total_of` that it was given. So a launch ends, whatever the
 //! grid's shape, whichever blocks the GPU starts first, and even if some of them panic.
 //!
+//! Nor does the result depend on them. It has the bits that a loop over the tiles' totals gives,
+//! from the first to the last, so floats round the same way on every run.
+//!
 //! ```
 //! # use redwave_device::{prelude::*, relay::Relay};
 //! # redwave_device::kernels!(@unbuilt);
@@ -31,7 +34,7 @@ use bytemuck::{Pod, cast};
 use crate::{
     atomic::{Atomic, Atomics},
     operator::Operator,
-    report, wave,
+    report, unroll, wave,
 };
 
 /// How many fruitless reads a look-back makes before it stops waiting. On a GPU they take hundreds
@@ -40,6 +43,13 @@ const PATIENCE: u32 = 1024;
 
 /// How many cells a lone thread has in flight.
 const BATCH: u32 = 4;
+
+/// How many windows a wave keeps in registers on its way back, to combine them on its way forward.
+/// It reads any others again.
+const KEPT: usize = 4;
+
+/// How many lanes' values a wave has in flight while it combines them in order.
+const BROADCASTS: usize = 16;
 
 /// A state above a value's bits. One atomic access moves both, so no fence is needed.
 #[derive(Clone, Copy)]
@@ -69,6 +79,51 @@ impl Word {
 
     fn value<T: Pod>(self) -> T {
         cast(self.0 as u32)
+    }
+}
+
+/// The words of consecutive tiles, one in each lane of a wave.
+#[derive(Clone, Copy)]
+struct Window<T> {
+    value: T,
+    /// The lanes whose value is a running total, as a ballot.
+    running: u64,
+}
+
+impl<T: Pod> Window<T> {
+    fn new(word: Word) -> Self {
+        Self {
+            value: word.value(),
+            running: wave::ballot(word.is_running()),
+        }
+    }
+
+    /// Whether this lane's value counts. A running total covers the tiles of the lanes before it.
+    fn matters(self) -> bool {
+        self.running >> wave::lane() <= 1
+    }
+
+    /// Carries a running total through the window, one tile after another. That is the window's
+    /// own last one, or else `before`.
+    fn fold<O: Operator<T>>(self, before: T) -> T {
+        let (mut total, mut next) = match self.running.checked_ilog2() {
+            Some(lane) => (
+                wave::broadcast(self.value, lane as usize),
+                lane as usize + 1,
+            ),
+            None => (before, 0),
+        };
+        let last = wave::last_lane();
+        while next <= last {
+            unroll::<BROADCASTS>(|_| {
+                let value = wave::broadcast(self.value, next.min(last));
+                if next <= last {
+                    total = O::combine(total, value);
+                }
+                next += 1;
+            });
+        }
+        total
     }
 }
 
@@ -126,8 +181,9 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
     /// The total of all earlier tiles, which this thread finds alone. It passes that on, combined
     /// with this tile's `total`.
     ///
-    /// `total_of(n)` must be what tile `n` publishes. It is seldom called, and need not be fast. If
-    /// it panics the launch still ends, but later tiles may get wrong totals.
+    /// `total_of(n)` must be what tile `n` publishes, to the bit: for floats, added in the same
+    /// order. It is seldom called, and need not be fast. If it panics the launch still ends, but
+    /// later tiles may get wrong totals.
     pub fn look_back(self, total: T, total_of: impl Fn(usize) -> T) -> T {
         let (mut before, mut end, mut patience) = (O::IDENTITY, self.tile, PATIENCE);
         loop {
@@ -137,12 +193,17 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
             for word in words {
                 is_open &= !is_done & !word.is_missing();
                 if is_open {
-                    before = O::combine(word.value(), before);
+                    if O::IS_EXACT {
+                        before = O::combine(word.value(), before);
+                    }
                     is_done = word.is_running();
                     end = end.wrapping_sub(1);
                 }
             }
             if is_done {
+                if !O::IS_EXACT {
+                    before = self.fold_from(end.wrapping_add(1));
+                }
                 return self.pass_on(before, total);
             }
             if !is_open {
@@ -156,29 +217,90 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
 
     /// As [`look_back`](Self::look_back), where all of a wave's lanes have the same place and
     /// `total`, and read a tile each.
+    ///
+    /// They call `total_of` together and for the same tile, so it may use wave operations.
     pub fn look_back_as_wave(self, total: T, total_of: impl Fn(usize) -> T) -> T {
-        let (lane, lanes) = (wave::lane() as u32, wave::last_lane() as u32 + 1);
-        let (mut before, mut end, mut patience) = (O::IDENTITY, self.tile, PATIENCE);
+        let (mut end, mut patience) = (self.tile, PATIENCE);
+        let (mut before, mut kept) = (O::IDENTITY, [O::IDENTITY; KEPT]);
         loop {
-            let word = self.read(end, lanes - lane);
-            let running = wave::ballot(word.is_running());
-            // A running total covers the tiles of the lanes before it.
-            let matters = running >> lane <= 1;
-            let is_awaited = matters & word.is_missing();
-            if wave::any(is_awaited) {
-                if patience == 0 && is_awaited {
-                    self.stand_in(end - (lanes - lane), &total_of);
-                }
-                patience = patience.saturating_sub(1);
-                continue;
+            let window = self.await_window(end, &mut patience, &total_of);
+            if O::IS_EXACT {
+                let value = if window.matters() {
+                    window.value
+                } else {
+                    O::IDENTITY
+                };
+                before = O::combine(wave::reduce(value, self.operator), before);
             }
-            let value = if matters { word.value() } else { O::IDENTITY };
-            before = O::combine(wave::reduce(value, self.operator), before);
-            if running != 0 {
+            if window.running != 0 {
+                if !O::IS_EXACT {
+                    before = self.fold_windows_from(end, window, kept);
+                }
                 return self.pass_on(before, total);
             }
-            end = end.saturating_sub(lanes);
+            kept = array::from_fn(|index| index.checked_sub(1).map_or(window.value, |it| kept[it]));
+            end = end.saturating_sub(lanes());
         }
+    }
+
+    /// Combines the tiles from `first` up to this one in order, onto the running total before them.
+    /// None of them is missing.
+    fn fold_from(&self, first: u32) -> T {
+        (first..self.tile).fold(self.read(first, 1).value(), |before, tile| {
+            match self.read(tile + 1, 1) {
+                word if word.is_running() => word.value(),
+                word => O::combine(before, word.value()),
+            }
+        })
+    }
+
+    /// The same for a wave, from the `window` before `end`, which has a running total. `kept` has
+    /// this lane's values in the windows that follow it.
+    fn fold_windows_from(&self, mut end: u32, mut window: Window<T>, mut kept: [T; KEPT]) -> T {
+        let (mut before, mut folded) = (O::IDENTITY, 0);
+        loop {
+            before = window.fold::<O>(before);
+            if end >= self.tile {
+                return before;
+            }
+            end += lanes();
+            window = if folded < KEPT {
+                Window {
+                    value: kept[0],
+                    running: 0,
+                }
+            } else {
+                Window::new(self.read_lanes_word(end))
+            };
+            kept = array::from_fn(|index| kept[(index + 1) % KEPT]);
+            folded += 1;
+        }
+    }
+
+    /// The window of the tiles before `end`, once none that matters is missing.
+    fn await_window(
+        &self,
+        end: u32,
+        patience: &mut u32,
+        total_of: impl Fn(usize) -> T,
+    ) -> Window<T> {
+        loop {
+            let word = self.read_lanes_word(end);
+            let window = Window::new(word);
+            let awaited = wave::ballot(window.matters() & word.is_missing());
+            let Some(lane) = awaited.checked_ilog2() else {
+                return window;
+            };
+            if *patience == 0 {
+                self.stand_in(end - (lanes() - lane), &total_of);
+            }
+            *patience = patience.saturating_sub(1);
+        }
+    }
+
+    /// This lane's word in the window of the tiles before `end`.
+    fn read_lanes_word(&self, end: u32) -> Word {
+        self.read(end, lanes() - wave::lane() as u32)
     }
 
     /// The cell of a tile that is not after this one.
@@ -207,4 +329,9 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
         self.cell(self.tile).store(word.0);
         before
     }
+}
+
+/// How many lanes this wave has, and so how many tiles a window.
+fn lanes() -> u32 {
+    wave::last_lane() as u32 + 1
 }

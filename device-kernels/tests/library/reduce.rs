@@ -9,6 +9,8 @@ pub(crate) fn tests() -> Vec<Test> {
     tests![
         integers_reduce_exactly,
         floats_reduce_and_pass_over_nan,
+        a_sum_of_negative_zeros_keeps_its_sign,
+        a_float_sum_repeats_exactly,
         a_reduction_has_one_result
     ]
 }
@@ -64,6 +66,33 @@ fn floats_reduce_and_pass_over_nan() -> Result {
             fold(f32::NEG_INFINITY, f32::max),
         ];
         ensure!(results == expected, "{len} elements");
+    }
+    Ok(())
+}
+
+fn a_sum_of_negative_zeros_keeps_its_sign() -> Result {
+    let gpu = Gpu::open()?;
+    for len in [0, 1, 65, 20_011] {
+        let mut x = vec![-0.0_f32; len];
+        for _ in 0..2 {
+            let sum: f32 = x.iter().sum();
+            ensure!(
+                reduced!(gpu, x, 1, Sum).to_bits() == sum.to_bits(),
+                "{} elements",
+                x.len()
+            );
+            x.push(0.0);
+        }
+    }
+    Ok(())
+}
+
+fn a_float_sum_repeats_exactly() -> Result {
+    let gpu = Gpu::open()?;
+    let x = random(300_000, 3, |rng| rng.f32() - 0.5);
+    let first = reduced!(gpu, x, 0, Sum);
+    for _ in 0..3 {
+        ensure!(reduced!(gpu, x, 0, Sum).to_bits() == first.to_bits());
     }
     Ok(())
 }

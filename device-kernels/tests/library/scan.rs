@@ -4,15 +4,21 @@ use redwave::Pod;
 use redwave_harness::{Result, Test, ensure, tests};
 use redwave_kernels::Error;
 
-use crate::{Gpu, LENGTHS, poison, random};
+use crate::{Gpu, LENGTHS, bytes, poison, random};
 
 pub(crate) fn tests() -> Vec<Test> {
-    tests![
+    let mut tests = tests![
         integer_scans_wrap_as_the_cpus_do,
         float_scans_are_exact_on_small_integers,
         float_scans_are_accurate,
+        float_scans_keep_negative_zeros,
         scan_refuses_unequal_lengths
-    ]
+    ];
+    // With more threads than cores, the simulator's blocks are held up for long enough that others
+    // stand in for them.
+    let repeats = Test::new("float_scans_repeat_exactly", float_scans_repeat_exactly);
+    tests.push(repeats.alone(&[("RAYON_NUM_THREADS", "24")]));
+    tests
 }
 
 const TILE: usize = 256 * 64;
@@ -86,6 +92,55 @@ fn float_scans_are_accurate() -> Result {
             (f64::from(sum) - exact).abs() <= exact * 1e-5,
             "{sum} for {exact}"
         );
+    }
+    Ok(())
+}
+
+fn float_scans_keep_negative_zeros() -> Result {
+    let gpu = Gpu::open()?;
+    for zeros in [2, 1000, 2 * TILE + 5] {
+        let mut input = vec![-0.0_f32; zeros];
+        input.push(2.0);
+        let (x, mut sums) = (gpu.stream.upload(&input)?, gpu.stream.zeros(input.len())?);
+        gpu.inclusive_scan(&gpu.stream, &x, &mut sums)?;
+        ensure!(
+            bytes(&gpu.stream.download(&sums)?) == bytes(&input),
+            "inclusive, {zeros} zeros"
+        );
+        input.rotate_right(1);
+        input[0] = 0.0;
+        gpu.exclusive_scan(&gpu.stream, &x, &mut sums)?;
+        ensure!(
+            bytes(&gpu.stream.download(&sums)?) == bytes(&input),
+            "exclusive, {zeros} zeros"
+        );
+    }
+    Ok(())
+}
+
+fn float_scans_repeat_exactly() -> Result {
+    let gpu = Gpu::open()?;
+    // The sums stay near zero, so that a tile's total shows its last bits in them.
+    let mut input = random(40 * TILE + 77, 4, |rng| rng.f32() - 0.5);
+    for (tile, payload) in [(36, 1), (37, 2), (38, 3)] {
+        input[tile * TILE] = f32::from_bits(f32::NAN.to_bits() | payload);
+    }
+    let scan = |offset: usize| -> Result<_> {
+        let (x, mut sums) = (
+            gpu.place(&input, offset)?,
+            gpu.place(&poison(input.len()), 0)?,
+        );
+        gpu.inclusive_scan(&gpu.stream, x.view(), sums.view_mut())?;
+        gpu.fetch(&sums)
+    };
+    let first = scan(0)?;
+    for run in 1..5 {
+        let same = |(a, b): (&f32, f32)| a.to_bits() == b.to_bits();
+        let difference = first
+            .iter()
+            .zip(scan(run % 2)?)
+            .position(|pair| !same(pair));
+        ensure!(difference.is_none(), "run {run} differs at {difference:?}");
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use redwave_device::{operator::Operator, output::Stripes, prelude::*, relay::Relay};
 
 /// Applies one map `x -> a * x + b` of 16-bit numbers after another, so that order matters.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Then;
 
 impl Operator<[u16; 2]> for Then {
@@ -14,7 +14,20 @@ impl Operator<[u16; 2]> for Then {
     }
 }
 
-/// How `relay_maps` goes about it. A flag is 0 or 1.
+/// The same, for a relay that may group the maps as it likes.
+#[derive(Clone, Copy, Default)]
+pub struct ExactlyThen;
+
+impl Operator<[u16; 2]> for ExactlyThen {
+    const IDENTITY: [u16; 2] = Then::IDENTITY;
+    const IS_EXACT: bool = true;
+
+    fn combine(left: [u16; 2], right: [u16; 2]) -> [u16; 2] {
+        Then::combine(left, right)
+    }
+}
+
+/// How `relay_totals` goes about it. A flag is 0 or 1.
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
 #[bytemuck(crate = "redwave_device::bytemuck")]
 #[repr(C)]
@@ -30,14 +43,37 @@ pub struct Plan {
     pub contagious: u32,
 }
 
-/// Each tile's map in each column. The factor is odd, so no map hides those before it.
-pub fn map_of(tile: usize, column: usize) -> [u16; 2] {
-    let hash = ((tile * 256 + column + 1) as u32).wrapping_mul(0x9e37_79b9);
-    [hash as u16 | 1, (hash >> 16) as u16]
+/// What the tiles hand on.
+pub trait Total: Pod {
+    fn of(tile: usize, column: usize) -> Self;
 }
 
-#[kernel]
-pub fn relay_maps(plan: Plan, cells: Atomics<u64>, before: Atomics<u32>) {
+impl Total for [u16; 2] {
+    /// A map whose factor is odd, so that it does not hide those before it.
+    fn of(tile: usize, column: usize) -> Self {
+        let hash = ((tile * 256 + column + 1) as u32).wrapping_mul(0x9e37_79b9);
+        [hash as u16 | 1, (hash >> 16) as u16]
+    }
+}
+
+impl Total for f32 {
+    /// Negative zeros, and then numbers whose sum rounds differently in another grouping.
+    fn of(tile: usize, column: usize) -> Self {
+        let [low, high] = <[u16; 2]>::of(tile, column);
+        if tile < 3 {
+            -0.0
+        } else {
+            f32::from(high as i16) / f32::from(low | 0x1000)
+        }
+    }
+}
+
+#[kernel(instances(([u16; 2], Then), ([u16; 2], ExactlyThen), (f32, Sum)))]
+pub fn relay_totals<T: Total, O: Operator<T> + Default>(
+    plan: Plan,
+    cells: Atomics<u64>,
+    before: Atomics<u32>,
+) {
     let (tiles, columns) = (plan.tiles as usize, plan.columns as usize);
     let column = if columns == 1 { 0 } else { thread::index() };
     if wave::index() > 0 && columns == 1 || column >= columns {
@@ -48,7 +84,7 @@ pub fn relay_maps(plan: Plan, cells: Atomics<u64>, before: Atomics<u32>) {
             plan.contagious == 0 || tile != plan.doomed as usize,
             "stood in"
         );
-        map_of(tile, column)
+        T::of(tile, column)
     };
     for turn in (block::index()..tiles).step_by(grid::blocks()) {
         let tile = if plan.reversed == 1 {
@@ -58,8 +94,8 @@ pub fn relay_maps(plan: Plan, cells: Atomics<u64>, before: Atomics<u32>) {
         };
         assert!(tile != plan.doomed as usize, "doomed");
         let (relay, total) = (
-            Relay::in_column(cells, tile, column, columns, Then),
-            map_of(tile, column),
+            Relay::in_column(cells, tile, column, columns, O::default()),
+            T::of(tile, column),
         );
         relay.publish(total);
         let found = if columns == 1 {
