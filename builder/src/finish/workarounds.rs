@@ -1,16 +1,19 @@
 //! Keeping LLVM 22's back ends away from the patterns that they miscompile.
 //!
-//! `branches` and `dot_products` look at a whole kernel. Each other rule says whether an operand may
-//! complete such a pattern, and errs towards yes. Empty assembly then hides that operand from
-//! instruction selection. It adds no instruction, but it prevents fusing and keeps the value off
-//! the scalar unit, so the rules leave ordinary code alone.
-//! `tests/differential/template/miscompiled.rs` has a function that shows each fault.
+//! `branches`, `dot_products` and `indices` look at a whole kernel. Each other rule says whether an
+//! operand may complete such a pattern, and errs towards yes. Empty assembly then hides that operand
+//! from instruction selection. It adds no instruction, but it prevents fusing and keeps the value
+//! off the scalar unit, so the rules leave ordinary code alone.
+//!
+//! Each fault is shown by a function in `tests/differential/template/miscompiled.rs`, or by a kernel
+//! in `tests/conformance/src/miscompiled.rs`.
 
 mod arithmetic;
 mod bits;
 mod branches;
 mod dot_products;
 mod floats;
+mod indices;
 
 use std::collections::HashSet;
 
@@ -36,6 +39,7 @@ const AMD_RULES: &[Rule] = &[
     floats::is_zero_minuend,
     floats::is_nan_beside_a_root,
     floats::is_constant_that_was_compared,
+    floats::caps_a_fraction,
 ];
 const PTX_RULES: &[Rule] = &[floats::is_nan_beside_a_root];
 
@@ -78,6 +82,7 @@ pub(super) fn apply(module: &Module, target: &Target) {
             let hidden = user.insert_opaque_copy_before(user.operands()[index], registers);
             user.set_operand(index, hidden);
         }
+        indices::hide_narrow_arithmetic(function);
         if *target != Target::Ptx {
             branches::pin_values(function);
             // The arrays that `PREPARE` left are to stay.

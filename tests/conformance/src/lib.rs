@@ -13,6 +13,7 @@ pub mod collectives;
 pub mod indices;
 pub mod math;
 pub mod matrix;
+pub mod miscompiled;
 pub mod panics;
 pub mod partitions;
 pub mod printing;

@@ -132,3 +132,15 @@ pub fn uniform_select_beside_a_branch(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
     }
     [first.into(), last.into(), 0, 0]
 }
+
+pub fn guarded_fraction(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (a, b) = (f32::from_bits((x[0] as u32) << 23 | x[1] as u32 & 1), f64::from_bits(x[2] << 52));
+    let single = if a.is_nan() { a } else { (a - a.floor()).min(0.99999994) };
+    let double = if b.is_nan() { b } else { (b - b.floor()).min(1_f64.next_down()) };
+    [single.bits(), double.bits(), 0, 0]
+}
+
+pub fn fraction_of_what_is_never_nan(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let a = x[0] as f32 * 1e30;
+    [(a - a.floor()).min(0.99999994).bits(), 0, 0, 0]
+}

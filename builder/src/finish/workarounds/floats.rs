@@ -30,3 +30,17 @@ pub(super) fn is_constant_that_was_compared(operand: &Use<'_, '_>) -> bool {
             Some((Operation::LessOrGreater, compared)) if compared.contains(&operand.value())
         )
 }
+
+/// `(x - x.floor()).min(K)`, where `K` is just below 1, becomes `v_fract`. For an infinity that gives
+/// a NaN, and not `K`.
+pub(super) fn caps_a_fraction(operand: &Use<'_, '_>) -> bool {
+    let is_fraction = |&value: &Value<'_>| {
+        matches!(
+            definition(value),
+            Some((Operation::FloatSubtract, terms)) if is_intrinsic(terms[1], &["floor"])
+        )
+    };
+    is_intrinsic(operand.user.value(), &["minnum", "minimum", "minimumnum"])
+        && !operand.value().constant_lanes().is_empty()
+        && operand.operands.iter().any(is_fraction)
+}

@@ -9,6 +9,7 @@ mod indices;
 mod machine_code;
 mod math;
 mod matrix;
+mod miscompiled;
 mod panics;
 mod partitions;
 mod printing;
@@ -28,6 +29,7 @@ fn main() -> std::process::ExitCode {
         machine_code::all,
         math::all,
         matrix::all,
+        miscompiled::all,
         panics::all,
         partitions::all,
         printing::all,
