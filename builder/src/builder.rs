@@ -17,6 +17,7 @@ use crate::{
     cargo::{self, Compiled},
     files,
     finish::finish,
+    inputs::Inputs,
     prepare::prepare,
     project::Caller,
     target::Architecture,
@@ -53,8 +54,7 @@ pub struct Artifacts {
     pub images: Vec<(Target, PathBuf)>,
     /// The names of the kernels that every image has.
     pub kernels: Vec<String>,
-    pub(crate) sources: BTreeSet<PathBuf>,
-    pub(crate) variables: BTreeSet<String>,
+    pub(crate) inputs: Inputs,
 }
 
 impl Builder {
@@ -135,7 +135,7 @@ impl Builder {
             .map(|target| (target.clone(), directory.join(target.file_name())))
             .collect();
 
-        let (mut sources, mut variables) = (BTreeSet::new(), BTreeSet::new());
+        let mut inputs = Inputs::default();
         for wanted in images.chunk_by(|left, right| left.0.architecture() == right.0.architecture())
         {
             let architecture = wanted[0].0.architecture();
@@ -147,8 +147,7 @@ impl Builder {
                 self.line_tables,
             )?;
             let mut compiled = compiled?;
-            sources.append(&mut compiled.sources);
-            variables.append(&mut compiled.variables);
+            inputs.append(&mut compiled.inputs);
             let missing: Vec<_> = wanted.iter().filter(|(_, path)| !path.is_file()).collect();
             if !missing.is_empty() {
                 self.make_images(&toolchain, compiled, &missing)?;
@@ -181,8 +180,7 @@ impl Builder {
             bundle: bundle.to_owned(),
             images,
             kernels,
-            sources,
-            variables,
+            inputs,
         })
     }
 

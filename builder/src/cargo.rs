@@ -1,10 +1,9 @@
 //! The nested Cargo build, which turns a kernel crate and its dependencies into bitcode.
 
 use std::{
-    collections::BTreeSet,
     env, fs,
     io::{self, BufRead, BufReader},
-    path::{Path, PathBuf},
+    path::Path,
     process::{Command, Stdio},
     thread,
 };
@@ -13,9 +12,12 @@ use cargo_metadata::{Artifact, Message, diagnostic::DiagnosticLevel};
 use object::read::archive::ArchiveFile;
 
 use crate::{
-    Builder, Error, Result, Toolchain, files,
+    Builder, Error, Result, Toolchain,
+    config::{self, Config},
+    files,
     inputs::Inputs,
-    project::Project,
+    profile::Profiles,
+    project::{Project, manifest_of},
     sysroot::{Sysroot, rustc_flags},
     target::Architecture,
 };
@@ -33,9 +35,7 @@ pub(crate) struct Compiled {
     pub(crate) crate_name: String,
     /// The bitcode of the crate and of everything that it depends on.
     pub(crate) modules: Vec<Vec<u8>>,
-    /// The files and environment variables that the bitcode was made from.
-    pub(crate) sources: BTreeSet<PathBuf>,
-    pub(crate) variables: BTreeSet<String>,
+    pub(crate) inputs: Inputs,
 }
 
 pub(crate) fn compile(
@@ -50,6 +50,12 @@ pub(crate) fn compile(
     let sysroot = Sysroot::provide(toolchain, architecture, work, &|step| builder.report(step))?;
     let project = Project::of(builder, toolchain, manifest, work)?;
     let mut cargo = command(toolchain, architecture, &project, work, &sysroot);
+    let workspace = manifest_of(&project.workspace)?;
+    let config = Config::read(&project.directory, &project.arguments);
+    let mut profiles = Profiles::new(&workspace, &config);
+    for setting in profiles.overrides(&project.profile) {
+        cargo.args(["--config", &setting]);
+    }
     let messages = run(&mut cargo, builder)?;
 
     // The others are build scripts, macros and their dependencies, built for the host.
@@ -81,12 +87,13 @@ pub(crate) fn compile(
     for (_, rlib) in &libraries {
         modules.extend(bitcode_in(rlib)?);
     }
-    let Inputs { sources, variables } = Inputs::of(&messages, root, &project.workspace, work)?;
+    let mut inputs = Inputs::of(&messages, root, &project.workspace, work)?;
+    inputs.variables.extend(profiles.variables);
+    inputs.sources.extend(config.paths);
     Ok(Compiled {
         crate_name: kernels.target.name.replace('-', "_"),
         modules,
-        sources,
-        variables,
+        inputs,
     })
 }
 
@@ -105,10 +112,7 @@ fn command(
         // Errors then name the function that a call was written in.
         "-Zinline-mir=no".to_owned(),
     ]);
-    if let Some(home) = env::var_os("CARGO_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(env::home_dir()?.join(".cargo")))
-    {
+    if let Some(home) = config::home() {
         flags.push(format!("--remap-path-prefix={}=.cargo", home.display()));
     }
 

@@ -55,7 +55,10 @@ fn build(processors: &[&str]) -> Result<()> {
     builder.caller = Some(Caller::of_build_script(&out));
 
     let code = match builder.build(out.join("kernels.hipfb")) {
-        Ok(artifacts) => embedding(&artifacts),
+        Ok(artifacts) => {
+            artifacts.inputs.watch(&out)?;
+            embedding(&artifacts)
+        }
         Err(error @ Error::Compile { .. }) => {
             // A file that is missing makes Cargo run the script again, whatever is edited.
             println!(
@@ -103,14 +106,6 @@ fn targets(processors: &[&str]) -> Result<Vec<Target>> {
 }
 
 fn embedding(artifacts: &Artifacts) -> String {
-    artifacts
-        .sources
-        .iter()
-        .for_each(|source| println!("cargo::rerun-if-changed={}", source.display()));
-    artifacts
-        .variables
-        .iter()
-        .for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
     let signatures: String = artifacts
         .kernels
         .iter()

@@ -2,16 +2,20 @@
 
 use std::{
     collections::BTreeSet,
-    fs,
+    fs::{self, File},
+    io,
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use cargo_metadata::{Artifact, BuildScript, Message};
 
-use crate::{Result, files};
+use crate::{Error, Result, files};
 
-#[derive(Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Inputs {
+    /// Files and directories. One that does not exist would be read if it did.
     pub(crate) sources: BTreeSet<PathBuf>,
     pub(crate) variables: BTreeSet<String>,
 }
@@ -63,6 +67,26 @@ impl Inputs {
         Ok(inputs)
     }
 
+    pub(crate) fn append(&mut self, other: &mut Self) {
+        self.sources.append(&mut other.sources);
+        self.variables.append(&mut other.variables);
+    }
+
+    /// Tells Cargo to run this build script again when any of them changes. `out` is its `OUT_DIR`.
+    pub(crate) fn watch(&self, out: &Path) -> Result<()> {
+        let (present, absent): (Vec<_>, Vec<_>) =
+            self.sources.iter().partition(|path| path.exists());
+        let links = out.join("absent-inputs");
+        link_to(&absent, &links).map_err(Error::io(&links))?;
+        for path in present.into_iter().chain([&links]) {
+            println!("cargo::rerun-if-changed={}", path.display());
+        }
+        for name in &self.variables {
+            println!("cargo::rerun-if-env-changed={name}");
+        }
+        Ok(())
+    }
+
     /// rustc's own dependency file, beside what it wrote, lists what `env!` read.
     fn add_crate(&mut self, artifact: &Artifact) {
         self.sources.insert(artifact.manifest_path.clone().into());
@@ -108,4 +132,20 @@ impl Inputs {
                 .extend(owner.manifest_path.parent().map(PathBuf::from));
         }
     }
+}
+
+/// Makes a `directory` that changes when one of the `absent` files appears.
+///
+/// Told to watch such a file itself, Cargo would run the script on every build. In a directory it
+/// follows links, and passes over those that lead nowhere.
+fn link_to(absent: &[&PathBuf], directory: &Path) -> io::Result<()> {
+    if directory.exists() {
+        fs::remove_dir_all(directory)?;
+    }
+    fs::create_dir(directory)?;
+    for (index, path) in absent.iter().enumerate() {
+        symlink(path, directory.join(index.to_string()))?;
+    }
+    // A time after the script's start would count as a change.
+    File::open(directory)?.set_modified(SystemTime::UNIX_EPOCH)
 }

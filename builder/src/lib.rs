@@ -30,12 +30,14 @@ pub use outer::*;
 mod outer {
     pub(crate) mod builder;
     pub(crate) mod cargo;
+    pub(crate) mod config;
     pub(crate) mod embed;
     pub(crate) mod error;
     pub(crate) mod files;
     pub(crate) mod finish;
     pub(crate) mod inputs;
     pub(crate) mod prepare;
+    pub(crate) mod profile;
     pub(crate) mod project;
     pub mod rust_src;
     pub(crate) mod sysroot;

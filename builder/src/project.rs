@@ -26,6 +26,8 @@ pub(crate) struct Caller {
     /// Its arguments that bear on finding dependencies.
     arguments: Vec<String>,
     workspace: Option<PathBuf>,
+    /// The name of the profile in use.
+    profile: Option<String>,
 }
 
 impl Caller {
@@ -47,6 +49,7 @@ impl Caller {
                 .and_then(|project| fs::canonicalize(directory.join(project)).ok());
             caller.directory = Some(directory);
         }
+        caller.profile = profile_in_use(out, caller.profile.as_deref());
         caller.workspace = start
             .iter()
             .flat_map(|start| start.ancestors())
@@ -61,7 +64,8 @@ impl Caller {
     fn read_arguments(&mut self, line: &str) -> Option<PathBuf> {
         let is_install = line.split('\0').nth(1) == Some("install");
         let mut project = (!is_install).then(PathBuf::new);
-        let mut words = line.split('\0').take_while(|word| *word != "--");
+        let mut words = line.split('\0').skip(1).take_while(|word| *word != "--");
+        let mut command = None;
         while let Some(word) = words.next() {
             let (name, attached) = word.split_once('=').unzip();
             let mut value = || attached.or_else(|| words.next()).unwrap_or_default();
@@ -69,8 +73,16 @@ impl Caller {
                 "--manifest-path" | "--path" => project = Some(value().into()),
                 "--config" => self.arguments.push(format!("--config={}", value())),
                 "--offline" | "--frozen" => self.arguments.push("--config=net.offline=true".into()),
+                "--profile" => self.profile = Some(value().to_owned()),
+                "--color" | "-Z" => _ = value(),
+                _ if !word.starts_with('-') => command = command.or(Some(word)),
                 _ => {}
             }
+        }
+        match command {
+            Some("test" | "t") => _ = self.profile.get_or_insert("test".to_owned()),
+            Some("bench") => _ = self.profile.get_or_insert("bench".to_owned()),
+            _ => {}
         }
         project
     }
@@ -82,6 +94,21 @@ impl Caller {
     }
 }
 
+/// `out` is under a directory that is named after the profile. But `test` shares `dev`'s and `bench`
+/// `release`'s, so there it takes the profile that Cargo's arguments have `named`.
+fn profile_in_use(out: &Path, named: Option<&str>) -> Option<String> {
+    let mut upwards = out
+        .ancestors()
+        .skip_while(|directory| !directory.ends_with("build"));
+    let name = match (upwards.nth(1)?.file_name()?.to_str()?, named) {
+        ("debug", Some("test")) => "test",
+        ("debug", _) => "dev",
+        ("release", Some("bench")) => "bench",
+        (directory, _) => directory,
+    };
+    Some(name.to_owned())
+}
+
 /// What to give the nested Cargo.
 pub(crate) struct Project {
     pub(crate) manifest: PathBuf,
@@ -90,6 +117,8 @@ pub(crate) struct Project {
     pub(crate) directory: PathBuf,
     /// The workspace whose lock file, patches and profiles apply.
     pub(crate) workspace: PathBuf,
+    /// The outer build's profile.
+    pub(crate) profile: String,
 }
 
 impl Project {
@@ -109,6 +138,7 @@ impl Project {
             arguments: caller.arguments,
             directory: caller.directory.unwrap_or_else(|| source.to_owned()),
             workspace: caller.workspace.unwrap_or(own),
+            profile: caller.profile.unwrap_or_else(|| "release".to_owned()),
         };
         if !is_member {
             let mut dependency = git_source(&caller.package, &project.workspace)
@@ -220,12 +250,16 @@ fn write_dependent(
     Ok(path)
 }
 
+pub(crate) fn manifest_of(workspace: &Path) -> Result<Table> {
+    let path = workspace.join("Cargo.toml");
+    files::read_text(&path)?
+        .parse()
+        .map_err(|error| Error::io(&path)(io::Error::other(error)))
+}
+
 /// The parts of a workspace's manifest that apply to its dependencies, with absolute paths.
 fn shared_tables(workspace: &Path) -> Result<Table> {
-    let path = workspace.join("Cargo.toml");
-    let mut tables: Table = files::read_text(&path)?
-        .parse()
-        .map_err(|error| Error::io(&path)(io::Error::other(error)))?;
+    let mut tables = manifest_of(workspace)?;
     tables.retain(|name, _| ["patch", "profile"].contains(&name));
     for patch in tables
         .get_mut("patch")
@@ -267,6 +301,24 @@ mod tests {
                 "--config=c.toml"
             ]
         );
+    }
+
+    #[test]
+    fn finds_the_profile_in_use() {
+        for (line, directory, profile) in [
+            ("cargo run -p test", "debug", "dev"),
+            ("cargo --color always test", "debug", "test"),
+            ("cargo test --profile dev", "debug", "dev"),
+            ("cargo test --release", "release", "release"),
+            ("cargo bench", "release", "bench"),
+            ("cargo an-alias", "checked", "checked"),
+        ] {
+            let mut caller = Caller::default();
+            caller.read_arguments(&line.replace(' ', "\0"));
+            let out = PathBuf::from(format!("/build/target/{directory}/build/kernels-0a/out"));
+            let found = profile_in_use(&out, caller.profile.as_deref());
+            assert_eq!(found.as_deref(), Some(profile), "{line}");
+        }
     }
 
     #[test]

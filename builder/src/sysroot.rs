@@ -20,7 +20,6 @@ pub(crate) fn rustc_flags(architecture: Architecture) -> Vec<String> {
     let flags = [
         "-Copt-level=3",
         "-Cpanic=abort",
-        "-Cdebug-assertions=off",
         "-Ccodegen-units=1",
         // An rlib then holds bitcode,
         "-Clinker-plugin-lto",

@@ -5,8 +5,18 @@ mod case;
 mod compile_fail;
 mod fixture;
 mod llvm_tools;
+mod profiles;
 
 fn main() -> std::process::ExitCode {
-    let groups = [builds::all, compile_fail::all, llvm_tools::all];
+    if std::env::var_os(profiles::AS_BUILD_SCRIPT).is_some() {
+        redwave_build::embed();
+        return std::process::ExitCode::SUCCESS;
+    }
+    let groups = [
+        builds::all,
+        compile_fail::all,
+        llvm_tools::all,
+        profiles::all,
+    ];
     redwave_harness::run(groups.iter().flat_map(|all| all()).collect())
 }
