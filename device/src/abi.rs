@@ -24,11 +24,11 @@ pub trait Value: NoUninit + CheckedBitPattern {}
 #[diagnostic::do_not_recommend]
 impl<T: NoUninit + CheckedBitPattern> Value for T {}
 
-/// The size and alignment that the signature data records for a type.
+/// The size and alignment that the signature data records for a value.
 ///
-/// `u128` is aligned to 8 on AMD and to 16 elsewhere, so 16 is recorded as 8. Plain data has no
-/// padding, so its fields are still in the same places.
-pub const fn layout<T>() -> (usize, usize) {
+/// Both sides place it in the argument block by these. `u128` is aligned to 8 on AMD and to 16
+/// elsewhere, so 16 is recorded as 8, and the kernel copies the value out before it uses it.
+pub const fn value_layout<T>() -> (usize, usize) {
     (
         size_of::<T>(),
         if align_of::<T>() == 16 {
@@ -39,13 +39,19 @@ pub const fn layout<T>() -> (usize, usize) {
     )
 }
 
-/// The same for a buffer's element.
+/// The same for a shared array, which the builder places.
+pub const fn array_layout<T>() -> (usize, usize) {
+    (size_of::<T>(), align_of::<T>())
+}
+
+/// The same for a buffer's element. The kernel uses it where it lies, so loading checks that the
+/// host's type is at least as aligned.
 pub const fn element_layout<T: Pod>() -> (usize, usize) {
     assert!(
         size_of::<T>() > 0,
         "a kernel's buffers cannot hold a zero-sized type"
     );
-    layout::<T>()
+    (size_of::<T>(), align_of::<T>())
 }
 
 /// Whether an output with this partition is of the kind `output_per_thread`.

@@ -118,7 +118,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::{
-        abi::{Arguments, Value, element_layout, is_per_thread, layout},
+        abi::{Arguments, Value, array_layout, element_layout, is_per_thread, value_layout},
         report::print::{Printable, print},
     };
 }

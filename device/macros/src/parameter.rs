@@ -91,9 +91,8 @@ impl Parameter {
     pub(crate) fn layout(&self) -> TokenStream {
         let element = &self.element;
         match self.kind {
-            Kind::Value | Kind::Shared => {
-                quote!(::redwave_device::__private::layout::<#element>())
-            }
+            Kind::Value => quote!(::redwave_device::__private::value_layout::<#element>()),
+            Kind::Shared => quote!(::redwave_device::__private::array_layout::<#element>()),
             _ => quote!(::redwave_device::__private::element_layout::<#element>()),
         }
     }

@@ -1,6 +1,6 @@
 //! Loading for the launchers that `#[kernel]` generates.
 
-use hsaco_loader::signature::ParameterKind;
+use hsaco_loader::signature::{self, ParameterKind};
 
 use super::{Image, Module};
 use crate::{Device, Error, Result};
@@ -75,24 +75,35 @@ impl Signature {
         if found.fingerprint != self.fingerprint {
             return Some("was built from other source");
         }
-        let ours = self
-            .parameters
-            .iter()
-            .map(|parameter| (parameter.kind, parameter.size, parameter.align));
-        let theirs = found.parameters.iter().map(|parameter| {
-            (
-                parameter.kind,
-                parameter.size as usize,
-                parameter.align as usize,
-            )
-        });
-        // The host passes nothing for a shared array, whose size may differ between GPU vendors.
-        let passed = |(kind, size, align)| {
-            (
-                kind,
-                (kind != ParameterKind::Shared).then_some((size, align)),
-            )
-        };
-        (!ours.map(passed).eq(theirs.map(passed))).then_some("has other parameters")
+        if found.parameters.len() != self.parameters.len() {
+            return Some("has other parameters");
+        }
+        (self.parameters.iter().zip(&found.parameters))
+            .find_map(|(ours, theirs)| ours.fault(theirs))
+    }
+}
+
+impl Parameter {
+    /// Why this cannot be passed for an image's parameter. Through `cfg`, one source can give the host and the GPU
+    /// different types.
+    fn fault(&self, image: &signature::Parameter) -> Option<&'static str> {
+        let (size, align) = (image.size as usize, image.align as usize);
+        match self.kind {
+            kind if kind != image.kind => Some("has other parameters"),
+            // The host passes nothing for a shared array, whose size may differ between GPU vendors.
+            ParameterKind::Shared => None,
+            _ if size != self.size => {
+                Some("has other parameters: a type's size differs between the host and the GPU")
+            }
+            // Each region is aligned for any type that a kernel can put there.
+            ParameterKind::DynamicShared => None,
+            ParameterKind::Value => (align != self.align).then_some(
+                "has other parameters: a value's alignment differs between the host and the GPU",
+            ),
+            // The host's memory is aligned for the host's type. For `u128` that is more than AMD needs.
+            _ => (align > self.align).then_some(
+                "has other parameters: an element needs more alignment on the GPU than on the host",
+            ),
+        }
     }
 }

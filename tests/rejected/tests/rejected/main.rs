@@ -4,8 +4,11 @@ mod builds;
 mod case;
 mod compile_fail;
 mod fixture;
+mod layouts;
 mod llvm_tools;
 mod profiles;
+
+redwave_device::kernels!(@unbuilt);
 
 fn main() -> std::process::ExitCode {
     if std::env::var_os(profiles::AS_BUILD_SCRIPT).is_some() {
@@ -15,6 +18,7 @@ fn main() -> std::process::ExitCode {
     let groups = [
         builds::all,
         compile_fail::all,
+        layouts::all,
         llvm_tools::all,
         profiles::all,
     ];
