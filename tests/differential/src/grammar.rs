@@ -9,7 +9,14 @@
 //! | `«=T»` | a constant of that type |
 //! | `«:T»` | the type's name |
 //! | `«#8»`, `«#T»` | a number below 8, or below the type's width |
+//! | `«@8»` | an index below 8 |
+//! | `«?8»` | an index that is often below 8, and may be any `usize` |
+//! | `«~0»` | a number near the first of the integers that indices are made from |
 //! | `«a;b»` | one of the texts |
+
+pub(crate) mod collectives;
+pub(crate) mod memory;
+pub(crate) mod methods;
 
 pub(crate) const ANY_NUMBER: &[&str] = &[
     "(«N» as «:T»)",

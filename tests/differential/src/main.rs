@@ -1,127 +1,117 @@
-//! Runs random Rust functions on simulated GPUs and on the CPU, and compares the results bit for bit.
+//! Runs random Rust functions on GPUs and on the CPU, and compares the results bit for bit.
 //!
-//! | Variable | Default | Meaning |
-//! |---|---|---|
-//! | `REDWAVE_DIFF_FUNCTIONS` | 40 | How many seeds. Each gives a general function, and one of loops |
-//! | `REDWAVE_DIFF_SEED` | 0 | The first seed |
-//! | `REDWAVE_DIFF_ARCH` | `gfx1100,gfx1201,gfx942` | The processors |
+//! `docs/testing.md` lists the variables that choose the functions and the processors.
 
 mod batch;
+mod case;
+mod check;
+mod cpu;
 mod generator;
+mod gpu;
 mod grammar;
+mod kind;
 mod loops;
 mod types;
 
 use std::env;
 use std::process::ExitCode;
 
-use batch::{BLOCK, Batch, Case, THREADS, Words};
-use redwave::{Grid, Module, Platform, Runtime, Stream};
-use redwave_harness::{Context, Result, Test, bail, ensure};
+use batch::Batch;
+use case::Case;
+use kind::Kind;
+use redwave_build::Target;
+use redwave_harness::{Context, Result, Test};
 
 /// How many seeds share one build.
-const BATCH: u64 = 40;
+const BATCH: u64 = 250;
 
 /// Seeds whose functions LLVM has miscompiled. `template/miscompiled.rs` has each fault in a few
 /// lines, which outlast a change of the grammar.
-const ONCE_MISCOMPILED: &[u64] = &[335, 829, 1333, 1739, 1954, 1956, 2414, 3775, 3788, 4041];
-/// The same for functions of loops.
-const LOOPS_ONCE_MISCOMPILED: &[u64] = &[4524];
+const ONCE_MISCOMPILED: &[(Kind, &[u64])] = &[
+    (
+        Kind::ARITHMETIC,
+        &[335, 829, 1333, 1739, 1954, 1956, 2414, 3775, 3788, 4041],
+    ),
+    (Kind::LOOPS, &[4524]),
+];
 
 fn main() -> Result<ExitCode> {
-    let first = setting("REDWAVE_DIFF_SEED", 0)?;
-    let end = first.saturating_add(setting("REDWAVE_DIFF_FUNCTIONS", BATCH)?);
-    let processors =
-        env::var("REDWAVE_DIFF_ARCH").unwrap_or_else(|_| "gfx1100,gfx1201,gfx942".to_owned());
-    let count = processors.split(',').count().to_string();
-    let test = |name: String, cases: Vec<Case>| {
-        let names = processors.clone();
-        Test::new(name.clone(), move || {
-            check(&Batch::create(&name, cases)?, &names)
-        })
-        .alone(&[
-            ("REDWAVE_SIM_ARCH", &processors),
-            ("REDWAVE_SIM_DEVICES", &count),
-        ])
-    };
-    let random = (first..end).step_by(BATCH as usize).map(|start| {
-        let seeds = start..end.min(start.saturating_add(BATCH));
+    let first = number("REDWAVE_DIFF_SEED", 0)?;
+    let end = first.saturating_add(number("REDWAVE_DIFF_FUNCTIONS", 20)?);
+    let (kinds, targets) = (kinds()?, targets()?);
+
+    let mut tests = Vec::new();
+    for start in (first..end).step_by(BATCH as usize) {
+        let (seeds, kinds) = (start..end.min(start.saturating_add(BATCH)), kinds.clone());
         let name = format!("seeds_{start}_to_{}", seeds.end - 1);
-        let cases = seeds.flat_map(|seed| [Case::random(seed), Case::loops(seed)]);
-        test(name, cases.collect())
-    });
-    let seeds = ONCE_MISCOMPILED.iter().copied().map(Case::random);
-    let seeds = seeds.chain(LOOPS_ONCE_MISCOMPILED.iter().copied().map(Case::loops));
-    let known = [
-        test("miscompiled_seeds".to_owned(), seeds.collect()),
-        test("miscompiled_reduced".to_owned(), Case::reduced().collect()),
-    ];
-    Ok(redwave_harness::run(random.chain(known).collect()))
+        tests.push(test(&name, &targets, move || {
+            let cases = seeds.flat_map(|seed| kinds.iter().map(move |kind| kind.case(seed)));
+            cases.collect()
+        }));
+    }
+    tests.push(test("miscompiled_seeds", &targets, || {
+        let cases = |&(kind, seeds): &(Kind, &'static [u64])| {
+            seeds.iter().map(move |&seed| kind.case(seed))
+        };
+        ONCE_MISCOMPILED.iter().flat_map(cases).collect()
+    }));
+    tests.push(test("miscompiled_reduced", &targets, || {
+        Case::reduced().collect()
+    }));
+    Ok(redwave_harness::run(tests))
 }
 
-fn setting(name: &str, default: u64) -> Result<u64> {
+fn test(
+    name: &str,
+    targets: &[Target],
+    cases: impl FnOnce() -> Vec<Case> + Send + 'static,
+) -> Test {
+    let simulated = gpu::simulated(targets);
+    let (name, targets) = (name.to_owned(), targets.to_vec());
+    let test = Test::new(name.clone(), move || {
+        let batch = Batch {
+            name,
+            cases: cases(),
+        };
+        if let Some(directory) = env::var_os("REDWAVE_DIFF_EXPORT") {
+            check::export(&batch, &targets, directory.as_ref())
+        } else if let Some(directory) = env::var_os("REDWAVE_DIFF_IMPORT") {
+            check::import(&batch, &targets, directory.as_ref())
+        } else {
+            check::compare(&batch, &targets)
+        }
+    });
+    test.alone(&[
+        ("REDWAVE_SIM_ARCH", &simulated.join(",")),
+        ("REDWAVE_SIM_DEVICES", &simulated.len().to_string()),
+    ])
+}
+
+fn number(name: &str, default: u64) -> Result<u64> {
     env::var(name).map_or(Ok(default), |text| {
         text.parse()
             .with_context(|| format!("{name} is not a number"))
     })
 }
 
-fn check(batch: &Batch, processors: &str) -> Result {
-    let processors: Vec<_> = processors.split(',').collect();
-    let expected = batch.run_on_cpu()?;
-    ensure!(
-        expected.len() == batch.cases.len() * THREADS,
-        "the CPU's results are incomplete"
-    );
-    let bundle = batch.build_for(&processors)?;
-
-    let mut failures = Vec::new();
-    for (ordinal, processor) in processors.iter().enumerate() {
-        let device = Runtime::open(Platform::Sim)?.device(ordinal)?;
-        // SAFETY: the builder made this bundle, and it has no initialisers.
-        let module = unsafe { Module::load(&device, &bundle) }?;
-        for (case, expected) in batch.cases.iter().zip(expected.chunks(THREADS)) {
-            if let Err(error) = compare(&module, &device.stream()?, case, expected) {
-                failures.push(format!("{} on {processor}: {error:#}", case.name));
-            }
-        }
-    }
-    ensure!(
-        failures.is_empty(),
-        "{}\nThe source is in {}. Run one seed with REDWAVE_DIFF_FUNCTIONS=1 and its REDWAVE_DIFF_SEED.",
-        failures.join("\n"),
-        batch.directory.display(),
-    );
-    Ok(())
+fn kinds() -> Result<Vec<Kind>> {
+    let Ok(names) = env::var("REDWAVE_DIFF_KINDS") else {
+        return Ok(Kind::ALL.to_vec());
+    };
+    let kind = |name: &str| {
+        let all = Kind::ALL.map(|kind| kind.name).join(", ");
+        (Kind::ALL.into_iter().find(|kind| kind.name == name))
+            .with_context(|| format!("REDWAVE_DIFF_KINDS has `{name}`, which is none of {all}"))
+    };
+    names.split(',').map(kind).collect()
 }
 
-fn compare(module: &Module, stream: &Stream, case: &Case, expected: &[Words]) -> Result {
-    let inputs = case.inputs();
-    let (uploaded, mut results) = (stream.upload(&inputs)?, stream.zeros::<Words>(THREADS)?);
-    let name = format!("run_{}", case.name);
-    let launch = module.launch(&name, stream, Grid::new(THREADS / BLOCK, BLOCK));
-    // SAFETY: the kernel is safe Rust. It takes these two slices, and has a thread for each result.
-    unsafe {
-        launch
-            .read(&uploaded)
-            .value(inputs.len())
-            .write(&mut results)
-            .value(THREADS)
-            .submit()
-    }?;
-    let results = stream.download(&results)?;
-    let wrong: Vec<_> = (0..THREADS)
-        .filter(|&thread| results[thread] != expected[thread])
-        .collect();
-    if let Some(&thread) = wrong.first() {
-        bail!(
-            "{} threads differ. Thread {thread} has x = {:x?} and u = {:x?}, and gave {:x?} instead of {:x?}",
-            wrong.len(),
-            inputs[thread],
-            inputs[THREADS + thread / BLOCK],
-            results[thread],
-            expected[thread],
-        );
-    }
-    Ok(())
+fn targets() -> Result<Vec<Target>> {
+    let names = env::var("REDWAVE_DIFF_ARCH");
+    let names = names.as_deref().unwrap_or("gfx1100,gfx1201,gfx942");
+    let target = |name: &str| {
+        name.parse()
+            .context("REDWAVE_DIFF_ARCH is not a list of processors")
+    };
+    names.split(',').map(target).collect()
 }

@@ -33,6 +33,10 @@ impl Type {
         }
     }
 
+    pub(crate) fn is_float(self) -> bool {
+        matches!(self, Self::Float(_))
+    }
+
     pub(crate) fn bits(self) -> u32 {
         match self {
             Self::Bool => 1,
@@ -76,6 +80,15 @@ pub(crate) fn word(rng: &mut Rng) -> u64 {
             let bits = pick(rng, &[8, 16, 32, 32]);
             (0..64 / bits).fold(0, |word, _| word << bits | integer_bits(rng, bits) as u64)
         }
+    }
+}
+
+/// A word of small whole floats, whose sums are exact in any order.
+pub(crate) fn whole_floats(rng: &mut Rng, bits: u32) -> u64 {
+    let [low, high] = [(); 2].map(|()| f32::from(rng.i8(..)));
+    match bits {
+        32 => u64::from(high.to_bits()) << 32 | u64::from(low.to_bits()),
+        _ => f64::from(low).to_bits(),
     }
 }
 

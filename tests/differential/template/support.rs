@@ -55,3 +55,57 @@ impl Quiet for f64 {
 fn see(word: &mut u64, value: impl Bits) {
     *word = word.rotate_left(7).wrapping_add(value.bits());
 }
+
+/// Up to `len` elements from `start` on. A short run keeps loops over it short.
+fn window<T>(all: &[T], start: usize, len: u8) -> &[T] {
+    let Some(rest) = all.get(start..) else { return &[] };
+    rest.get(..len as usize).unwrap_or(rest)
+}
+
+fn window_mut<T>(all: &mut [T], start: usize, len: u8) -> &mut [T] {
+    let Some(rest) = all.get_mut(start..) else { return &mut [] };
+    let len = rest.len().min(len as usize);
+    &mut rest[..len]
+}
+
+/// `len`, though the compiler cannot know that no input has this word.
+fn unknown(len: usize, u: [u64; 4]) -> usize {
+    if u[0] == 0x6a09_e667_f3bc_c908 { u[1] as usize } else { len }
+}
+
+/// How many lanes this thread's wave has.
+fn lanes_in_wave() -> usize {
+    if block::size() % wave::size() == 0 { return wave::size(); }
+    (block::size() - wave::index() * wave::size()).clamp(1, wave::size())
+}
+
+/// The last value that is not zero. Unlike the library's operators, it is not commutative.
+#[derive(Clone, Copy)]
+struct Latest;
+
+#[derive(Clone, Copy)]
+struct Xor;
+
+macro_rules! operators {
+    ($($type:ty),*) => { $(
+        impl Operator<$type> for Latest {
+            const IDENTITY: $type = 0;
+            fn combine(left: $type, right: $type) -> $type { if right == 0 { left } else { right } }
+        }
+
+        impl Operator<$type> for Xor {
+            const IDENTITY: $type = 0;
+            fn combine(left: $type, right: $type) -> $type { left ^ right }
+        }
+    )* };
+}
+operators!(u8, i8, u16, i16, u32, i32, u64, i64);
+
+/// Composes the functions `|x| a * x + b`, each given as `[a, b]`.
+#[derive(Clone, Copy)]
+struct Affine;
+
+impl Operator<[u32; 2]> for Affine {
+    const IDENTITY: [u32; 2] = [1, 0];
+    fn combine([a, b]: [u32; 2], [c, d]: [u32; 2]) -> [u32; 2] { [c.wrapping_mul(a), c.wrapping_mul(b).wrapping_add(d)] }
+}

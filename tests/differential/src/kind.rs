@@ -1,0 +1,42 @@
+//! The kinds of random function. A seed gives one of each.
+
+use crate::case::Case;
+use crate::generator::{self, Subject};
+use crate::loops;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Kind {
+    pub(crate) name: &'static str,
+    make: fn(String, u64) -> Case,
+}
+
+impl Kind {
+    pub(crate) const ARITHMETIC: Self = Self {
+        name: "arithmetic",
+        make: generator::large,
+    };
+    pub(crate) const LOOPS: Self = Self {
+        name: "loops",
+        make: |name, seed| Case::plain(name.clone(), loops::module(&name, seed), seed),
+    };
+    pub(crate) const ALL: [Self; 5] = [
+        Self::ARITHMETIC,
+        Self::LOOPS,
+        Self {
+            name: "methods",
+            make: |name, seed| generator::small(name, seed, Subject::Methods),
+        },
+        Self {
+            name: "memory",
+            make: |name, seed| generator::small(name, seed, Subject::Memory),
+        },
+        Self {
+            name: "collectives",
+            make: |name, seed| generator::small(name, seed, Subject::Collectives),
+        },
+    ];
+
+    pub(crate) fn case(self, seed: u64) -> Case {
+        (self.make)(format!("{}_{seed}", self.name), seed)
+    }
+}
