@@ -14,6 +14,7 @@ mod branches;
 mod dot_products;
 mod floats;
 mod indices;
+mod lanes;
 
 use std::collections::HashSet;
 
@@ -40,6 +41,7 @@ const AMD_RULES: &[Rule] = &[
     floats::is_nan_beside_a_root,
     floats::is_constant_that_was_compared,
     floats::caps_a_fraction,
+    lanes::is_moved_into_a_wide_result,
 ];
 const PTX_RULES: &[Rule] = &[floats::is_nan_beside_a_root];
 

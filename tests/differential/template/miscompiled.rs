@@ -144,3 +144,8 @@ pub fn fraction_of_what_is_never_nan(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     let a = x[0] as f32 * 1e30;
     [(a - a.floor()).min(0.99999994).bits(), 0, 0, 0]
 }
+
+pub async fn product_of_another_lanes_value(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let [slope, offset] = wave::scan([x[0] as u32, x[1] as u32], Affine).await.inclusive;
+    [slope.into(), offset.into(), (wave::scan(x[2] as u32, Sum).await.exclusive as f64).bits(), 0]
+}
