@@ -108,7 +108,7 @@ impl Value<'_> {
         }
     }
 
-    fn size_of(self, sized_type: crate::ffi::Ref) -> usize {
+    pub(crate) fn size_of(self, sized_type: crate::ffi::Ref) -> usize {
         let api = self.api();
         // SAFETY: initialisers and the elements that a `getelementptr` steps over have a size.
         unsafe {

@@ -121,6 +121,8 @@ api! {
     fn LLVMGetAggregateElement(Ref, c_uint) -> Ref;
     fn LLVMGetConstOpcode(Ref) -> c_int;
     fn LLVMGetGEPSourceElementType(Ref) -> Ref;
+    fn LLVMIsAGetElementPtrInst(Ref) -> Ref;
+    fn LLVMGetNUW(Ref) -> Bool;
     fn LLVMGetRawDataValues(Ref, *mut usize) -> *const u8;
 
     fn LLVMIsDeclaration(Ref) -> Bool;

@@ -13,7 +13,7 @@ use libloading::Library;
 use crate::{Error, fatal, ffi::Api};
 
 /// The settings that LLVM takes only as a command line.
-const OPTIONS: [&CStr; 9] = [
+const OPTIONS: &[&CStr] = &[
     c"redwave",
     // NVIDIA's back end would convert between floats and `i128` by a call that it cannot make.
     c"-expand-fp-convert-bits=64",
@@ -28,6 +28,9 @@ const OPTIONS: [&CStr; 9] = [
     // In the back end this makes new values for phis, too late for the builder to pin them against
     // the structuriser's fault.
     c"-enable-pre=false",
+    // This drops a wave operation whose operand is the same in all lanes. It wrongly takes
+    // `thread & mask` for such an operand, and runs before the builder can hide that.
+    c"-amdgpu-enable-uniform-intrinsic-combine=false",
     // With no target to ask, as in the builder's first passes, LLVM takes 64-bit counters to be free.
     c"-indvars-widen-indvars=false",
     // These take one element's access out of a run's wide and ragged branches, and so split the wide one.
@@ -81,7 +84,7 @@ impl Llvm {
             ] {
                 initialise();
             }
-            let options = OPTIONS.map(CStr::as_ptr);
+            let options = Vec::from_iter(OPTIONS.iter().map(|option| option.as_ptr()));
             (api.LLVMParseCommandLineOptions)(
                 options.len() as c_int,
                 options.as_ptr(),

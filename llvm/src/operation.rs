@@ -95,4 +95,21 @@ impl Instruction<'_> {
             _ => return None,
         })
     }
+
+    /// Whether it is an `add nuw`.
+    pub fn is_sum_without_carry(self) -> bool {
+        // SAFETY: it is an `add`.
+        self.operation() == Some(Operation::Add)
+            && unsafe { (self.0.api().LLVMGetNUW)(self.0.raw) } != 0
+    }
+
+    /// The bytes between the elements that the first index of a `getelementptr` counts.
+    pub fn stride(self) -> Option<usize> {
+        let (api, raw) = (self.0.api(), self.0.raw);
+        self.0.is(api.LLVMIsAGetElementPtrInst).then(|| {
+            // SAFETY: it is a `getelementptr`.
+            self.0
+                .size_of(unsafe { (api.LLVMGetGEPSourceElementType)(raw) })
+        })
+    }
 }

@@ -1,9 +1,9 @@
 //! Keeping LLVM 22's back ends away from the patterns that they miscompile.
 //!
-//! `branches`, `dot_products` and `indices` look at a whole kernel. Each other rule says whether an
-//! operand may complete such a pattern, and errs towards yes. Empty assembly then hides that operand
-//! from instruction selection. It adds no instruction, but it prevents fusing and keeps the value
-//! off the scalar unit, so the rules leave ordinary code alone.
+//! Most rules say whether an operand may complete such a pattern, and err towards yes. Empty
+//! assembly then hides that operand from instruction selection. It adds no instruction, but it
+//! prevents fusing and keeps the value off the scalar unit, so the rules leave ordinary code alone.
+//! The others look at a whole kernel, and [`apply`] calls them by name.
 //!
 //! Each fault is shown by a function in `tests/differential/template/miscompiled.rs`, or by a kernel
 //! in `tests/conformance/src/miscompiled.rs`.
@@ -15,10 +15,11 @@ mod dot_products;
 mod floats;
 mod indices;
 mod lanes;
+mod uniformity;
 
 use std::collections::HashSet;
 
-use redwave_llvm::{Attribute, Instruction, Module, Operation, Value};
+use redwave_llvm::{Attribute, Function, Instruction, Module, Operation, Value};
 
 use crate::Target;
 
@@ -42,8 +43,12 @@ const AMD_RULES: &[Rule] = &[
     floats::is_constant_that_was_compared,
     floats::caps_a_fraction,
     lanes::is_moved_into_a_wide_result,
+    uniformity::is_masked_thread_index,
 ];
-const PTX_RULES: &[Rule] = &[floats::is_nan_beside_a_root];
+const PTX_RULES: &[Rule] = &[
+    arithmetic::extends_a_shift_into_the_sign,
+    floats::is_nan_beside_a_root,
+];
 
 /// Runs before [`apply`] on AMD, which must see the phis that it makes of private arrays.
 pub(super) const PREPARE: &str = "function(amdgpu-promote-alloca-to-vector)";
@@ -72,13 +77,9 @@ pub(super) fn apply(module: &Module, target: &Target) {
                     .map(|index| (user, index)),
             );
         }
-        if *target != Target::Ptx && dot_products::may_be_mistaken(function) {
-            // A function's features replace the target's.
-            let features = [&target.features(), dot_products::DISABLE].join(",");
-            function.add(Attribute::Text(
-                "target-features",
-                features.trim_start_matches(','),
-            ));
+        if *target != Target::Ptx {
+            disable_instructions(function, target);
+            uniformity::pin_values_that_leave_loops(function);
         }
         for (user, index) in found {
             let hidden = user.insert_opaque_copy_before(user.operands()[index], registers);
@@ -94,6 +95,19 @@ pub(super) fn apply(module: &Module, target: &Target) {
             ));
         }
     }
+}
+
+/// Takes from `function` the instructions that LLVM may choose wrongly for it.
+fn disable_instructions(function: Function<'_>, target: &Target) {
+    // A function's features replace the target's.
+    let mut features = format!("{},{}", target.features(), bits::DISABLE_BITOP3);
+    if dot_products::may_be_mistaken(function) {
+        features = format!("{features},{}", dot_products::DISABLE);
+    }
+    function.add(Attribute::Text(
+        "target-features",
+        features.trim_start_matches(','),
+    ));
 }
 
 impl<'m> Use<'_, 'm> {

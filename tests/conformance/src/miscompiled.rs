@@ -31,3 +31,28 @@ pub fn sort_25(keys: &[[u32; 25]], out: Output<[u32; 25], PerThread>) {
         *out = keys;
     }
 }
+
+/// The bits of a thread's index that its own mask picks. None is among the six that number a lane.
+pub fn masked_index(thread: usize, mask: u32) -> u32 {
+    thread as u32 & mask << 6
+}
+
+#[kernel(block = 256)]
+pub fn mask_indices(masks: &[u32], sum: Atomics<u32>, second_lanes: Output<u32, PerThread>) {
+    let bits = masked_index(thread::index(), masks[thread::index()]);
+    let second_lane = wave::broadcast(bits, 1);
+    sum[0].fetch_add(bits);
+    if let Some((_, out)) = second_lanes.element() {
+        *out = second_lane;
+    }
+}
+
+/// Moves the one bit of 0 and of -1 into the sign, and then widens the number.
+#[kernel]
+pub fn widen_signs(words: &[i32], out: Output<i64, PerThread>) {
+    if let Some((i, out)) = out.element()
+        && let word @ -1..=0 = words[i]
+    {
+        *out = i64::from(word << 31);
+    }
+}

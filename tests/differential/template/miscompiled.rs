@@ -149,3 +149,48 @@ pub async fn product_of_another_lanes_value(x: [u64; 4], _: [u64; 4]) -> [u64; 4
     let [slope, offset] = wave::scan([x[0] as u32, x[1] as u32], Affine).await.inclusive;
     [slope.into(), offset.into(), (wave::scan(x[2] as u32, Sum).await.exclusive as f64).bits(), 0]
 }
+
+pub fn rows_of_a_narrow_index(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    static ROWS: [[u32; 1024]; 256] = { let mut rows = [[0; 1024]; 256]; rows[1][0] = 1; rows };
+    let row = (x[0] as u8).wrapping_mul(x[1] as u8);
+    let Some(next) = row.checked_add(1) else { return [0; 4] };
+    [ROWS[row as usize][0].into(), ROWS[next as usize][0].into(), 0, 0]
+}
+
+pub fn distant_elements_of_a_narrow_index(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    static TABLE: [u32; 65536] = { let mut table = [0; 65536]; table[1] = 1; table };
+    let near = (x[0] as u16).wrapping_mul(x[1] as u16);
+    let Some(far) = near.checked_add(16385) else { return [0; 4] };
+    [TABLE[near as usize].into(), TABLE[far as usize].into(), 0, 0]
+}
+
+pub fn wrapped_index_beside_a_checked_one(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    static TABLE: [u8; 65536] = { let mut table = [0; 65536]; table[0] = 1; table };
+    let start = (x[0] as u16).wrapping_mul(x[1] as u16) % 4 + 60534;
+    let Some(index) = core::hint::black_box(start).checked_add(5000) else { return [0; 4] };
+    [TABLE[index.wrapping_add(1) as usize].into(), TABLE[index as usize].into(), 0, 0]
+}
+
+pub fn index_from_a_truncated_sum(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    static TABLE: [u8; 512] = { let mut table = [0; 512]; table[1] = 1; table[2] = 2; table };
+    let sum = (x[0] as u32 & 0xffff) + 3;
+    if sum as u8 >= 100 { return [0; 4]; }
+    [TABLE[(sum as u8 + (x[1] as u8 & 63)) as usize].into(), (sum / 7).into(), 0, 0]
+}
+
+pub fn logic_with_a_term_used_twice(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let [a, b, c, _] = x.map(|word| word as u32);
+    let either = b | c;
+    [(a & either) ^ !either, a & either, !either, either].map(u64::from)
+}
+
+pub fn uniform_word_after_a_divergent_loop(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let (mut round, mut high) = (0_u32, x[0] as u32);
+    loop {
+        round += 1;
+        let product = (u64::from(high) << 32 | u64::from(round ^ u[0] as u32)).wrapping_mul(u[1]);
+        let low = (product as u32).rotate_left(round);
+        high = (product >> 32) as u32;
+        if (low ^ high) % 4 == 0 || round > 20 { return [(low ^ x[1] as u32).into(), 0, 0, 0]; }
+    }
+}

@@ -59,6 +59,17 @@ pub(super) fn is_absolute_difference(operand: &Use<'_, '_>) -> bool {
         && is_intrinsic(operand.user.value(), &["abs"])
 }
 
+/// On NVIDIA, `(x << 31) as i64` becomes a signed product with `1 << 31`, which is negative itself.
+pub(super) fn extends_a_shift_into_the_sign(operand: &Use<'_, '_>) -> bool {
+    let sign = u64::from(operand.value().lane_bits() - 1);
+    let is_sign = |distance: Value<'_>| distance.as_integer() == Some(sign);
+    operand.is_in(SignExtend)
+        && matches!(
+            definition(operand.value()),
+            Some((ShiftLeft, operands)) if operands[1].constant_lanes().into_iter().any(is_sign)
+        )
+}
+
 /// Whether a word of `value` may be computed by a 32-bit addition or subtraction.
 fn may_hold_a_sum(value: Value<'_>) -> bool {
     let passes_words = |instruction: Instruction<'_>| {

@@ -4,6 +4,10 @@ use redwave_llvm::{Instruction, Opcode, Operation::*, Value};
 
 use super::{Use, definition, is_intrinsic, moves_lanes, sources};
 
+/// The feature without which LLVM makes no `v_bitop3`. It gives that instruction a wrong truth table
+/// for some logic that uses a term twice, and instruction selection makes such logic of its own.
+pub(super) const DISABLE_BITOP3: &str = "-bitop3-insts";
+
 /// A wide `or` is split into words after instruction selection. If one word of an operand is then
 /// seen to be all ones, the result takes the *other* operand's word.
 pub(super) fn ors_a_word_of_ones(operand: &Use<'_, '_>) -> bool {

@@ -7,12 +7,14 @@ use redwave::Grid;
 use redwave_conformance::miscompiled::*;
 use redwave_harness::Result;
 
-use crate::support::{open, same, suite, written};
+use crate::support::{open, same, suite, wave_size, written};
 
 suite![
     a_wrapped_index_loads_its_own_element,
     a_wrapped_index_writes_inside_the_slice,
     an_array_of_25_is_sorted,
+    each_lane_masks_its_own_index,
+    a_shift_into_the_sign_stays_negative,
 ];
 
 fn a_wrapped_index_loads_its_own_element() -> Result {
@@ -48,4 +50,26 @@ fn an_array_of_25_is_sorted() -> Result {
     })?;
     keys.iter_mut().for_each(|keys| keys.sort_unstable());
     same(&out, keys, "sort")
+}
+
+fn each_lane_masks_its_own_index() -> Result {
+    let (kernels, stream) = open()?;
+    let masks = Vec::from_iter(0..256);
+    let (uploaded, mut sum) = (stream.upload(&masks)?, stream.zeros(1)?);
+    let out = written(&stream, 256, |out| {
+        kernels.mask_indices(&stream, Grid::blocks(1), &uploaded, &mut sum, out)
+    })?;
+    let bits = |thread: usize| masked_index(thread, masks[thread]);
+    let second_lanes = (0..256).map(|thread| thread - thread % wave_size(&stream) + 1);
+    same(&out, second_lanes.map(bits), "broadcast")?;
+    same(&stream.download(&sum)?, [(0..256).map(bits).sum()], "sum")
+}
+
+fn a_shift_into_the_sign_stays_negative() -> Result {
+    let (kernels, stream) = open()?;
+    let words = stream.upload(&[-1, 0, 1])?;
+    let out = written(&stream, 3, |out| {
+        kernels.widen_signs(&stream, Grid::new(1, 3), &words, out)
+    })?;
+    same(&out, [i32::MIN.into(), 0, 0], "signs")
 }
