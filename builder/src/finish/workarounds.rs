@@ -15,6 +15,7 @@ mod dot_products;
 mod floats;
 mod indices;
 mod lanes;
+mod medians;
 mod uniformity;
 
 use std::collections::HashSet;
@@ -43,6 +44,7 @@ const AMD_RULES: &[Rule] = &[
     floats::is_constant_that_was_compared,
     floats::caps_a_fraction,
     lanes::is_moved_into_a_wide_result,
+    medians::is_part_of_a_median,
     uniformity::is_masked_thread_index,
 ];
 const PTX_RULES: &[Rule] = &[

@@ -23,7 +23,7 @@ use redwave_build::Target;
 use redwave_harness::{Context, Result, Test};
 
 /// How many seeds share one build.
-const BATCH: u64 = 250;
+const BATCH: u64 = 500;
 
 /// Seeds whose functions LLVM has miscompiled. `template/miscompiled.rs` has each fault in a few
 /// lines, which outlast a change of the grammar.

@@ -86,6 +86,12 @@ pub fn constant_unless_less_or_greater(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     [(chosen * b).bits(), 0, 0, 0]
 }
 
+pub fn median_beside_a_nan(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let [a, b, d, e] = x.map(|word| f32::from_bits(word as u32));
+    let c = (x[0] >> 32) as i8 as f32;
+    [(a.min(b).max(a.max(b).min(c)) + 0.0).bits(), (d.max(e).min(d.min(e).max(c)) + 0.0).bits(), 0, 0]
+}
+
 pub fn uniform_absolute_difference(_: [u64; 4], u: [u64; 4]) -> [u64; 4] {
     [(u[0] as u16 == u[1] as u16) as u8].map(|a| [a.abs_diff((u[2] >> 16) as u8).into(), 0, 0, 0])[0]
 }
