@@ -78,9 +78,13 @@ impl TargetId {
         Self::from_triple(rest)
     }
 
-    /// Reads the form `amdgcn-amd-amdhsa--gfx942:xnack-`, whatever its environment field.
+    /// Reads the form `amdgcn-amd-amdhsa--gfx942:xnack-`, whatever its environment field. Newer LLVM spells the
+    /// architecture `amdgpu`, and may add the processor's version, as in `amdgpu9.42`.
     pub(crate) fn from_triple(text: &str) -> Option<Self> {
-        let rest = text.strip_prefix(TRIPLE)?;
+        let (architecture, rest) = text.split_once("-amd-amdhsa-")?;
+        if architecture != "amdgcn" && !architecture.starts_with("amdgpu") {
+            return None;
+        }
         rest[rest.find("gfx")?..].parse().ok()
     }
 

@@ -18,6 +18,18 @@ fn selects_from_clangs_bundle_by_feature() {
 }
 
 #[test]
+fn selects_by_every_spelling_of_the_triple() {
+    for triple in [
+        "amdgpu11.00-amd-amdhsa-unknown",
+        "amdgpu11-amd-amdhsa-",
+        "amdgpu-amd-amdhsa-",
+    ] {
+        let bundle = Bundle::write([(&*format!("hipv4-{triple}-gfx1100"), V5)]);
+        assert_eq!(select(&bundle, &target("gfx1100")).unwrap().bytes(), V5);
+    }
+}
+
+#[test]
 fn prefers_the_processor_to_its_family() {
     let ids = ["gfx11-generic", "gfx1100"].map(|name| target(name).bundle_id());
     let bundle = Bundle::write([(&*ids[0], V6), (&*ids[1], V5)]);

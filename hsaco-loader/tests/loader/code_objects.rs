@@ -117,6 +117,20 @@ fn assert_patch_refused(offset: usize, bytes: &[u8], expected: &str) {
 }
 
 #[test]
+fn reads_newer_spellings_of_the_target() {
+    // Each spelling is as long as the original, so nothing else in the note moves.
+    let offset = position(b"amdgcn-amd-amdhsa--gfx1100");
+    let mut image = V5.to_vec();
+    image[offset..][..6].copy_from_slice(b"amdgpu");
+    assert_eq!(
+        CodeObject::parse(&image).unwrap().target(),
+        &target("gfx1100")
+    );
+    assert_patch_refused(offset, b"amdgpu-amd-amdhsa--gfx1101", "the metadata is for");
+    assert_patch_refused(offset, b"nvptx6", "the metadata is for");
+}
+
+#[test]
 fn names_foreign_files() {
     assert_refused(CodeObject::parse(b"BC\xc0\xde...."), "found LLVM bitcode");
     assert_refused(CodeObject::parse(b"// PTX"), "foreign");
