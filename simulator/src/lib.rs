@@ -5,6 +5,7 @@ mod engine;
 #[doc(hidden)]
 pub mod hip;
 mod memory;
+mod played;
 mod runtime;
 mod settings;
 

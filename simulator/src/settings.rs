@@ -5,6 +5,7 @@ use std::env;
 use hsaco_loader::TargetId;
 
 use crate::engine::Processor;
+use crate::played::Played;
 
 /// Peer access is kept as one bit for each device.
 const MAX_DEVICES: usize = 64;
@@ -48,6 +49,7 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub(crate) fn from_env() -> Result<Self, SettingError> {
+        Played::from_env()?;
         let processors = Processor::ALL.map(|processor| processor.name).join(", ");
         let models = read(
             "REDWAVE_SIM_ARCH",
@@ -101,7 +103,7 @@ impl Settings {
 }
 
 /// Parses a variable in lower case. An empty one counts as unset.
-fn read<T>(
+pub(crate) fn read<T>(
     name: &'static str,
     expected: &str,
     parse: impl FnOnce(&str) -> Option<T>,

@@ -3,7 +3,8 @@
 use bytemuck::Pod;
 
 use super::{Handle, Pointer};
-use crate::runtime::{Code, Locked, Region, Result, Work};
+use crate::played::PLAYED;
+use crate::runtime::{CaptureState, Code, Locked, Region, Result, Work};
 
 /// The region of a linear fill, or `None` if it is empty.
 fn linear_target(runtime: &Locked, to: Pointer, len: u64) -> Result<Option<Region>> {
@@ -117,6 +118,10 @@ pub(super) fn pitched_async(
     rows: u64,
     stream: Handle,
 ) -> Result {
+    let found = runtime.find_stream(stream)?;
+    if runtime.stream(found).capture != CaptureState::None && !PLAYED.can_capture_2d_fills() {
+        return Err(Code::InvalidValue.because("this release cannot capture a 2-D fill"));
+    }
     let target = pitched_target(runtime, to, pitch, width, rows);
     queue(runtime, target, &[value as u8], stream)
 }

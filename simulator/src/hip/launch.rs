@@ -3,9 +3,10 @@
 use std::ptr;
 use std::sync::Arc;
 
-use hsaco_loader::Kernel;
+use hsaco_loader::{ArgumentKind, Kernel};
 
 use super::{Handle, In, LaunchParams};
+use crate::played::PLAYED;
 use crate::runtime::{Code, Launch, Locked, Result, Work, thread};
 
 /// Threads in a block.
@@ -141,7 +142,7 @@ fn copy_arguments(kernel: &Kernel, parameters: In<In<u8>>, extra: In<usize>) -> 
         (true, true) if !bytes.is_empty() => {
             return Err(Code::InvalidValue.because("its arguments are missing"));
         }
-        (true, false) => Some(argument_buffer(extra, bytes.len())?),
+        (true, false) => Some(argument_buffer(extra, kernel, bytes.len())?),
         _ => None,
     };
     for (index, argument) in kernel.explicit_arguments().enumerate() {
@@ -163,7 +164,7 @@ fn copy_arguments(kernel: &Kernel, parameters: In<In<u8>>, extra: In<usize>) -> 
 }
 
 /// The address of the buffer in `extra`, for a kernel with `len` bytes of arguments.
-fn argument_buffer(extra: In<usize>, len: usize) -> Result<usize> {
+fn argument_buffer(extra: In<usize>, kernel: &Kernel, len: usize) -> Result<usize> {
     // SAFETY: each word is read only when the marker before it says that the list goes on.
     let word = |index| unsafe { extra.at(index) };
     let well_formed = word(0)? == BUFFER_POINTER && word(2)? == BUFFER_SIZE && word(4)? == END;
@@ -178,6 +179,16 @@ fn argument_buffer(extra: In<usize>, len: usize) -> Result<usize> {
     if len > 0 && (size == 0 || word(1)? == 0) {
         return Err(Code::InvalidValue.because(format!(
             "its arguments take {len} bytes, but `extra` is empty"
+        )));
+    }
+    let mistaken = (kernel.arguments.iter())
+        .find(|argument| argument.kind == ArgumentKind::HiddenDynamicLdsSize)
+        .map(|argument| (argument.offset + argument.size) as usize);
+    if let Some(end) =
+        mistaken.filter(|end| len > 0 && size < *end && PLAYED.reads_past_arguments())
+    {
+        return Err(Code::InvalidValue.because(format!(
+            "this release reads {end} bytes from `extra`, which has {size}"
         )));
     }
     word(1)

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Handle, Out, Pointer};
 use crate::memory::{Allocation, Kind};
+use crate::played::PLAYED;
 use crate::runtime::{CaptureState, Code, Locked, Result, StreamId, Work, thread};
 
 pub(super) const PITCH_ALIGNMENT: u64 = 256;
@@ -55,6 +56,13 @@ pub(super) fn malloc_pitch(
     rows: u64,
 ) -> Result {
     pitch.require()?;
+    let processor = runtime.devices[thread::DEVICE.get()]
+        .model
+        .target
+        .processor();
+    if let Some(code) = PLAYED.pitch_failure(processor) {
+        return Err(code.because("this runtime needs image support for pitched memory"));
+    }
     let padded = width
         .checked_next_multiple_of(PITCH_ALIGNMENT)
         .unwrap_or(u64::MAX);
@@ -106,6 +114,9 @@ pub(super) fn malloc_async(
         let device = runtime.stream(stream).device;
         let allocation = runtime.allocate(device, len, Kind::Device)?;
         runtime.heap.hand_over(&allocation, None);
+        if PLAYED.pools_lose_data(runtime.devices[device].model.target.processor()) {
+            runtime.heap.lossy.push(allocation.label());
+        }
         // The allocation may have waited, and the stream been destroyed meanwhile.
         if !runtime.is_destroyed(stream) {
             runtime.enqueue(stream, Work::Allocate(allocation.label()), Vec::new());

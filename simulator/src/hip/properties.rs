@@ -3,10 +3,13 @@
 use super::launch::{MAX_BLOCK, MAX_GRID};
 use super::memory::PITCH_ALIGNMENT;
 use super::{Out, Pointer};
+use crate::played::PLAYED;
 use crate::runtime::{Code, Locked, Result};
 
 /// Few, so that grids sized from it stay quick to simulate.
 const MULTIPROCESSORS: u32 = 8;
+/// `hipDeviceAttributeHostNativeAtomicSupported`.
+const HOST_NATIVE_ATOMICS: u32 = 15;
 const CLOCK_KHZ: u32 = 1_000_000;
 /// `hipDeviceArch_t`: every kind of atomic, doubles, wave votes and shuffles, fences and 3-D grids.
 const ARCH_FEATURES: u32 = 0b0_1001_0111_1111_1111;
@@ -40,6 +43,7 @@ fn properties(runtime: &Locked, ordinal: i32) -> Result<Vec<Property>> {
     let (major, minor) = digits[..digits.len() - 1].split_at(digits.len() - 2);
     let [major, minor] = [major, minor].map(|number| number.parse().unwrap_or(0));
     let ecc = model.target.sramecc() == Some(true);
+    let images = PLAYED.has_images(model.target.processor());
     let uuid = format!("redwave-sim-{device:04}");
 
     macro_rules! table {
@@ -93,7 +97,8 @@ fn properties(runtime: &Locked, ordinal: i32) -> Result<Vec<Property>> {
         Int(2)                             =>   _  600     2 asyncEngineCount,
         Int(1)                             =>   _  604    85 unifiedAddressing,
         Int(1)                             =>   _  628    78 streamPrioritiesSupported,
-        Int(1)                             =>   _  664    15 hostNativeAtomicSupported,
+        Int(PLAYED.pcie_atomics.into())    =>   _  664    15 hostNativeAtomicSupported,
+        Int(images.into())                 =>   _    _ 10014 imageSupport,
         Int(1)                             =>   _  684     4 canUseHostPointerForRegisteredMem,
         Int(1)                             =>   _  728    90 hostRegisterSupported,
         Int(1)                             =>   _  744    88 memoryPoolsSupported,
@@ -138,6 +143,7 @@ pub(super) fn attribute(
     out.require()?;
     let properties = properties(runtime, ordinal)?;
     Code::InvalidValue.when(!matches!(attribute, 0..=90 | 10_000..=10_017))?;
+    Code::InvalidValue.when(attribute == HOST_NATIVE_ATOMICS && !PLAYED.knows_of_host_atomics())?;
     let value = match properties
         .into_iter()
         .find(|property| property.3 == Some(attribute))

@@ -5,10 +5,8 @@ use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Out;
+use crate::played::PLAYED;
 use crate::runtime::{Code, Result, thread};
-
-/// The release whose answers the simulator gives: ROCm 6.3.3.
-const VERSION: i32 = 60_342_134;
 
 static PRINT_FINDINGS: AtomicBool = AtomicBool::new(false);
 
@@ -22,7 +20,9 @@ pub(super) fn conclude(name: &str, result: Result) -> u32 {
     let code = result
         .as_ref()
         .map_or_else(|error| error.code, |()| Code(0));
-    thread::LAST_RESULT.set(code);
+    if !PLAYED.keeps_last_error() || !matches!(code, Code(0) | Code::NotReady) {
+        thread::LAST_RESULT.set(code);
+    }
     if let Err(error) = result {
         if let Some(finding) = error
             .finding
@@ -49,7 +49,7 @@ pub(super) fn device_count(out: Out<i32>) -> u32 {
 }
 
 pub(super) fn version(out: Out<i32>) -> u32 {
-    conclude("hipRuntimeGetVersion", out.set(VERSION))
+    conclude("hipRuntimeGetVersion", out.set(PLAYED.version()))
 }
 
 pub(super) fn take_last_error() -> u32 {

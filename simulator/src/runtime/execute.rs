@@ -60,6 +60,15 @@ impl Locked {
                 self.check_order(job, began, footprints)?;
             }
         }
+        for lossy in self
+            .heap
+            .lossy
+            .iter()
+            .filter(|lossy| job.work.may_write(lossy))
+        {
+            // SAFETY: the list has only live allocations, which the lock keeps so.
+            unsafe { Region::within(*lossy, 0, lossy.len).fill([0; 4]) };
+        }
         ordered
     }
 

@@ -31,6 +31,8 @@ pub(crate) struct Heap {
     owned: HashMap<u64, Option<u64>>,
     /// Where each stream-ordered free that has not happened yet is queued, by base address.
     freeing: HashMap<u64, Point>,
+    /// The allocations that keep no data, in a runtime whose pools are broken.
+    pub(crate) lossy: Vec<Label>,
 }
 
 impl Heap {
@@ -44,6 +46,7 @@ impl Heap {
             pinnable: host.unsigned_abs(),
             owned: HashMap::new(),
             freeing: HashMap::new(),
+            lossy: Vec::new(),
         }
     }
 
@@ -142,6 +145,7 @@ impl super::Runtime {
     /// Ends the life of the allocation at `base`.
     pub(crate) fn release(&mut self, base: u64) {
         self.heap.freeing.remove(&base);
+        self.heap.lossy.retain(|lossy| lossy.base != base);
         let Some(allocation) = self.heap.memory.free(base) else {
             return;
         };

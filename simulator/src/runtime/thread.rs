@@ -9,7 +9,7 @@ use super::{CaptureMode, Code, Runtime, StreamId};
 thread_local! {
     pub(crate) static DEVICE: Cell<usize> = const { Cell::new(0) };
     pub(crate) static CAPTURE_MODE: Cell<CaptureMode> = const { Cell::new(CaptureMode::Global) };
-    /// The result of the previous call, even a success, as ROCm 6 keeps it.
+    /// The result of the previous call, even a success. ROCm 7 keeps that of the last one to fail.
     pub(crate) static LAST_RESULT: Cell<Code> = const { Cell::new(Code(0)) };
     pub(crate) static LAST_FINDING: RefCell<Option<CString>> = const { RefCell::new(None) };
     /// Set on the simulator's own threads, where the program's code runs only as a host function.

@@ -27,6 +27,8 @@ pub(crate) fn bad_values() -> Vec<Test> {
         ("WORK_LIMIT", "0"),
         ("COUNTERS", "maybe"),
         ("FAULT", "all"),
+        ("RUNTIME", "7"),
+        ("RUNTIME", "6.1,no-atomics"),
     ];
     let test = |(name, value)| {
         alone(

@@ -53,6 +53,7 @@ pub(crate) fn alone(
         "WORK_LIMIT",
         "COUNTERS",
         "FAULT",
+        "RUNTIME",
     ];
     let variables = names.map(|name| {
         let value = settings
