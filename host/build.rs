@@ -20,15 +20,15 @@ fn main() {
         env::var("CARGO_CFG_TARGET_ARCH").unwrap_or_default()
     );
     let system = ["/opt/rocm/lib", &multiarch, "/usr/lib64", "/usr/lib"].map(PathBuf::from);
-    let folders = setting("ROCM_PATH")
-        .map(|root| root.join("lib"))
-        .into_iter()
-        .chain(system);
+    let chosen = Vec::from_iter(setting("ROCM_PATH").map(|root| root.join("lib")));
     // Without a development package there is only the versioned name.
-    let names = |folder: PathBuf| {
-        [".7", ".6", ".5", ""].map(|version| folder.join(format!("libamdhip64.so{version}")))
+    let newest_in = |folders: &[PathBuf]| {
+        let names = [".8", ".7", ".6", ".5", ""].map(|version| format!("libamdhip64.so{version}"));
+        (names.iter())
+            .flat_map(|name| folders.iter().map(move |folder| folder.join(name)))
+            .find(|path| path.exists())
     };
-    let library = folders.flat_map(names).find(|path| path.exists());
+    let library = newest_in(&chosen).or_else(|| newest_in(&system));
     match library
         .as_deref()
         .and_then(|path| path.parent().zip(path.file_name().map(Path::new)))

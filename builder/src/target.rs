@@ -67,6 +67,7 @@ impl Target {
     /// LLVM's feature string.
     pub(crate) fn features(&self) -> String {
         let Self::Amd(id) = self else {
+            // PTX 7.8 needs the driver of CUDA 11.8.
             return "+ptx78".to_owned();
         };
         let settings = [("sramecc", id.sramecc()), ("xnack", id.xnack())];

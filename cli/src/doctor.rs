@@ -12,7 +12,7 @@ use std::{
 use anyhow::{Result, ensure};
 use clap::builder::styling::Style;
 use hsaco_loader::TargetId;
-use redwave::{Platform, Runtime, driver::Version};
+use redwave::{Platform, Runtime};
 use redwave_build::{RUST_VERSION, Target, Toolchain, rust_src};
 use redwave_llvm::Llvm;
 
@@ -147,14 +147,7 @@ impl Report {
     fn amd(&mut self) -> Option<Platform> {
         self.device_files();
         match redwave::__private::installed_hip() {
-            Ok((library, version)) if is_supported(version) => {
-                self.ok("HIP", format_args!("{version} in {library}"));
-            }
-            Ok((library, version)) => {
-                let detail = format_args!("{version} in {library}, but Redwave needs 5.7 or later");
-                self.lacking("HIP", detail, INSTALL_ROCM);
-                return None;
-            }
+            Ok((library, version)) => self.ok("HIP", format_args!("{version} in {library}")),
             Err(error)
                 if env::var_os("REDWAVE_HIP_LIBRARY").is_some_and(|path| !path.is_empty()) =>
             {
@@ -270,10 +263,6 @@ fn has_amd_driver() -> bool {
     ["/dev/kfd", "/sys/class/kfd/kfd"]
         .iter()
         .any(|path| Path::new(path).exists())
-}
-
-fn is_supported(version: Version) -> bool {
-    (version.major, version.minor) >= (5, 7)
 }
 
 /// Describes a device, once it has taken some numbers and given them back.

@@ -1,13 +1,14 @@
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, Once, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Once, Weak};
 
 use crate::driver::sealed::Previous;
 use crate::driver::{Driver, MemoryInfo, Properties};
+use crate::memory::Cache;
 use crate::owned::Cleanup;
-use crate::queue::{Incident, Queue};
+use crate::queue::{Origin, Queue, Seq, report};
 use crate::raw::code;
-use crate::{Error, Platform, Result, Runtime, graph, lock};
+use crate::{Error, KernelPanic, Platform, Result, Runtime, graph, lock};
 
 /// One GPU. A clone is cheap and names the same one.
 ///
@@ -23,10 +24,12 @@ pub(crate) struct DeviceState {
     reaches: Box<[AtomicBool]>,
     /// The open streams.
     pub(crate) queues: Mutex<Vec<Weak<Queue>>>,
-    /// A panic that nobody had been told of when its stream was dropped.
-    pub(crate) abandoned: Mutex<Option<Arc<Incident>>>,
+    /// The failures that each dropped stream had yet to report.
+    abandoned: Mutex<Vec<Vec<Origin>>>,
+    /// Passed once its panics are sure to be printed when the program ends.
+    pub(crate) watched: Once,
     pub(crate) cleanup: Cleanup,
-    pub(crate) pool_tuned: Once,
+    pub(crate) cache: Cache,
 }
 
 impl DeviceState {
@@ -40,8 +43,9 @@ impl DeviceState {
                 .collect(),
             queues: Mutex::default(),
             abandoned: Mutex::default(),
+            watched: Once::new(),
             cleanup: Cleanup::default(),
-            pool_tuned: Once::new(),
+            cache: Cache::default(),
         })
     }
 }
@@ -104,29 +108,61 @@ impl Device {
         let _current = self.enter()?;
         // HIP refuses the call, and ruins the capture, while any stream in the process is capturing.
         graph::unless_capturing(|| self.driver().synchronize_device()).transpose()?;
-        let queues: Vec<_> = lock(&self.0.queues)
-            .iter()
-            .filter_map(Weak::upgrade)
-            .collect();
+        let queues = self.queues();
         queues
             .iter()
             .try_for_each(|queue| queue.finish().map(drop))?;
-        let abandoned = || {
-            lock(&self.0.abandoned)
-                .take()
-                .filter(|incident| !incident.is_seen())
-        };
-        match queues
-            .iter()
-            .find_map(|queue| queue.take_incident(u64::MAX))
-            .or_else(abandoned)
-        {
-            Some(incident) => {
-                queues.iter().for_each(|queue| queue.dismiss(&incident));
-                Err(incident.report())
+        let mut failures = Vec::new();
+        for queue in &queues {
+            if failures.is_empty() {
+                failures = queue.take_failures(Seq::MAX, |_| true)?;
             }
-            None => self.0.cleanup.finish(),
         }
+        if let (true, abandoned) = (failures.is_empty(), &mut self.abandoned())
+            && !abandoned.is_empty()
+        {
+            failures = abandoned.remove(0);
+        }
+        queues.iter().for_each(|queue| queue.dismiss(&failures));
+        report(&failures)?;
+        self.tidy_up()
+    }
+
+    /// Does what drops have left for a call that waits, and returns the error of one that failed.
+    pub(crate) fn tidy_up(&self) -> Result<()> {
+        self.trim_cache();
+        self.0.cleanup.finish()
+    }
+
+    /// Those of its open streams.
+    pub(crate) fn queues(&self) -> Vec<Arc<Queue>> {
+        lock(&self.0.queues)
+            .iter()
+            .filter_map(Weak::upgrade)
+            .collect()
+    }
+
+    /// Keeps the failures of a dropped stream for `synchronize`, or for the end of the program.
+    pub(crate) fn abandon(&self, failures: Vec<Origin>) {
+        if !failures.is_empty() {
+            self.abandoned().push(failures);
+        }
+    }
+
+    /// The first panic of each dropped stream that no call has returned.
+    pub(crate) fn abandoned_panics(&self) -> Vec<KernelPanic> {
+        let first = |failures: &Vec<Origin>| Some(failures[0].panics().next()?.details.clone());
+        self.abandoned().iter().filter_map(first).collect()
+    }
+
+    /// Without those that have been returned since, through their data.
+    fn abandoned(&self) -> MutexGuard<'_, Vec<Vec<Origin>>> {
+        let mut abandoned = lock(&self.0.abandoned);
+        abandoned.retain_mut(|failures| {
+            failures.retain(|failure| !failure.is_reported());
+            !failures.is_empty()
+        });
+        abandoned
     }
 
     /// Whether [`enable_peer_access`](Self::enable_peer_access) can succeed. Copies work either way.

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::driver::DriverError;
+use crate::driver::{DriverError, Version};
 use crate::raw::{Code, code};
 use crate::{CopyKind, KernelPanic, LaunchError, Platform};
 
@@ -15,7 +15,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
     reason = "each variant's message shows what its fields are"
 )]
 pub enum Error {
-    /// A kernel panicked. The stream can be used again.
+    /// A kernel panicked, or the data to be read comes from one that did. The stream can be used again.
     #[error(transparent)]
     Panic(Box<KernelPanic>),
     /// A launch was refused before it reached the driver.
@@ -58,6 +58,12 @@ pub enum Error {
         library: String,
         symbol: &'static str,
     },
+    /// The HIP library is from before ROCm 5.7.
+    #[error(
+        "{library} is HIP {version}, but Redwave needs 5.7 or later; install a newer ROCm, or set ROCM_PATH to one"
+    )]
+    #[non_exhaustive]
+    OldHip { library: String, version: Version },
     /// The runtime works, but has no device.
     #[error("no device on the platform `{platform}`{}", cause.iter().map(|cause| format!(": {cause}")).collect::<String>())]
     #[non_exhaustive]

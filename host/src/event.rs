@@ -36,7 +36,7 @@ impl Stream {
         let queue = self.live_queue("an event")?;
         let handle = create(&queue.device, flags)?;
         // SAFETY: the event and the stream are live objects of the current device.
-        let (seq, _) = queue.submit(&[], None, &mut |stream| unsafe {
+        let (seq, _) = queue.submit(&[], &mut |stream| unsafe {
             queue.device.driver().record_event(*handle, stream)
         })?;
         Ok(Event {
@@ -52,7 +52,7 @@ impl Stream {
         let queue = self.live_queue("a wait for an event")?;
         queue.device.check_runtime(&event.queue.device)?;
         // SAFETY: both are live, and the event keeps its stream alive.
-        queue.submit(&[], None, &mut |stream| unsafe {
+        queue.submit(&[], &mut |stream| unsafe {
             queue.device.driver().wait_event(stream, *event.handle)
         })?;
         queue.note_wait(&event.queue, event.seq);
@@ -140,7 +140,7 @@ impl Event {
 
     fn report(&self) -> Result<()> {
         self.queue.report(self.seq)?;
-        self.queue.device.0.cleanup.finish()
+        self.queue.device.tidy_up()
     }
 }
 

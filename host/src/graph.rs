@@ -1,10 +1,14 @@
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fmt;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use crate::driver::{CaptureMode, GraphExecHandle, GraphHandle, StreamFlags, StreamHandle};
-use crate::memory::{Access, Allocation, Mode};
+use crate::memory::{Access, Allocation, Mode, Span};
 use crate::owned::{Owned, release_postponed};
-use crate::queue::Call;
+use crate::queue::{Call, Launches, Queue, Slot};
+use crate::stream::Role;
 use crate::{Device, Error, Module, Result, Stream, lock};
 
 /// How many captures are open in the process.
@@ -33,11 +37,61 @@ impl Drop for Counted {
     }
 }
 
-/// What captured work uses, kept alive.
+thread_local! {
+    /// The queues whose `Stream::capture` this thread is inside, innermost last. Other threads may go on using them.
+    static ENTERED: RefCell<Vec<*const Queue>> = const { RefCell::new(Vec::new()) };
+}
+
+#[inline]
+pub(crate) fn is_capturing_here(queue: &Queue) -> bool {
+    ENTERED
+        .try_with(|entered| entered.borrow().contains(&std::ptr::from_ref(queue)))
+        .unwrap_or(false)
+}
+
+/// Keeps a queue in `ENTERED` while it lives.
+struct Entered;
+
+impl Entered {
+    fn new(queue: &Queue) -> Self {
+        // A thread that is ending has no list left, and goes unchecked.
+        let _ = ENTERED.try_with(|entered| entered.borrow_mut().push(queue));
+        Self
+    }
+}
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        let _ = ENTERED.try_with(|entered| entered.borrow_mut().pop());
+    }
+}
+
+/// What captured work uses, kept alive. A replay is tracked as one operation with all these accesses.
 #[derive(Default)]
 struct Recording {
-    memory: Vec<(Arc<Allocation>, usize, usize, Mode)>,
-    kernels: Vec<(Module, usize)>,
+    memory: Vec<(Arc<Allocation>, Span, Mode)>,
+    /// What has been written so far, by the address of the `Allocation`.
+    written: HashMap<usize, Vec<Span>>,
+    launches: Launches,
+}
+
+impl Recording {
+    /// Leaves out an access to bytes that the graph has itself written: poison from before a replay cannot reach it.
+    fn add(&mut self, accesses: &[Access<'_>]) {
+        for access in accesses {
+            let key = Arc::as_ptr(access.allocation).addr();
+            let written = self.written.entry(key).or_default();
+            if access.span.is_covered_by(written) {
+                continue;
+            }
+            if access.writes() {
+                written.push(access.span);
+            }
+            access.allocation.is_captured.store(true, Ordering::Relaxed);
+            self.memory
+                .push((access.allocation.clone(), access.span, access.mode));
+        }
+    }
 }
 
 /// An open capture. It has a stream of its own, so that no stream that buffers know of is ever capturing, and is
@@ -45,13 +99,16 @@ struct Recording {
 pub(crate) struct Capture {
     device: Device,
     stream: Owned<StreamHandle>,
+    /// Where its launches report a panic.
+    slot: Slot,
     recording: Mutex<Recording>,
     is_open: bool,
     _counted: Counted,
 }
 
 impl Capture {
-    fn begin(device: &Device) -> Result<Self> {
+    fn begin(queue: &Queue) -> Result<Self> {
+        let device = &queue.device;
         let _current = device.enter()?;
         let (stream, counted) = (
             device.create_stream(StreamFlags::NON_BLOCKING)?,
@@ -62,6 +119,7 @@ impl Capture {
         Ok(Self {
             device: device.clone(),
             stream,
+            slot: queue.slot_for_graph(),
             recording: Mutex::default(),
             is_open: true,
             _counted: counted,
@@ -72,32 +130,21 @@ impl Capture {
         *self.stream
     }
 
-    pub(crate) fn record(
-        &self,
-        device: &Device,
-        accesses: &[Access<'_>],
-        kernel: Option<(&Module, usize)>,
-        call: Call<'_>,
-    ) -> Result<()> {
-        let _current = device.enter()?;
-        let mut recording = lock(&self.recording);
-        let memory = accesses.iter().map(|access| {
-            (
-                access.allocation.clone(),
-                access.start,
-                access.end,
-                access.mode,
-            )
-        });
-        recording.memory.extend(memory);
-        if let Some((module, kernel)) = kernel
-            && !recording
-                .kernels
-                .iter()
-                .any(|known| known.1 == kernel && known.0.is(module))
-        {
-            recording.kernels.push((module.clone(), kernel));
+    /// Notes a kernel of `module`, and gives the slot that it reports to.
+    pub(crate) fn add_launch(&self, module: &Module, prints: bool) -> Slot {
+        let Launches { modules, slots } = &mut lock(&self.recording).launches;
+        if !modules.iter().any(|known| known.is(module)) {
+            modules.push(module.clone());
         }
+        let slot = if prints { Slot::PRINTING } else { self.slot };
+        *slots |= slot.bit();
+        slot
+    }
+
+    pub(crate) fn record(&self, accesses: &[Access<'_>], call: Call<'_>) -> Result<()> {
+        let _current = self.device.enter()?;
+        let mut recording = lock(&self.recording);
+        recording.add(accesses);
         Ok(call(self.handle())?)
     }
 
@@ -151,34 +198,36 @@ impl Stream {
     ///
     /// # Errors
     /// That of `work`. Launches, fills, allocations and copies between buffers can be captured; anything that waits
-    /// or uses ordinary host memory gives [`Error::NotCapturable`].
+    /// or uses ordinary host memory gives [`Error::NotCapturable`], as does any use of `self` by `work`.
     #[doc(alias = "hipStreamBeginCapture", alias = "hipStreamEndCapture")]
     pub fn capture(&self, work: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {
-        self.live_queue("another capture")?;
-        let mut capturing = self.share();
-        capturing.capture = Some(Capture::begin(self.device())?);
+        let queue = self.live_queue("another capture")?;
+        let capturing = self.share(Role::Capturing(Capture::begin(queue)?));
+        let entered = Entered::new(queue);
         work(&capturing)?;
+        drop(entered);
         Graph::new(capturing)
     }
 }
 
 impl Graph {
     fn new(mut stream: Stream) -> Result<Self> {
-        let mut capture = stream
-            .capture
-            .take()
-            .ok_or(Error::NotCapturable("a finished capture"))?;
+        let Role::Capturing(mut capture) = std::mem::replace(&mut stream.role, Role::Plain) else {
+            return Err(Error::NotCapturable("a finished capture"));
+        };
         let graph = capture.end()?;
         let mut recording = std::mem::take(&mut *lock(&capture.recording));
-        let key = |(allocation, start, end, mode): &(Arc<Allocation>, _, _, _)| {
-            (Arc::as_ptr(allocation), *mode, *start, *end)
+        let key = |(allocation, span, mode): &(Arc<Allocation>, _, _)| {
+            (Arc::as_ptr(allocation), *mode, *span)
         };
         recording.memory.sort_by_key(key);
         recording.memory.dedup_by_key(|entry| key(entry));
         let device = stream.device().clone();
         let _current = device.enter()?;
-        // SAFETY: the graph is live, and the executable one is new.
-        let exec = unsafe { Owned::new(&device, device.driver().instantiate_graph(*graph)?) };
+        let exec = device.with_room(|| {
+            // SAFETY: the graph is live, and the executable one is new.
+            Ok(unsafe { Owned::new(&device, device.driver().instantiate_graph(*graph)?) })
+        })?;
         Ok(Self {
             exec,
             _graph: graph,
@@ -191,25 +240,21 @@ impl Graph {
     ///
     /// # Errors
     /// [`Error::BorrowedByHost`] while the host holds a conflicting borrow of one of its pinned buffers.
+    /// [`Error::Panic`] if it would read poisoned data.
     #[doc(alias = "hipGraphLaunch")]
     pub fn replay(&self) -> Result<()> {
-        let Recording { memory, kernels } = &self.recording;
-        let accesses: Vec<_> = memory
-            .iter()
-            .map(|&(ref allocation, start, end, mode)| Access {
+        let queue = self.stream.live_queue("a replay")?;
+        let accesses: Vec<_> = (self.recording.memory.iter())
+            .map(|&(ref allocation, span, mode)| Access {
                 allocation,
-                start,
-                end,
+                span,
                 mode,
             })
             .collect();
-        let driver = self.stream.device().driver();
+        let (device, launches) = (&queue.device, &self.recording.launches);
         // SAFETY: the graph is live, and all that it uses is alive and tracked.
-        self.stream
-            .queue()
-            .submit_graph(&accesses, kernels, &mut |stream| unsafe {
-                driver.launch_graph(*self.exec, stream)
-            })
+        let mut launch = |stream| unsafe { device.driver().launch_graph(*self.exec, stream) };
+        device.with_room(|| queue.submit_graph(&accesses, launches, &mut launch))
     }
 }
 

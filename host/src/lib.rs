@@ -21,6 +21,7 @@ mod device;
 pub mod driver;
 mod error;
 mod event;
+mod exit;
 mod graph;
 mod launch;
 mod memory;

@@ -4,7 +4,6 @@ use std::{env, fmt};
 
 use crate::driver::{Driver, HipDriver, Version};
 use crate::raw::Library;
-use crate::raw::hip::Hip;
 use crate::{Error, Result, Runtime};
 
 /// What runs the kernels.
@@ -46,27 +45,27 @@ fn setting(name: &str) -> Option<std::ffi::OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
 }
 
+/// Where HIP may be, best first: in the chosen installation, and then the newest release anywhere.
+///
+/// A distribution may have an old HIP on the loader's path, while AMD's packages leave `/opt/rocm` off it.
+fn hip_candidates(chosen: Option<&Path>) -> Vec<PathBuf> {
+    let names = [".8", ".7", ".6", ".5", ""].map(|version| format!("libamdhip64.so{version}"));
+    let chosen = chosen
+        .iter()
+        .flat_map(|root| names.iter().map(|name| root.join("lib").join(name)));
+    // Of one release, the loader's comes first: it is the one that the process has loaded, if it has any.
+    let anywhere =
+        (names.iter()).flat_map(|name| [name.into(), Path::new("/opt/rocm/lib").join(name)]);
+    chosen.chain(anywhere).collect()
+}
+
 /// The library that `REDWAVE_HIP_LIBRARY` names, else the linked one, else the installed one.
 pub(crate) fn hip_library() -> Result<Library> {
-    const NAMES: [&str; 4] = [
-        "libamdhip64.so.7",
-        "libamdhip64.so.6",
-        "libamdhip64.so.5",
-        "libamdhip64.so",
-    ];
     let candidates = match setting("REDWAVE_HIP_LIBRARY") {
         Some(path) => vec![PathBuf::from(path)],
         #[cfg(feature = "linked")]
         None if cfg!(feature = "linked") => return Ok(crate::raw::hip::linked()),
-        None => {
-            let chosen = setting("ROCM_PATH").map(|root| Path::new(&root).join("lib"));
-            let folders = chosen
-                .into_iter()
-                .chain([PathBuf::new(), PathBuf::from("/opt/rocm/lib")]);
-            folders
-                .flat_map(|folder| NAMES.map(|name| folder.join(name)))
-                .collect()
-        }
+        None => hip_candidates(setting("ROCM_PATH").as_ref().map(Path::new)),
     };
     // SAFETY: a library of this name, or one that the user points to, is HIP.
     unsafe { Library::open(&candidates) }
@@ -74,7 +73,7 @@ pub(crate) fn hip_library() -> Result<Library> {
 
 /// The name and version of the HIP library that would be used, even if it has no device.
 pub fn installed_hip() -> Result<(String, Version)> {
-    let driver = HipDriver::new(Hip::new(hip_library()?)?);
+    let driver = HipDriver::new(hip_library()?)?;
     let version = (&driver as &dyn Driver).version()?;
     Ok((driver.table.library().name().to_owned(), version))
 }
@@ -86,9 +85,11 @@ pub(crate) fn choose() -> Result<&'static Runtime> {
     }
     let amd = match Runtime::open(Platform::Amd) {
         Ok(runtime) => return Ok(announce(runtime)),
-        Err(error @ (Error::LibraryNotFound { .. } | Error::MissingSymbol { .. }))
-            if setting("REDWAVE_HIP_LIBRARY").is_some() =>
-        {
+        Err(
+            error @ (Error::LibraryNotFound { .. }
+            | Error::MissingSymbol { .. }
+            | Error::OldHip { .. }),
+        ) if setting("REDWAVE_HIP_LIBRARY").is_some() => {
             return Err(error);
         }
         Err(error) => error,
@@ -136,4 +137,25 @@ fn announce(runtime: &'static Runtime) -> &'static Runtime {
         );
     }
     runtime
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    #[test]
+    fn the_chosen_installation_comes_first_and_then_the_newest_release() {
+        let candidates = super::hip_candidates(Some(Path::new("/chosen")));
+        let best_first = [
+            "/chosen/lib/libamdhip64.so.5",
+            "/opt/rocm/lib/libamdhip64.so.8",
+            "libamdhip64.so.7",
+            "/opt/rocm/lib/libamdhip64.so.7",
+            "/opt/rocm/lib/libamdhip64.so.6",
+            "libamdhip64.so.5",
+            "libamdhip64.so",
+        ];
+        let place = |path| candidates.iter().position(|found| found == Path::new(path));
+        assert!(best_first.map(|path| place(path).expect(path)).is_sorted());
+    }
 }

@@ -59,9 +59,9 @@ impl Runtime {
     /// Opens a new runtime over any HIP library.
     ///
     /// # Errors
-    /// If it lacks a required function, or has no device.
+    /// If it lacks a required function, is older than ROCm 5.7, or has no device.
     pub fn from_hip(library: Library) -> Result<&'static Self> {
-        let driver = HipDriver::new(Hip::new(library)?);
+        let driver = HipDriver::new(library)?;
         let platform = if driver.is_simulator() {
             Platform::Sim
         } else {

@@ -2,6 +2,7 @@
 
 mod data;
 mod machine;
+mod pitched;
 mod raw;
 mod scenarios;
 

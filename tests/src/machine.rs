@@ -79,7 +79,9 @@ impl Machine {
 
     pub(crate) fn note(&self, text: &'static str) {
         let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
-        notes.push(text);
+        if !notes.contains(&text) {
+            notes.push(text);
+        }
     }
 
     /// The count that goes with the scale.

@@ -45,12 +45,6 @@ pub trait Memory: sealed::Switch {
     unsafe fn pinned_device_address(&self, host: Address) -> Result<Address>;
     /// `hipHostFree`.
     unsafe fn free_pinned(&self, host: Address) -> Result<()>;
-    /// `hipMallocAsync`.
-    unsafe fn allocate_async(&self, bytes: usize, stream: StreamHandle) -> Result<Address>;
-    /// `hipFreeAsync`.
-    unsafe fn free_async(&self, address: Address, stream: StreamHandle) -> Result<()>;
-    /// `hipMemPoolSetAttribute`: how many bytes the device's default pool keeps across a synchronisation.
-    fn set_pool_threshold(&self, device: u32, bytes: u64) -> Result<()>;
     /// `hipMemcpy`.
     unsafe fn copy(&self, to: Address, from: Address, bytes: usize, kind: CopyKind) -> Result<()>;
     /// `hipMemcpyAsync`.

@@ -208,6 +208,8 @@ pub struct Properties {
     pub shared_memory_per_block: usize,
     /// Whether kernels can use pinned host memory.
     pub can_map_host_memory: bool,
+    /// Whether kernels' atomic operations work on pinned memory and a peer's. An AMD GPU needs PCIe atomics for that.
+    pub has_system_atomics: bool,
 }
 
 /// How much device memory there is, in bytes.

@@ -33,9 +33,27 @@ impl<T: Copy, const CAPACITY: usize> InlineVec<T, CAPACITY> {
         // SAFETY: `extend` has written the first `len` items.
         unsafe { self.items[..self.len].assume_init_ref() }
     }
+
+    #[inline]
+    pub(super) fn as_mut_slice(&mut self) -> &mut [T] {
+        // SAFETY: as in `as_slice`.
+        unsafe { self.items[..self.len].assume_init_mut() }
+    }
 }
 
 impl<const CAPACITY: usize> InlineVec<u8, CAPACITY> {
+    /// Appends zeros until it has `len` bytes.
+    #[inline]
+    pub(super) fn pad_to(&mut self, len: usize) -> Result<(), LaunchError> {
+        if len > self.len {
+            let room = self.items.get_mut(self.len..len);
+            room.ok_or(LaunchError::TooManyArguments)?
+                .fill(MaybeUninit::new(0));
+            self.len = len;
+        }
+        Ok(())
+    }
+
     /// Appends `bytes` at the next multiple of `align`, or of 16 if that is less.
     #[inline]
     pub(super) fn push_aligned(&mut self, bytes: &[u8], align: usize) -> Result<(), LaunchError> {

@@ -56,6 +56,13 @@ pub enum LaunchError {
     )]
     #[non_exhaustive]
     NotLocal { index: usize, owner: usize },
+    /// `Atomics` are in pinned memory or a peer's, and the machine does not carry atomic operations there.
+    #[error(
+        "argument {index} must be in the launching device's own memory: HIP does not report PCIe atomics for the \
+         device, and without them an atomic operation on other memory does nothing"
+    )]
+    #[non_exhaustive]
+    NoSystemAtomics { index: usize },
     /// There are too many arguments or too few.
     #[error("it takes {expected} arguments, not {given}")]
     #[non_exhaustive]

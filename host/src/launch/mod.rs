@@ -11,7 +11,7 @@ pub use multi_device::launch_on_devices;
 pub use typed::Launch;
 pub use untyped::UntypedLaunch;
 
-use crate::driver::LaunchShape;
+use crate::driver::{Address, LaunchShape};
 use crate::memory::Access;
 use crate::{Error, Module, Result, Stream};
 
@@ -24,7 +24,8 @@ struct Ready<'a> {
     /// The fewest threads that the grid may have.
     min_threads: usize,
     shared_bytes: usize,
-    arguments: &'a [u8],
+    /// With room for the control block's address first, if the kernel takes one, and with its padding.
+    arguments: &'a mut [u8],
     accesses: &'a [Access<'a>],
 }
 
@@ -59,7 +60,7 @@ impl Ready<'_> {
 
     /// # Safety
     /// The kernel must be sound with these arguments, and touch only the memory of `accesses`, as they say.
-    unsafe fn submit(&self) -> Result<()> {
+    unsafe fn submit(&mut self) -> Result<()> {
         let (kernel, device) = (self.module.kernel(self.kernel), self.module.device());
         let shape = self
             .shape()
@@ -68,18 +69,24 @@ impl Ready<'_> {
             .iter()
             .try_for_each(|access| access.allocation.check_reach(device))?;
         let Some(shape) = shape else { return Ok(()) };
-        self.stream.queue().prepare_for(kernel)?;
-        self.stream.enqueue(
-            self.accesses,
-            Some((self.module, self.kernel)),
-            &mut |stream| {
-                // SAFETY: the function and the stream are the current device's; the caller vouches for the rest.
-                unsafe {
-                    device
-                        .driver()
-                        .launch(kernel.function, &shape, self.arguments, stream)
-                }
-            },
-        )
+        // ROCm 7 refuses a block for a kernel that takes no arguments, so there the padding is not counted.
+        let len = if kernel.arguments.is_empty() {
+            0
+        } else {
+            self.arguments.len()
+        };
+        let mut launch = |stream, control: Address| {
+            if kernel.fingerprint.is_some() {
+                self.arguments[..8].copy_from_slice(&(control.0.addr() as u64).to_ne_bytes());
+            }
+            // SAFETY: the function and the stream are the current device's; the caller vouches for the rest.
+            unsafe {
+                (device.driver()).launch(kernel.function, &shape, &self.arguments[..len], stream)
+            }
+        };
+        // A runtime allocates a kernel's private memory at its launch.
+        device.with_room(|| {
+            (self.stream).enqueue_launch(self.accesses, self.module, kernel.prints, &mut launch)
+        })
     }
 }

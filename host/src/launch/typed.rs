@@ -9,6 +9,8 @@ use crate::module::Signature;
 use crate::{Error, Module, Result, Stream};
 
 const MAX_BUFFERS: usize = 32;
+/// What a code object's hidden arguments take, after the others.
+const HIDDEN_ARGUMENT_BYTES: usize = 256;
 
 /// Lays out the arguments of a `#[kernel]`: one call for each parameter but `Shared`, then `submit`.
 pub struct Launch<'a> {
@@ -22,7 +24,7 @@ pub struct Launch<'a> {
     shared_bytes: usize,
     error: Option<LaunchError>,
     accesses: InlineVec<Access<'a>, MAX_BUFFERS>,
-    arguments: InlineVec<u8, { MAX_ARGUMENT_BYTES as usize }>,
+    arguments: InlineVec<u8, { MAX_ARGUMENT_BYTES as usize + HIDDEN_ARGUMENT_BYTES }>,
 }
 
 impl<'a> Launch<'a> {
@@ -65,7 +67,7 @@ impl<'a> Launch<'a> {
     #[inline]
     pub fn write<T: Pod>(&mut self, memory: &'a mut impl Write<T>) {
         let slice = memory.view_mut();
-        self.push_region(slice.region, slice.len(), size_of::<T>(), Mode::Update);
+        self.push_region(slice.region, slice.len(), size_of::<T>(), Mode::Write);
     }
 
     /// As `write`, for memory that must be the launching device's own.
@@ -79,7 +81,7 @@ impl<'a> Launch<'a> {
                 owner: owner.ordinal(),
             });
         }
-        self.push_region(slice.region, slice.len(), size_of::<T>(), Mode::Update);
+        self.push_region(slice.region, slice.len(), size_of::<T>(), Mode::Write);
     }
 
     /// Passes a `View2d`.
@@ -91,7 +93,7 @@ impl<'a> Launch<'a> {
     /// Passes an `Output2d`.
     #[inline]
     pub fn write_2d<T: Pod>(&mut self, memory: &'a mut impl Write2d<T>) {
-        self.push_plane(memory.view_mut().plane, size_of::<T>(), Mode::Update);
+        self.push_plane(memory.view_mut().plane, size_of::<T>(), Mode::Write);
     }
 
     /// Passes `DynamicShared` of `len` elements.
@@ -123,30 +125,29 @@ impl<'a> Launch<'a> {
         if let Some(reason) = &self.error {
             return Err(Error::launch(name, reason.clone()));
         }
-        let ready = Ready {
+        let kernel = self.module.find(name, Some(*fingerprint))?;
+        self.arguments
+            .pad_to(self.module.kernel(kernel).padded_bytes)
+            .map_err(|reason| Error::launch(name, reason))?;
+        let mut ready = Ready {
             module: self.module,
-            kernel: self.module.find(name, Some(*fingerprint))?,
+            kernel,
             stream: self.stream,
             grid: self.grid,
             min_threads: self.min_threads,
             shared_bytes: self.shared_bytes,
-            arguments: self.arguments.as_slice(),
+            arguments: self.arguments.as_mut_slice(),
             accesses: self.accesses.as_slice(),
         };
         // SAFETY: the arguments match the signature and borrow as the ABI says; the caller vouches for the kernel.
         unsafe { ready.submit() }
     }
 
-    /// Passes the control block, unless that is done.
+    /// Leaves room for the control block's address, unless that is done.
     #[inline]
     fn start(&mut self) {
         if self.arguments.as_slice().is_empty() {
-            let control = self.stream.queue().control.0.addr() as u64;
-            self.error = self
-                .arguments
-                .extend(&control.to_ne_bytes())
-                .err()
-                .or(self.error.take());
+            self.error = self.arguments.extend(&[0; 8]).err().or(self.error.take());
         }
     }
 
@@ -204,8 +205,25 @@ impl<'a> Launch<'a> {
             if kind == Kind::OutputPerThread {
                 launch.min_threads = launch.min_threads.max(len);
             }
-            launch.push_memory(region, mode, &[len as u64])
+            let mode = match kind {
+                Kind::Atomics => launch.check_atomics(region).map(|()| Mode::Update)?,
+                _ => mode,
+            };
+            launch.push_memory(region, region.access(mode), &[len as u64])
         });
+    }
+
+    /// Without PCIe atomics, an AMD GPU's atomic operation on memory across the bus does nothing.
+    fn check_atomics(&self, region: Region<'_>) -> Result<(), LaunchError> {
+        let (device, memory) = (self.stream.device(), region.allocation);
+        let is_local = !memory.is_pinned && memory.device == *device;
+        if is_local || region.bytes == 0 || device.properties().has_system_atomics {
+            Ok(())
+        } else {
+            Err(LaunchError::NoSystemAtomics {
+                index: self.next - 1,
+            })
+        }
     }
 
     fn push_plane(&mut self, plane: Plane<'a>, size: usize, mode: Mode) {
@@ -220,7 +238,7 @@ impl<'a> Launch<'a> {
             else {
                 return Err(LaunchError::ViewTooLarge { height, pitch });
             };
-            launch.push_memory(plane.region, mode, &[width, height, pitch])
+            launch.push_memory(plane.region, plane.access(mode), &[width, height, pitch])
         });
     }
 
@@ -228,10 +246,10 @@ impl<'a> Launch<'a> {
     fn push_memory(
         &mut self,
         region: Region<'a>,
-        mode: Mode,
+        access: Access<'a>,
         shape: &[impl Pod],
     ) -> Result<(), LaunchError> {
-        self.accesses.extend(&[region.access(mode)])?;
+        self.accesses.extend(&[access])?;
         self.arguments
             .push_aligned(&(region.device_address().0.addr() as u64).to_ne_bytes(), 8)?;
         self.arguments.extend(bytemuck::cast_slice(shape))

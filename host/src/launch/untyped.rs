@@ -80,7 +80,7 @@ impl<'a> UntypedLaunch<'a> {
 
     /// Passes the address of a buffer or view that the kernel writes.
     pub fn write<T: Pod>(self, memory: &'a mut impl Destination<T>) -> Self {
-        self.memory(memory.locate_mut().0, Mode::Update)
+        self.memory(memory.locate_mut().0, Mode::Write)
     }
 
     /// Passes an address that nothing tracks, or null.
@@ -114,7 +114,7 @@ impl<'a> UntypedLaunch<'a> {
     /// writes nothing that was passed with `read`. Memory passed with `pointer` must outlive the launch.
     pub unsafe fn submit(self) -> Result<()> {
         let kernel = self.module.find(self.name, None)?;
-        let arguments = self
+        let mut arguments = self
             .lay_out(self.module.kernel(kernel))
             .map_err(|reason| Error::launch(self.name, reason))?;
         let Self {
@@ -125,14 +125,14 @@ impl<'a> UntypedLaunch<'a> {
             ref accesses,
             ..
         } = self;
-        let ready = Ready {
+        let mut ready = Ready {
             module,
             kernel,
             stream,
             grid,
             min_threads: 0,
             shared_bytes,
-            arguments: &arguments,
+            arguments: &mut arguments,
             accesses,
         };
         // SAFETY: by the caller's promise.
@@ -143,7 +143,7 @@ impl<'a> UntypedLaunch<'a> {
         let mut block = Vec::new();
         let mut expected = &kernel.arguments[..];
         if kernel.fingerprint.is_some() {
-            block.extend(self.stream.queue().control.0.addr().to_ne_bytes());
+            block.extend([0; 8]);
             expected = &expected[1..];
         }
         if expected.len() != self.given.len() {
@@ -179,6 +179,7 @@ impl<'a> UntypedLaunch<'a> {
             block.resize(argument.offset as usize, 0);
             block.extend(bytes);
         }
+        block.resize(block.len().max(kernel.padded_bytes), 0);
         Ok(block)
     }
 }

@@ -1,12 +1,11 @@
 use std::any::Any;
-use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::cache::Lease;
 use super::uses::{Use, Uses};
-use crate::driver::{Address, Extent, PinnedFlags};
+use crate::driver::{Address, PinnedFlags};
 use crate::owned::{Owned, Release, is_refused_by_capture, outside_captures};
-use crate::queue::Queue;
-use crate::raw::code;
 use crate::{Device, Error, Result, lock};
 
 /// The alignment that every allocator gives.
@@ -24,6 +23,8 @@ pub(crate) struct Allocation {
     uses: Mutex<Uses>,
     /// How many reads and writes are being queued, or are blocking copies in progress. Raised under `uses`.
     pub(super) claims: [AtomicUsize; 2],
+    /// Whether a graph has ever used it.
+    pub(crate) is_captured: AtomicBool,
 }
 
 #[derive(Default)]
@@ -32,8 +33,8 @@ enum Backing {
     Empty,
     Device,
     Pinned,
-    /// From the stream-ordered allocator, on this queue.
-    Pool(Arc<Queue>),
+    /// Device memory that goes back to the cache.
+    Cached(Lease),
     /// Somebody else's memory, and whatever keeps it alive.
     Borrowed {
         _owner: Box<dyn Any + Send + Sync>,
@@ -42,14 +43,19 @@ enum Backing {
 
 impl Allocation {
     fn new(device: &Device, address: Address, backing: Backing) -> Self {
+        Self::with_uses(device, address, backing, Uses::new())
+    }
+
+    fn with_uses(device: &Device, address: Address, backing: Backing, uses: Uses) -> Self {
         Self {
             device: device.clone(),
             address,
             device_address: address,
             is_pinned: matches!(backing, Backing::Pinned),
             backing,
-            uses: Mutex::new(Uses::new()),
+            uses: Mutex::new(uses),
             claims: Default::default(),
+            is_captured: AtomicBool::new(false),
         }
     }
 
@@ -67,21 +73,8 @@ impl Allocation {
             return Ok(Self::empty(device));
         }
         let _current = device.enter()?;
-        Ok(Self::new(
-            device,
-            device.driver().allocate(bytes)?,
-            Backing::Device,
-        ))
-    }
-
-    /// Returns the pitch too. Its contents are arbitrary.
-    pub(super) fn pitched(device: &Device, extent: Extent) -> Result<(Self, usize)> {
-        if extent.width == 0 || extent.height == 0 {
-            return Ok((Self::empty(device), extent.width));
-        }
-        let _current = device.enter()?;
-        let rows = device.driver().allocate_pitched(extent)?;
-        Ok((Self::new(device, rows.address, Backing::Device), rows.pitch))
+        let address = device.with_room(|| Ok(device.driver().allocate(bytes)?))?;
+        Ok(Self::new(device, address, Backing::Device))
     }
 
     /// Zeroed.
@@ -92,11 +85,9 @@ impl Allocation {
             return Ok(allocation);
         }
         let _current = device.enter()?;
-        let mut allocation = Self::new(
-            device,
-            device.driver().allocate_pinned(bytes, flags)?,
-            Backing::Pinned,
-        );
+        // An integrated GPU has one memory for both kinds.
+        let address = device.with_room(|| Ok(device.driver().allocate_pinned(bytes, flags)?))?;
+        let mut allocation = Self::new(device, address, Backing::Pinned);
         // SAFETY: the memory is new, pinned, and has `bytes` bytes.
         unsafe {
             allocation.device_address =
@@ -106,37 +97,31 @@ impl Allocation {
         Ok(allocation)
     }
 
-    /// Valid from this point of the stream on, or an ordinary allocation if the runtime has no pools.
-    pub(crate) fn in_stream_order(queue: &Arc<Queue>, bytes: usize) -> Result<Arc<Self>> {
-        let device = &queue.device;
-        if bytes == 0 {
-            return Ok(Arc::new(Self::empty(device)));
-        }
-        let _current = device.enter()?;
-        // A pool gives everything back at each synchronisation by default, which makes it no cheaper than hipMalloc.
-        // Only speed depends on this call.
-        let kept = device.properties().total_memory as u64 / 8;
-        device
-            .0
-            .pool_tuned
-            .call_once(|| drop(device.driver().set_pool_threshold(device.0.ordinal, kept)));
-        // SAFETY: the queue's stream is live and its device is current.
-        let allocation = match unsafe { device.driver().allocate_async(bytes, queue.handle) } {
-            Ok(address) => Arc::new(Self::new(device, address, Backing::Pool(queue.clone()))),
-            Err(error) if error.code() == code::NOT_SUPPORTED => {
-                return Self::on_device(device, bytes).map(Arc::new);
-            }
-            Err(error) => return Err(error.into()),
-        };
-        allocation.start_afresh(queue, bytes)?;
-        Ok(allocation)
+    /// Makes device memory go to the cache when it is dropped.
+    pub(super) fn leased(mut self, lease: Lease) -> Self {
+        self.backing = Backing::Cached(lease);
+        self
     }
 
-    /// Makes it new from this point in `queue` on, as a write of all its `bytes` would. Other streams
-    /// wait for that, and no earlier panic puts it in doubt.
-    pub(crate) fn start_afresh(self: &Arc<Self>, queue: &Arc<Queue>, bytes: usize) -> Result<()> {
-        let whole = super::Region::whole(self, bytes).access(super::Mode::Overwrite);
-        queue.submit(&[whole], None, &mut |_| Ok(())).map(drop)
+    /// Frees it even while a capture is open. Ours are relaxed, so that is allowed, but it waits for the whole device.
+    pub(super) fn free_at_once(mut self) {
+        let backing = std::mem::take(&mut self.backing);
+        self.retire(backing, true);
+    }
+
+    fn retire(&mut self, backing: Backing, is_urgent: bool) {
+        let retired = Retired {
+            address: self.address,
+            backing,
+            pending: self.uses_mut().take_pending(),
+            is_urgent,
+        };
+        // SAFETY: this was the memory's only owner, and it has given up its backing.
+        drop(unsafe { Owned::new(&self.device, retired) });
+    }
+
+    fn uses_mut(&mut self) -> &mut Uses {
+        self.uses.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Device memory that lives as long as `owner`.
@@ -167,9 +152,9 @@ impl Allocation {
         let reaches = match self.backing {
             Backing::Empty => true,
             Backing::Pinned => self.address == self.device_address,
-            Backing::Device => device.reaches(&self.device),
-            // Peer access covers neither pools nor, for all we know, foreign memory.
-            Backing::Pool(_) | Backing::Borrowed { .. } => false,
+            Backing::Device | Backing::Cached(_) => device.reaches(&self.device),
+            // Foreign memory may be from a pool, which peer access does not cover.
+            Backing::Borrowed { .. } => false,
         };
         if reaches {
             Ok(())
@@ -184,19 +169,16 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if !matches!(self.backing, Backing::Empty) {
-            let pending = self
-                .uses
-                .get_mut()
-                .unwrap_or_else(PoisonError::into_inner)
-                .take_pending();
-            let retired = Retired {
-                address: self.address,
-                backing: std::mem::take(&mut self.backing),
-                pending,
-            };
-            // SAFETY: this was the memory's only owner.
-            drop(unsafe { Owned::new(&self.device, retired) });
+        match std::mem::take(&mut self.backing) {
+            Backing::Empty => {}
+            Backing::Cached(lease) => {
+                // The next owner is ordered after this one's work, but has none of its data.
+                let mut uses = std::mem::take(self.uses_mut());
+                uses.marks.clear_all();
+                let block = Self::with_uses(&self.device, self.address, Backing::Device, uses);
+                self.device.0.cache.put(block, lease);
+            }
+            backing => self.retire(backing, false),
         }
     }
 }
@@ -206,20 +188,13 @@ struct Retired {
     address: Address,
     backing: Backing,
     pending: Vec<Use>,
+    /// An allocation is waiting for the room.
+    is_urgent: bool,
 }
 
 impl Release for Retired {
     unsafe fn release(&self, device: &Device) -> Result<()> {
         let driver = device.driver();
-        if let Backing::Pool(home) = &self.backing {
-            let earlier = self.pending.iter().map(|used| (&used.queue, used.seq));
-            // SAFETY: the free is queued behind every use.
-            if home.submit_after(earlier, &mut |stream| unsafe {
-                driver.free_async(self.address, stream)
-            })? {
-                return Ok(());
-            }
-        }
         // hipFree waits only for the streams of its own device.
         for used in &self.pending {
             match used.queue.finish_through(used.seq) {
@@ -232,7 +207,8 @@ impl Release for Retired {
         // SAFETY: nothing uses the memory any more, and each kind goes back to its own allocator.
         unsafe {
             match self.backing {
-                Backing::Device | Backing::Pool(_) => {
+                Backing::Device if self.is_urgent => Ok(driver.free(self.address)?),
+                Backing::Device | Backing::Cached(_) => {
                     outside_captures(|| driver.free(self.address))
                 }
                 Backing::Pinned => outside_captures(|| driver.free_pinned(self.address)),

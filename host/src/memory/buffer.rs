@@ -108,6 +108,13 @@ impl<T: Pod, M> Buffer<T, M> {
         self.region().rows::<T>(width).map(View2dMut::new)
     }
 
+    /// Lets it be read although a launch behind its contents panicked, once a call has returned that panic.
+    ///
+    /// Each element is then what the launch wrote, or what was there before.
+    pub fn clear_poison(&mut self) {
+        self.allocation.uses().marks.clear_reported();
+    }
+
     fn region(&self) -> Region<'_> {
         Region::whole(&self.allocation, self.len * size_of::<T>())
     }

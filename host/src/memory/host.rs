@@ -15,7 +15,11 @@ impl<'a> Borrow<'a> {
     fn wait(access: Access<'a>) -> Result<Self> {
         access.allocation.uses().borrows[usize::from(access.writes())] += 1;
         let borrow = Self(access);
-        access.wait_on_host().map(|()| borrow)
+        access.wait_on_host()?;
+        if access.writes() {
+            access.allocation.uses().marks.clear(&access.span);
+        }
+        Ok(borrow)
     }
 }
 
@@ -51,7 +55,7 @@ impl<'a, T: Pod> SliceMut<'a, T, PinnedMemory> {
     /// As [`PinnedBuffer::write`], waiting only for work on this part.
     pub fn write(self) -> Result<HostMut<'a, T>> {
         Ok(HostMut {
-            _borrow: Borrow::wait(self.region.access(Mode::Update))?,
+            _borrow: Borrow::wait(self.region.access(Mode::Write))?,
             slice: self,
         })
     }
@@ -69,7 +73,7 @@ impl<T: Pod> PinnedBuffer<T> {
     /// Waits for all work on it, and lends it to the host for writing.
     ///
     /// # Errors
-    /// As [`read`](Self::read).
+    /// As [`read`](Self::read), unless a call has returned that panic before: it then counts as written again.
     pub fn write(&mut self) -> Result<HostMut<'_, T>> {
         self.view_mut().write()
     }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::{Allocation, Plane, byte_size};
+use super::allocation::ALIGNMENT;
+use super::{Allocation, Plane, Region, byte_size};
 use crate::driver::Extent;
-use crate::{Device, Error, Result};
+use crate::{Device, Result};
 
-/// Rows of elements in device memory, padded so that each starts on a fast boundary.
+/// Rows of elements in device memory, padded so that each starts at a multiple of 256 bytes.
 ///
 /// [`Stream::zeros_2d`](crate::Stream::zeros_2d) and [`Stream::upload_2d`](crate::Stream::upload_2d) make them.
 #[doc(alias = "hipMallocPitch")]
@@ -40,23 +41,30 @@ impl<T: Pod> PitchedBuffer<T> {
             width: byte_size::<T>(width as u128)?,
             height,
         };
-        // With room for the padding, which HIP multiplies out unchecked.
-        byte_size::<T>((width as u128 + 512) * height as u128)?;
-        let (allocation, pitch) = Allocation::pitched(device, extent)?;
-        if !pitch.is_multiple_of(align_of::<T>()) || !allocation.address.0.cast::<T>().is_aligned()
-        {
-            return Err(Error::Misfit(std::any::type_name::<T>()));
-        }
+        // Not `hipMallocPitch`, which fails on processors without image support.
+        let pitch = extent.width.next_multiple_of(ALIGNMENT);
+        let bytes = byte_size::<u8>(pitch as u128 * height as u128)?;
         Ok(Self {
-            allocation: Arc::new(allocation),
+            allocation: Arc::new(Allocation::on_device(device, bytes)?),
             extent,
             pitch,
             marker: PhantomData,
         })
     }
 
+    /// All its rows, and their padding.
+    pub(crate) fn region(&self) -> Region<'_> {
+        Region::whole(&self.allocation, self.pitch * self.extent.height)
+    }
+
+    /// As [`Buffer::clear_poison`](crate::Buffer::clear_poison).
+    pub fn clear_poison(&mut self) {
+        self.allocation.uses().marks.clear_reported();
+    }
+
     fn plane(&self) -> Plane<'_> {
-        Plane::new(&self.allocation, 0, self.extent, self.pitch)
+        let padding = self.pitch - self.extent.width;
+        Plane::new(&self.allocation, 0, self.extent, self.pitch, padding)
     }
 }
 

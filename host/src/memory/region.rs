@@ -5,7 +5,7 @@ use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
 use super::allocation::ALIGNMENT;
-use super::{Access, Allocation, Mode};
+use super::{Access, Allocation, Mode, Span};
 use crate::driver::{Address, Extent, Rows};
 use crate::{Error, Result};
 
@@ -70,8 +70,7 @@ impl<'a> Region<'a> {
     pub(crate) fn access(&self, mode: Mode) -> Access<'a> {
         Access {
             allocation: self.allocation,
-            start: self.offset,
-            end: self.offset + self.bytes,
+            span: Span::linear(self.offset, self.bytes),
             mode,
         }
     }
@@ -112,6 +111,7 @@ impl<'a> Region<'a> {
                 height: len.checked_div(width).unwrap_or(0),
             },
             pitch,
+            padding: 0,
         })
     }
 }
@@ -123,6 +123,8 @@ pub(crate) struct Plane<'a> {
     pub(crate) region: Region<'a>,
     pub(crate) extent: Extent,
     pub(crate) pitch: usize,
+    /// The bytes straight after each row that belong to no element.
+    padding: usize,
 }
 
 impl<'a> Plane<'a> {
@@ -131,6 +133,7 @@ impl<'a> Plane<'a> {
         offset: usize,
         extent: Extent,
         pitch: usize,
+        padding: usize,
     ) -> Self {
         let bytes = match extent {
             Extent { width: 0, .. } | Extent { height: 0, .. } => 0,
@@ -145,6 +148,20 @@ impl<'a> Plane<'a> {
             },
             extent,
             pitch,
+            padding,
+        }
+    }
+
+    /// A row counts with its padding, so that whole rows are consecutive bytes.
+    pub(crate) fn access(&self, mode: Mode) -> Access<'a> {
+        let Extent { width, height } = self.extent;
+        let span = match width {
+            0 => Span::linear(self.region.offset, 0),
+            _ => Span::rows(self.region.offset, width + self.padding, height, self.pitch),
+        };
+        Access {
+            span,
+            ..self.region.access(mode)
         }
     }
 
@@ -167,11 +184,13 @@ impl<'a> Plane<'a> {
             width: columns.len() * size_of::<T>(),
             height: rows.len(),
         };
+        let reaches_the_edge = columns.end * size_of::<T>() == self.extent.width;
         Ok(Self::new(
             self.region.allocation,
             offset,
             extent,
             self.pitch,
+            if reaches_the_edge { self.padding } else { 0 },
         ))
     }
 }

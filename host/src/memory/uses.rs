@@ -3,9 +3,10 @@
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, MutexGuard};
 
-use super::Allocation;
+use super::poison::Marks;
+use super::{Allocation, Span};
 use crate::Result;
-use crate::queue::{Queue, Seq};
+use crate::queue::{Queue, Seq, report};
 
 /// Past this many entries, those of one stream are merged. That can only add waits.
 const MERGE_AT: usize = 32;
@@ -13,17 +14,19 @@ const MERGE_AT: usize = 32;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Mode {
     Read,
+    /// Builds on what is there, as atomics do.
     Update,
-    /// Writes every byte and reads none. Last, since a graph notes what it reads before this hides who wrote it.
+    /// An output. It may read bytes, or leave them as they are.
+    Write,
+    /// Writes every byte and reads none.
     Overwrite,
 }
 
-/// What one operation does to the bytes `start..end` of an allocation.
+/// What one operation does to some bytes of an allocation.
 #[derive(Clone, Copy)]
 pub(crate) struct Access<'a> {
     pub(crate) allocation: &'a Arc<Allocation>,
-    pub(crate) start: usize,
-    pub(crate) end: usize,
+    pub(crate) span: Span,
     pub(crate) mode: Mode,
 }
 
@@ -37,14 +40,16 @@ pub(crate) struct Use {
     end: usize,
 }
 
+#[derive(Default)]
 pub(crate) struct Uses {
     pending: Vec<Use>,
+    pub(crate) marks: Marks,
     /// How many shared and exclusive borrows the host holds.
     pub(super) borrows: [usize; 2],
 }
 
 impl Access<'_> {
-    pub(super) fn writes(&self) -> bool {
+    pub(crate) fn writes(&self) -> bool {
         self.mode != Mode::Read
     }
 
@@ -66,31 +71,17 @@ impl Access<'_> {
     /// Blocks until the host may make this access.
     ///
     /// # Errors
-    /// The panic of a launch that wrote what is to be read.
+    /// The panic that poisoned what is to be read.
     pub(crate) fn wait_on_host(&self) -> Result<()> {
         let conflicts: Vec<_> = self.allocation.uses().conflicts(self).cloned().collect();
-        for earlier in conflicts {
+        for earlier in &conflicts {
             earlier.queue.finish_through(earlier.seq)?;
-            if earlier.writes && self.mode != Mode::Overwrite {
-                earlier.queue.report(earlier.seq)?;
-            }
         }
-        self.allocation.uses().check_doubts(self)
-    }
-}
-
-impl Use {
-    fn is_in_doubt(&self) -> bool {
-        self.writes && self.queue.doubts.cover(self.seq)
-    }
-
-    /// A write matters for longer than a read: until it is known not to have panicked.
-    fn is_over(&self) -> bool {
-        if self.writes {
-            self.queue.has_cleared(self.seq) && !self.is_in_doubt()
-        } else {
-            self.queue.has_completed(self.seq)
+        let poison = self.poison()?;
+        for writer in conflicts.iter().filter(|earlier| earlier.writes) {
+            writer.queue.dismiss(&poison);
         }
+        report(&poison)
     }
 }
 
@@ -98,8 +89,14 @@ impl Uses {
     pub(super) fn new() -> Self {
         Self {
             pending: Vec::with_capacity(4),
+            marks: Marks::new(),
             borrows: [0; 2],
         }
+    }
+
+    /// Whether all its work is known to have finished.
+    pub(super) fn are_over(&self) -> bool {
+        (self.pending.iter()).all(|used| used.queue.has_completed(used.seq))
     }
 
     pub(super) fn take_pending(&mut self) -> Vec<Use> {
@@ -113,20 +110,13 @@ impl Uses {
     pub(crate) fn conflicts<'a>(&'a self, access: &'a Access<'_>) -> impl Iterator<Item = &'a Use> {
         self.pending.iter().filter(|used| {
             (used.writes || access.writes())
-                && used.start.max(access.start) < used.end.min(access.end)
+                && used.start.max(access.span.start) < used.end.min(access.span.end)
         })
-    }
-
-    /// Returns a panic that another thread has taken, if `access` would use data that it puts in doubt.
-    pub(crate) fn check_doubts(&self, access: &Access<'_>) -> Result<()> {
-        self.conflicts(access)
-            .filter(|earlier| earlier.writes && access.mode != Mode::Overwrite)
-            .try_for_each(|earlier| earlier.queue.doubts.check(earlier.seq))
     }
 
     /// Notes an access that `queue` has been ordered to make after all its conflicts.
     pub(crate) fn record(&mut self, queue: &Arc<Queue>, access: &Access<'_>, seq: Seq) {
-        let (start, end, writes) = (access.start, access.end, access.writes());
+        let (start, end, writes) = (access.span.start, access.span.end, access.writes());
         let is_sibling = |used: &Use| Arc::ptr_eq(&used.queue, queue) && used.writes == writes;
         let mut is_recorded = start == end;
         self.pending.retain_mut(|used| {
@@ -136,7 +126,7 @@ impl Uses {
             }
             let is_superseded =
                 start <= used.start && used.end <= end && (writes || is_sibling(used));
-            !is_superseded && !used.is_over()
+            !is_superseded && !used.queue.has_completed(used.seq)
         });
         if is_recorded {
             return;
@@ -149,10 +139,7 @@ impl Uses {
             end,
         };
         if self.pending.len() >= MERGE_AT {
-            for used in self
-                .pending
-                .extract_if(.., |used| is_sibling(used) && !used.is_in_doubt())
-            {
+            for used in self.pending.extract_if(.., |used| is_sibling(used)) {
                 (new.start, new.end) = (new.start.min(used.start), new.end.max(used.end));
             }
         }
@@ -163,12 +150,21 @@ impl Uses {
 /// Keeps graphs off an operation's memory while it is being queued. Borrows keep everything else off.
 pub(crate) struct Claims<'a> {
     accesses: &'a [Access<'a>],
+    /// Whether a graph may have any of the memory. One that is captured meanwhile borrows it, and so cannot conflict.
+    are_needed: bool,
     held: usize,
 }
 
 impl<'a> Claims<'a> {
+    #[inline]
     pub(crate) fn none(accesses: &'a [Access<'a>]) -> Self {
-        Self { accesses, held: 0 }
+        let is_captured =
+            |access: &Access<'_>| access.allocation.is_captured.load(Ordering::Relaxed);
+        Self {
+            accesses,
+            are_needed: accesses.iter().any(is_captured),
+            held: 0,
+        }
     }
 
     pub(crate) fn all(accesses: &'a [Access<'a>]) -> Self {
@@ -177,17 +173,24 @@ impl<'a> Claims<'a> {
         claims
     }
 
+    #[inline]
     pub(crate) fn claim_next(&mut self) -> MutexGuard<'a, Uses> {
         let access = &self.accesses[self.held];
         let uses = access.allocation.uses();
-        access.allocation.claims[usize::from(access.writes())].fetch_add(1, Ordering::Relaxed);
+        if self.are_needed {
+            access.allocation.claims[usize::from(access.writes())].fetch_add(1, Ordering::Relaxed);
+        }
         self.held += 1;
         uses
     }
 }
 
 impl Drop for Claims<'_> {
+    #[inline]
     fn drop(&mut self) {
+        if !self.are_needed {
+            return;
+        }
         for access in &self.accesses[..self.held] {
             access.allocation.claims[usize::from(access.writes())].fetch_sub(1, Ordering::Release);
         }

@@ -33,6 +33,7 @@ impl<'a> Image<'a> {
                 is_pointer: Some(argument.kind == ArgumentKind::GlobalBuffer),
             });
             let mut kernel = Kernel::new(&found.name, arguments.collect());
+            kernel.padded_bytes = found.kernarg_segment_size as usize;
             kernel.block = found.reqd_workgroup_size.map(|block| (block, 3));
             (kernel.max_threads, kernel.static_shared) =
                 (found.max_flat_workgroup_size, found.group_segment_size);
@@ -111,6 +112,7 @@ impl Kernel {
             max_threads: u32::MAX,
             static_shared: 0,
             arguments,
+            padded_bytes: 0,
         }
     }
 

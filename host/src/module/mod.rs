@@ -16,7 +16,7 @@ use crate::driver::{FunctionHandle, ModuleHandle};
 use crate::memory::Allocation;
 use crate::owned::{Owned, Release, outside_captures};
 use crate::raw::code;
-use crate::{Device, DeviceBuffer, Error, Result};
+use crate::{Device, DeviceBuffer, Error, Result, exit};
 
 /// Kernels loaded on one device. A clone is cheap, and it stays loaded while any of its work is queued.
 #[derive(Clone)]
@@ -55,6 +55,9 @@ pub(crate) struct Kernel {
     pub(crate) max_threads: u32,
     pub(crate) static_shared: u32,
     pub(crate) arguments: Vec<Argument>,
+    /// The argument block is padded to this size, which covers the hidden arguments. ROCm 5.7 and 6.0 take one of them,
+    /// the size of dynamic shared memory, for the caller's, and read it from there.
+    pub(crate) padded_bytes: usize,
 }
 
 /// An argument's place in the argument block.
@@ -92,10 +95,12 @@ impl Module {
         let (driver, _current) = (device.driver(), device.enter()?);
         // SAFETY: the image is validated, and moves into the module's owner without moving its bytes.
         let code = unsafe {
+            let handle =
+                device.with_room(|| Ok(driver.load_module(bytemuck::cast_slice(&copy))?))?;
             Owned::new(
                 device,
                 Code {
-                    handle: driver.load_module(bytemuck::cast_slice(&copy))?,
+                    handle,
                     _image: copy,
                 },
             )
@@ -103,15 +108,16 @@ impl Module {
         let properties = device.properties();
         for kernel in &mut kernels {
             // SAFETY: the module is live, and its device is current.
-            let limits = unsafe {
+            let limits = device.with_room(|| unsafe {
                 kernel.function = driver.function(code.handle, &c_name("kernel", &kernel.name)?)?;
-                driver.prepare_function(kernel.function, properties.shared_memory_per_block)?
-            };
+                Ok(driver.prepare_function(kernel.function, properties.shared_memory_per_block)?)
+            })?;
             if let Some(limits) = limits {
                 (kernel.max_threads, kernel.static_shared) = limits;
             }
             kernel.max_threads = kernel.max_threads.min(properties.max_threads_per_block);
         }
+        device.0.watched.call_once(|| exit::watch(device));
         let sites = signatures
             .sites
             .into_iter()

@@ -1,8 +1,9 @@
-//! The control block and the mailbox of `docs/abi.md`.
+//! The control blocks and mailboxes of `docs/abi.md`, one pair for each [`Slot`].
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::drain;
+use super::slots::{self, Slot, Slots};
 use crate::driver::{Address, CopyKind, PinnedFlags, StreamHandle};
 use crate::memory::Allocation;
 use crate::{Device, Result};
@@ -10,7 +11,7 @@ use crate::{Device, Result};
 /// The lines that a stream can hold between two synchronisations, once it has run a kernel that prints.
 const LINES: usize = 8192;
 
-// The mailbox, in 64-bit words.
+// A mailbox, in 64-bit words.
 const PANIC_SITE: usize = 0;
 const PANIC_VALUES: usize = 1;
 const PANIC_PLACE: usize = 4;
@@ -18,175 +19,222 @@ const DROPPED: usize = 7;
 const HEADER_WORDS: usize = 8;
 const LINE_WORDS: usize = 16;
 
-// The control block, in bytes.
+// A control block, in bytes.
 const CLAIMED_LINES: usize = 8;
 const COUNTERS: usize = 16;
 const CONTROL_BYTES: usize = 32;
 
-pub(super) struct Mailbox {
-    control: Allocation,
-    pinned: Allocation,
-    lines: usize,
+pub(super) struct Mailboxes {
+    controls: Allocation,
+    /// A mailbox with no room for lines for each slot.
+    headers: Pinned,
+    /// The mailbox of [`Slot::PRINTING`], once a kernel needs it.
+    printing: Option<Pinned>,
+}
+
+/// Zeroed words of pinned memory that kernels write.
+pub(super) struct Pinned {
+    allocation: Allocation,
+    len: usize,
 }
 
 pub(super) struct Mail {
-    pub(super) panic: Option<PanicRecord>,
+    pub(super) panics: Vec<PanicRecord>,
     pub(super) lines: Vec<(u64, [u64; LINE_WORDS - 1])>,
     pub(super) dropped: u64,
 }
 
 pub(super) struct PanicRecord {
+    pub(super) slot: Slot,
     pub(super) site: u64,
     pub(super) values: [u64; 3],
     pub(super) block: [u32; 3],
     pub(super) thread: [u32; 3],
 }
 
-/// Every `unsafe` function here needs `stream` to be a live stream of `device`, which must be current, with no kernel
-/// that uses the mailbox still to run.
-impl Mailbox {
-    pub(super) unsafe fn new(device: &Device, stream: StreamHandle) -> Result<Self> {
-        let mailbox = Self {
-            control: Allocation::on_device(device, CONTROL_BYTES)?,
-            pinned: allocate(device, 0)?,
-            lines: 0,
-        };
-        // SAFETY: by the caller's promise.
-        unsafe { mailbox.write_control(device, stream, &mailbox.pinned, 0) }?;
-        Ok(mailbox)
+impl Pinned {
+    fn new(device: &Device, len: usize) -> Result<Self> {
+        let flags = PinnedFlags::MAPPED | PinnedFlags::COHERENT;
+        let allocation = Allocation::pinned(device, 8 * len, flags)?;
+        Ok(Self { allocation, len })
     }
 
-    pub(super) fn control(&self) -> Address {
-        self.control.address
-    }
-
-    pub(super) fn holds_lines(&self) -> bool {
-        self.lines != 0
-    }
-
-    /// The mailbox must be empty.
-    pub(super) unsafe fn make_room_for_lines(
-        &mut self,
-        device: &Device,
-        stream: StreamHandle,
-    ) -> Result<()> {
-        let larger = allocate(device, LINES)?;
-        // SAFETY: by the caller's promise.
-        let written = unsafe { self.write_control(device, stream, &larger, LINES) };
-        if written.is_ok() {
-            (self.pinned, self.lines) = (larger, LINES);
-        } else {
-            // The copy may have happened all the same, and the control block must not point to freed memory.
-            // SAFETY: as above.
-            unsafe { self.write_control(device, stream, &self.pinned, 0) }?;
-        }
-        written
-    }
-
-    unsafe fn write_control(
-        &self,
-        device: &Device,
-        stream: StreamHandle,
-        pinned: &Allocation,
-        lines: usize,
-    ) -> Result<()> {
-        let block = [0, 0, pinned.device_address.0.addr() as u64, lines as u64];
-        // SAFETY: both sides have `CONTROL_BYTES`, and the copy is over before `block` is.
-        unsafe {
-            let from = block.as_ptr().into();
-            let copied = device.driver().copy_async(
-                self.control(),
-                from,
-                CONTROL_BYTES,
-                CopyKind::HostToDevice,
-                stream,
-            );
-            let drained = drain(device, stream);
-            copied?;
-            drained
-        }
+    /// A mailbox with room for lines.
+    pub(super) fn for_printing(device: &Device) -> Result<Self> {
+        Self::new(device, HEADER_WORDS + LINES * LINE_WORDS)
     }
 
     /// Atomic, since kernels may be writing while the host looks.
     fn words(&self) -> &[AtomicU64] {
-        // SAFETY: `allocate` made and zeroed this many words, and they live as long as `self`.
-        unsafe {
-            std::slice::from_raw_parts(
-                self.pinned.address.0.cast(),
-                HEADER_WORDS + self.lines * LINE_WORDS,
-            )
-        }
+        // SAFETY: `new` made and zeroed this many words, and they live as long as `self`.
+        unsafe { std::slice::from_raw_parts(self.allocation.address.0.cast(), self.len) }
     }
 
-    /// Whether the launches that have finished left nothing. Lines are claimed in order, so the first one tells.
-    pub(super) fn is_empty(&self) -> bool {
-        let marks = [PANIC_SITE, DROPPED, HEADER_WORDS].map(|index| self.words().get(index));
-        marks
-            .iter()
-            .flatten()
-            .all(|word| word.load(Ordering::Acquire) == 0)
+    /// A control block for the mailbox that starts at `word`.
+    fn control_block(&self, word: usize, lines: usize) -> [u64; 4] {
+        let mailbox = self.allocation.device_address.offset(8 * word);
+        [0, 0, mailbox.0.addr() as u64, lines as u64]
+    }
+}
+
+fn read(word: &AtomicU64) -> u64 {
+    word.load(Ordering::Acquire)
+}
+
+/// Every `unsafe` function here needs `stream` to be a live stream of `device`, which must be current.
+impl Mailboxes {
+    pub(super) unsafe fn new(device: &Device, stream: StreamHandle) -> Result<Self> {
+        let mailboxes = Self {
+            controls: Allocation::on_device(device, slots::COUNT * CONTROL_BYTES)?,
+            headers: Pinned::new(device, slots::COUNT * HEADER_WORDS)?,
+            printing: None,
+        };
+        let blocks: [_; slots::COUNT] =
+            std::array::from_fn(|index| mailboxes.headers.control_block(index * HEADER_WORDS, 0));
+        let controls = mailboxes.controls.address;
+        // SAFETY: by the caller's promise, and no kernel has these blocks yet.
+        unsafe { write_controls(device, stream, controls, &blocks) }?;
+        Ok(mailboxes)
     }
 
-    /// Reads and clears the mailbox, and queues the clearing of the control block. A failure changes nothing.
-    pub(super) unsafe fn take(&mut self, device: &Device, stream: StreamHandle) -> Result<Mail> {
-        let (header, lines) = self.words().split_at(HEADER_WORDS);
-        let read = |word: &AtomicU64| word.load(Ordering::Acquire);
-        let take = |word: &AtomicU64| word.swap(0, Ordering::AcqRel);
+    /// The first argument of a launch that reports to `slot`.
+    #[inline]
+    pub(super) fn control(&self, slot: Slot) -> Address {
+        self.controls.address.offset(slot.index() * CONTROL_BYTES)
+    }
 
-        let mut claimed = 0_u64;
-        if read(&header[DROPPED]) != 0 {
-            let (to, from) = (
-                (&raw mut claimed).into(),
-                self.control().offset(CLAIMED_LINES),
-            );
-            // SAFETY: both sides have 8 bytes, and the copy is over before `claimed` is read.
-            unsafe {
-                let copied =
-                    device
-                        .driver()
-                        .copy_async(to, from, 8, CopyKind::DeviceToHost, stream);
-                let drained = drain(device, stream);
-                copied?;
-                drained?;
-            }
-        }
-        // SAFETY: the control block is larger than its counters, and later kernels are queued behind this.
-        unsafe {
-            device
-                .driver()
-                .fill_async(self.control(), 0, COUNTERS, stream)
-        }?;
+    pub(super) fn can_print(&self) -> bool {
+        self.printing.is_some()
+    }
 
-        let header: [u64; HEADER_WORDS] = std::array::from_fn(|index| take(&header[index]));
-        let [block, thread]: [[u32; 3]; 2] =
-            bytemuck::cast([0, 1, 2].map(|index| header[PANIC_PLACE + index]));
-        let values = [0, 1, 2].map(|index| header[PANIC_VALUES + index]);
-        Ok(Mail {
-            panic: (header[PANIC_SITE] != 0).then_some(PanicRecord {
-                site: header[PANIC_SITE],
-                values,
+    /// Makes `mailbox` that of [`Slot::PRINTING`], which no kernel may have been given yet.
+    pub(super) unsafe fn start_printing(
+        &mut self,
+        mailbox: Pinned,
+        device: &Device,
+        stream: StreamHandle,
+    ) -> Result<()> {
+        let block = mailbox.control_block(0, LINES);
+        // SAFETY: by the caller's promise.
+        unsafe { write_controls(device, stream, self.control(Slot::PRINTING), &[block]) }?;
+        self.printing = Some(mailbox);
+        Ok(())
+    }
+
+    /// The header of the slot's mailbox, and its lines.
+    fn mailbox(&self, slot: Slot) -> (&[AtomicU64], &[AtomicU64]) {
+        let words = match &self.printing {
+            Some(printing) if slot == Slot::PRINTING => printing.words(),
+            _ => &self.headers.words()[slot.index() * HEADER_WORDS..][..HEADER_WORDS],
+        };
+        words.split_at(HEADER_WORDS)
+    }
+
+    /// Lines are claimed in order, so the first one tells.
+    fn has_mail(&self, slot: Slot) -> bool {
+        let (header, lines) = self.mailbox(slot);
+        [&header[PANIC_SITE], &header[DROPPED]]
+            .into_iter()
+            .chain(lines.first())
+            .any(|word| read(word) != 0)
+    }
+
+    /// Whether the launches that have finished left nothing in `slots`.
+    pub(super) fn are_empty(&self, slots: Slots) -> bool {
+        !Slot::each(slots).any(|slot| self.has_mail(slot))
+    }
+
+    /// The panics in `slots`. A kernel writes the site last, so each is whole even while kernels run.
+    pub(super) fn panics(&self, slots: Slots) -> impl Iterator<Item = PanicRecord> {
+        Slot::each(slots).filter_map(|slot| {
+            let (header, _) = self.mailbox(slot);
+            let site = Some(read(&header[PANIC_SITE])).filter(|site| *site != 0)?;
+            let three_from = |first: usize| [0, 1, 2].map(|index| read(&header[first + index]));
+            let [block, thread]: [[u32; 3]; 2] = bytemuck::cast(three_from(PANIC_PLACE));
+            Some(PanicRecord {
+                slot,
+                site,
+                values: three_from(PANIC_VALUES),
                 block,
                 thread,
-            }),
+            })
+        })
+    }
+
+    /// Reads and clears the mailboxes of `slots`, and queues the clearing of their control blocks. The stream must be
+    /// idle. After a failure the mail is still there.
+    pub(super) unsafe fn take(
+        &mut self,
+        slots: Slots,
+        device: &Device,
+        stream: StreamHandle,
+    ) -> Result<Mail> {
+        let (header, lines) = self.mailbox(Slot::PRINTING);
+        let mut claimed = 0_u64;
+        if read(&header[DROPPED]) != 0 {
+            let to = (&raw mut claimed).into();
+            let from = self.control(Slot::PRINTING).offset(CLAIMED_LINES);
+            // SAFETY: both sides have 8 bytes.
+            unsafe { copy_now(device, stream, to, from, 8, CopyKind::DeviceToHost) }?;
+        }
+        let full: Vec<_> = Slot::each(slots)
+            .filter(|slot| self.has_mail(*slot))
+            .collect();
+        for slot in &full {
+            let control = self.control(*slot);
+            // SAFETY: a control block is larger than its counters, and later kernels are queued behind this.
+            unsafe { device.driver().fill_async(control, 0, COUNTERS, stream) }?;
+        }
+
+        let mail = Mail {
+            panics: self.panics(slots).collect(),
             lines: lines
                 .chunks_exact(LINE_WORDS)
                 .take_while(|line| read(&line[0]) != 0)
                 .map(|line| {
-                    (
-                        take(&line[0]),
-                        std::array::from_fn(|index| read(&line[1 + index])),
-                    )
+                    let values = std::array::from_fn(|index| read(&line[1 + index]));
+                    (line[0].swap(0, Ordering::AcqRel), values)
                 })
                 .collect(),
-            dropped: claimed.saturating_sub(self.lines as u64),
-        })
+            dropped: claimed.saturating_sub(LINES as u64),
+        };
+        for word in full.into_iter().flat_map(|slot| self.mailbox(slot).0) {
+            word.store(0, Ordering::Release);
+        }
+        Ok(mail)
     }
 }
 
-fn allocate(device: &Device, lines: usize) -> Result<Allocation> {
-    Allocation::pinned(
-        device,
-        8 * (HEADER_WORDS + lines * LINE_WORDS),
-        PinnedFlags::MAPPED | PinnedFlags::COHERENT,
-    )
+/// # Safety
+/// As [`copy_now`]. `to` must have room for the blocks.
+unsafe fn write_controls(
+    device: &Device,
+    stream: StreamHandle,
+    to: Address,
+    blocks: &[[u64; 4]],
+) -> Result<()> {
+    let (from, bytes) = (blocks.as_ptr().into(), size_of_val(blocks));
+    // SAFETY: by the caller's promise.
+    unsafe { copy_now(device, stream, to, from, bytes, CopyKind::HostToDevice) }
+}
+
+/// A copy that is over when it returns, even with an error.
+///
+/// # Safety
+/// `stream` must be a live stream of `device`, which must be current, and no kernel may be using either side.
+unsafe fn copy_now(
+    device: &Device,
+    stream: StreamHandle,
+    to: Address,
+    from: Address,
+    bytes: usize,
+    kind: CopyKind,
+) -> Result<()> {
+    // SAFETY: by the caller's promise.
+    unsafe {
+        let copied = device.driver().copy_async(to, from, bytes, kind, stream);
+        let drained = drain(device, stream);
+        copied?;
+        drained
+    }
 }

@@ -1,24 +1,25 @@
 //! A stream's bookkeeping. Each operation takes the next sequence number, and buffers remember those numbers.
 //!
-//! Locks are taken in this order: one queue's `state`, then allocations' uses, then any `fence`, `sources` or `doubts`.
+//! Locks are taken in this order: one queue's `state`, then allocations' uses, then any `fence`.
 
-mod doubts;
-mod failures;
 mod mailbox;
 mod order;
+mod origin;
+mod outcome;
+mod slots;
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
-use doubts::Doubts;
-pub(crate) use failures::Incident;
-use failures::{Failure, Source};
-use mailbox::Mailbox;
-pub(crate) use order::Call;
+use mailbox::{Mailboxes, Pinned};
 use order::Fence;
+pub(crate) use order::{Call, Launches};
+pub(crate) use origin::{Epoch, Lineage, Origin, report};
+use slots::SlotTable;
+pub(crate) use slots::{Slot, Slots};
 
 use crate::driver::{Address, StreamHandle};
-use crate::module::{Kernel, Module};
+use crate::module::Module;
 use crate::owned::Owned;
 use crate::{Device, Result, lock};
 
@@ -29,42 +30,33 @@ pub(crate) struct Queue {
     id: u64,
     pub(crate) device: Device,
     pub(crate) handle: StreamHandle,
-    /// The first argument of every kernel.
-    pub(crate) control: Address,
     /// Held while an operation is queued, so that numbers follow the stream's real order.
     state: Mutex<State>,
     submitted: AtomicU64,
-    /// Everything up to here has finished, and the mailbox has been read since.
+    /// Everything up to here has finished, and the mailboxes have been read since.
     completed: AtomicU64,
-    /// As `completed`, and no panic up to here is still to be reported.
-    cleared: AtomicU64,
+    /// The `Stream` is gone.
+    is_closed: AtomicBool,
     /// False once a borrowed stream has been given back. Read-locked by those who use it without holding a `Stream`.
     is_live: RwLock<bool>,
     fence: Mutex<Fence>,
-    sources: Mutex<Vec<Source>>,
-    pub(crate) doubts: Doubts,
     /// Last, since the fence must go first. A borrowed stream has none.
     owner: Option<Owned<StreamHandle>>,
 }
 
 struct State {
-    mailbox: Mailbox,
-    /// The kernels that may still be running. This keeps their modules loaded.
-    launched: Vec<Launched>,
+    mailboxes: Mailboxes,
+    slots: SlotTable,
+    epoch: Arc<Epoch>,
+    /// The modules whose kernels may still be running, each with its last launch. This keeps them loaded.
+    modules: Vec<(Module, Seq)>,
     /// How far this queue has already waited for others, by id.
     waited: Vec<(u64, Seq)>,
-    failures: Vec<Failure>,
+    /// What a wait for an operation has yet to report: this queue's panics, and the launches of other queues whose
+    /// results it used.
+    unreported: Vec<(Seq, Origin)>,
     /// Printed text, if it is being collected.
     output: Option<String>,
-    /// The `Stream` is gone, so nobody would wait for more work.
-    closed: bool,
-}
-
-struct Launched {
-    module: Module,
-    kernel: usize,
-    first: Seq,
-    last: Seq,
 }
 
 impl Queue {
@@ -77,27 +69,25 @@ impl Queue {
     ) -> Result<Arc<Self>> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         // SAFETY: the caller vouches for the stream.
-        let mailbox = unsafe { Mailbox::new(device, handle) }?;
-        let queue = Arc::new(Self {
+        let mailboxes = unsafe { Mailboxes::new(device, handle) }?;
+        let queue = Arc::new_cyclic(|queue| Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             device: device.clone(),
             handle,
-            control: mailbox.control(),
             state: Mutex::new(State {
-                mailbox,
-                launched: Vec::with_capacity(16),
+                mailboxes,
+                slots: SlotTable::new(),
+                epoch: Epoch::new(queue.clone()),
+                modules: Vec::with_capacity(4),
                 waited: Vec::new(),
-                failures: Vec::new(),
+                unreported: Vec::new(),
                 output: None,
-                closed: false,
             }),
             submitted: AtomicU64::new(0),
             completed: AtomicU64::new(0),
-            cleared: AtomicU64::new(0),
+            is_closed: AtomicBool::new(false),
             is_live: RwLock::new(true),
             fence: Mutex::default(),
-            sources: Mutex::default(),
-            doubts: Doubts::default(),
             owner,
         });
         lock(&device.0.queues).push(Arc::downgrade(&queue));
@@ -112,8 +102,16 @@ impl Queue {
         seq <= self.completed.load(Ordering::Acquire)
     }
 
-    pub(crate) fn has_cleared(&self, seq: Seq) -> bool {
-        seq <= self.cleared.load(Ordering::Acquire)
+    pub(crate) fn is_closed(&self) -> bool {
+        self.is_closed.load(Ordering::Acquire)
+    }
+
+    /// Whether the stream has no work left, without waiting.
+    pub(crate) fn is_idle(&self) -> Result<bool> {
+        let _current = self.device.enter()?;
+        // SAFETY: the handle is live.
+        let is_idle = self.if_live(|| unsafe { self.device.driver().query_stream(self.handle) });
+        Ok(is_idle.unwrap_or(Ok(true))?)
     }
 
     /// Waits for everything queued so far, and returns how far that is. A panic is kept for `report`.
@@ -144,20 +142,30 @@ impl Queue {
         is_live.then(call)
     }
 
-    /// Makes room in the mailbox for the lines of `kernel`, which takes a wait the first time.
-    pub(crate) fn prepare_for(&self, kernel: &Kernel) -> Result<()> {
-        if !kernel.prints {
+    /// Makes room for printed lines, which takes a wait the first time.
+    pub(crate) fn prepare_to_print(&self) -> Result<()> {
+        if lock(&self.state).mailboxes.can_print() {
             return Ok(());
         }
-        let mut state = lock(&self.state);
-        if state.mailbox.holds_lines() {
-            return Ok(());
-        }
-        self.drain()?;
-        self.collect(&mut state)?;
+        // Outside the lock, since an allocation may have to wait for this queue to give memory back.
+        let mailbox = Pinned::for_printing(&self.device)?;
         let _current = self.device.enter()?;
-        // SAFETY: the stream is idle, and the lock keeps it so.
-        unsafe { state.mailbox.make_room_for_lines(&self.device, self.handle) }
+        let mailboxes = &mut lock(&self.state).mailboxes;
+        if mailboxes.can_print() {
+            return Ok(());
+        }
+        // SAFETY: the stream is live, and no kernel that prints is queued before this has succeeded.
+        unsafe { mailboxes.start_printing(mailbox, &self.device, self.handle) }
+    }
+
+    /// The slot for the launches of a new graph.
+    pub(crate) fn slot_for_graph(&self) -> Slot {
+        lock(&self.state).slots.for_graph()
+    }
+
+    /// The first argument of a launch that reports to `slot`.
+    pub(crate) fn control(&self, slot: Slot) -> Address {
+        lock(&self.state).mailboxes.control(slot)
     }
 
     pub(crate) fn collect_output(&self) {
@@ -174,21 +182,19 @@ impl Queue {
 
     /// Ends the queue's use of its stream. Buffers may still ask it how their work went.
     pub(crate) fn close(&self) {
-        lock(&self.state).closed = true;
+        self.is_closed.store(true, Ordering::Release);
         if let Err(error) = self.finish() {
             self.device.0.cleanup.defer(error);
             // Only so that one failed call loses no panic; a second failure adds nothing to the first.
             self.finish().ok();
         }
         *self.is_live.write().unwrap_or_else(PoisonError::into_inner) = self.owner.is_some();
-        // Two queues that are each other's source would otherwise keep each other alive.
-        drop(std::mem::take(&mut *lock(&self.sources)));
-        lock(&self.device.0.queues).retain(|queue| !std::ptr::eq(queue.as_ptr(), self));
-        if let Some(incident) = self.unseen_incident() {
-            let mut abandoned = lock(&self.device.0.abandoned);
-            abandoned.take_if(|earlier| earlier.is_seen());
-            abandoned.get_or_insert(incident);
+        self.device.0.cache.forget(self);
+        match self.take_failures(Seq::MAX, |_| true) {
+            Ok(failures) => self.device.abandon(failures),
+            Err(error) => self.device.0.cleanup.defer(error),
         }
+        lock(&self.device.0.queues).retain(|queue| !std::ptr::eq(queue.as_ptr(), self));
     }
 }
 

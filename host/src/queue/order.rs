@@ -5,9 +5,9 @@ use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::Duration;
 
-use super::{Launched, Queue, Seq, State};
-use crate::driver::{self, EventFlags, EventHandle, StreamHandle};
-use crate::memory::{Access, Claims, Mode, Uses};
+use super::{Lineage, Queue, Seq, Slot, Slots, State, report};
+use crate::driver::{self, Address, EventFlags, EventHandle, StreamHandle};
+use crate::memory::{Access, Claims, Uses};
 use crate::module::Module;
 use crate::owned::Owned;
 use crate::{Error, Result, lock};
@@ -22,6 +22,13 @@ pub(super) struct Fence {
 /// Makes the driver calls of one operation, on the given stream.
 pub(crate) type Call<'a> = &'a mut dyn FnMut(StreamHandle) -> driver::Result<()>;
 
+/// The kernels of a graph.
+#[derive(Default)]
+pub(crate) struct Launches {
+    pub(crate) modules: Vec<Module>,
+    pub(crate) slots: Slots,
+}
+
 impl Queue {
     /// Runs `call` with the device current, after everything that conflicts with `accesses`.
     ///
@@ -29,19 +36,51 @@ impl Queue {
     pub(crate) fn submit<'a>(
         self: &Arc<Self>,
         accesses: &'a [Access<'a>],
-        kernel: Option<(&Module, usize)>,
         call: Call<'_>,
+    ) -> Result<(Seq, Claims<'a>)> {
+        self.submit_with(accesses, |_, _| call(self.handle).map(|()| 0))
+    }
+
+    /// As `submit`, for a kernel of `module`. `call` also gets the control block to pass it.
+    pub(crate) fn launch(
+        self: &Arc<Self>,
+        accesses: &[Access<'_>],
+        module: &Module,
+        prints: bool,
+        call: impl FnOnce(StreamHandle, Address) -> driver::Result<()>,
+    ) -> Result<()> {
+        let launch = |state: &mut State, seq| {
+            let slot = match prints {
+                true => Slot::PRINTING,
+                false => state.slots.for_launch(),
+            };
+            state.slots.occupy(slot, seq, has_output(accesses));
+            state.keep_loaded(module, seq);
+            call(self.handle, state.mailboxes.control(slot)).map(|()| slot.bit())
+        };
+        self.submit_with(accesses, launch).map(drop)
+    }
+
+    /// `queue_work` gives the slots that the work reports to.
+    #[inline]
+    fn submit_with<'a>(
+        self: &Arc<Self>,
+        accesses: &'a [Access<'a>],
+        queue_work: impl FnOnce(&mut State, Seq) -> driver::Result<Slots>,
     ) -> Result<(Seq, Claims<'a>)> {
         let _current = self.device.enter()?;
         let mut claims = Claims::none(accesses);
         let seq = self.number(&mut lock(&self.state), |state, seq| {
+            let mut lineage = Lineage::default();
             for access in accesses {
-                self.track(state, &mut claims.claim_next(), access, seq)?;
+                self.track(state, &mut claims.claim_next(), access, seq, &mut lineage)?;
             }
-            if let Some((module, kernel)) = kernel {
-                state.note_launch(module, kernel, seq);
+            lineage.slots |= queue_work(state, seq)?;
+            for access in accesses.iter().filter(|access| access.writes()) {
+                let marks = &mut access.allocation.uses().marks;
+                marks.write(&access.span, &lineage, &state.epoch, seq);
             }
-            Ok(call(self.handle)?)
+            Ok(())
         })?;
         Ok((seq, claims))
     }
@@ -52,7 +91,7 @@ impl Queue {
     pub(crate) fn submit_graph(
         self: &Arc<Self>,
         accesses: &[Access<'_>],
-        kernels: &[(Module, usize)],
+        launches: &Launches,
         call: Call<'_>,
     ) -> Result<()> {
         let _current = self.device.enter()?;
@@ -76,36 +115,28 @@ impl Queue {
             return Err(Error::BorrowedByHost);
         }
         self.number(&mut state, |state, seq| {
+            let mut lineage = Lineage::default();
             for (group, uses) in &mut locked {
-                group
-                    .iter()
-                    .try_for_each(|access| self.track(state, uses, access, seq))?;
+                for access in *group {
+                    self.track(state, uses, access, seq, &mut lineage)?;
+                }
             }
-            for (module, kernel) in kernels {
-                state.note_launch(module, *kernel, seq);
+            for slot in Slot::each(launches.slots) {
+                state.slots.occupy(slot, seq, has_output(accesses));
             }
-            Ok(call(self.handle)?)
+            for module in &launches.modules {
+                state.keep_loaded(module, seq);
+            }
+            call(self.handle)?;
+            lineage.slots |= launches.slots;
+            for (group, uses) in &mut locked {
+                for access in group.iter().filter(|access| access.writes()) {
+                    uses.marks.write(&access.span, &lineage, &state.epoch, seq);
+                }
+            }
+            Ok(())
         })
         .map(drop)
-    }
-
-    /// Runs `call` after the given operations of any queues, unless the stream is closed. Says whether it did.
-    pub(crate) fn submit_after<'a>(
-        &self,
-        earlier: impl Iterator<Item = (&'a Arc<Self>, Seq)>,
-        call: Call<'_>,
-    ) -> Result<bool> {
-        let mut state = lock(&self.state);
-        if state.closed {
-            return Ok(false);
-        }
-        self.number(&mut state, |state, _| {
-            for (other, seq) in earlier.filter(|(other, _)| other.id != self.id) {
-                self.wait_for(state, other, seq)?;
-            }
-            Ok(call(self.handle)?)
-        })
-        .map(|_| true)
     }
 
     /// Gives `operation` the next number. A failed one keeps it, since part of it may have been queued.
@@ -120,23 +151,37 @@ impl Queue {
         result.map(|()| seq)
     }
 
+    /// Orders the operation `seq` after what conflicts with `access`, and adds the data that it uses to `lineage`.
+    ///
+    /// # Errors
+    /// A panic that poisoned that data, if it has been reported before. Until then the operation goes ahead and
+    /// passes the poison on, so that whether a launch is refused does not depend on how far the device has got.
+    #[inline]
     fn track(
         self: &Arc<Self>,
         state: &mut State,
         uses: &mut Uses,
         access: &Access<'_>,
         seq: Seq,
+        lineage: &mut Lineage,
     ) -> Result<()> {
+        for origin in uses.marks.origins(access) {
+            if origin.is_reported() {
+                let failure = std::slice::from_ref(origin);
+                state.dismiss(failure);
+                report(failure)?;
+            }
+            if !origin.is_in(&state.epoch) {
+                state.depend_on(origin, seq);
+            }
+            lineage.add(origin, &state.epoch);
+        }
         for earlier in uses
             .conflicts(access)
             .filter(|earlier| !Arc::ptr_eq(&earlier.queue, self))
         {
-            if earlier.writes && access.mode != Mode::Overwrite {
-                self.consume_from(&earlier.queue, earlier.seq, seq);
-            }
             self.wait_for(state, &earlier.queue, earlier.seq)?;
         }
-        uses.check_doubts(access)?;
         uses.record(self, access, seq);
         Ok(())
     }
@@ -195,19 +240,16 @@ impl State {
         self.waited.push((other.id, seq));
     }
 
-    fn note_launch(&mut self, module: &Module, kernel: usize, seq: Seq) {
-        match self
-            .launched
-            .iter_mut()
-            .find(|launched| launched.kernel == kernel && launched.module.is(module))
-        {
-            Some(launched) => launched.last = seq,
-            None => self.launched.push(Launched {
-                module: module.clone(),
-                kernel,
-                first: seq,
-                last: seq,
-            }),
+    #[inline]
+    fn keep_loaded(&mut self, module: &Module, seq: Seq) {
+        match self.modules.iter_mut().find(|(known, _)| known.is(module)) {
+            Some((_, last)) => *last = seq,
+            None => self.modules.push((module.clone(), seq)),
         }
     }
+}
+
+#[inline]
+fn has_output(accesses: &[Access<'_>]) -> bool {
+    (accesses.iter()).any(|access| access.writes() && access.span.start < access.span.end)
 }

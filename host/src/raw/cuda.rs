@@ -1,10 +1,10 @@
-//! The CUDA driver's functions and structures, as CUDA 11.4 and later have them on 64-bit hosts.
+//! The CUDA driver's functions and structures, as CUDA 11.8 and later have them on 64-bit hosts.
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use super::Code;
 
-/// A `CUdeviceptr` or host address, or a context, stream, event, module, function, graph or pool.
+/// A `CUdeviceptr` or host address, or a context, stream, event, module, function or graph.
 type Pointer = *mut c_void;
 
 function_table! {
@@ -65,10 +65,6 @@ function_table! {
         );
     }
     optional {
-        cuMemAllocAsync(*mut Pointer, usize, Pointer);
-        cuMemFreeAsync(Pointer, Pointer);
-        cuDeviceGetDefaultMemPool(*mut Pointer, c_int);
-        cuMemPoolSetAttribute(Pointer, c_uint, Pointer);
         cuStreamBeginCapture_v2(Pointer, c_uint);
         cuStreamEndCapture(Pointer, *mut Pointer);
         cuGraphInstantiateWithFlags(*mut Pointer, Pointer, u64);

@@ -1,8 +1,8 @@
-//! HIP's functions, structures and constants, as ROCm 5.7 to 7 have them.
+//! HIP's functions, structures and constants, as ROCm 5.7 and later have them.
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
-/// An address, or a stream, event, module, function, graph or pool.
+/// An address, or a stream, event, module, function or graph.
 type Pointer = *mut c_void;
 type ConstPointer = *const c_void;
 
@@ -60,12 +60,9 @@ macro_rules! with_functions {
             optional {
                 hipGetDevicePropertiesR0600(*mut DevicePropertiesR0600, c_int);
                 hipDeviceGetAttribute(*mut c_int, c_uint, c_int);
+                hipGetLastError();
                 hipFreeHost(Pointer);
                 hipMemsetD32Async(Pointer, c_int, usize, Pointer);
-                hipMallocAsync(*mut Pointer, usize, Pointer);
-                hipFreeAsync(Pointer, Pointer);
-                hipDeviceGetDefaultMemPool(*mut Pointer, c_int);
-                hipMemPoolSetAttribute(Pointer, c_uint, Pointer);
                 hipStreamBeginCapture(Pointer, c_uint);
                 hipStreamEndCapture(Pointer, *mut Pointer);
                 hipGraphInstantiate(*mut Pointer, Pointer, *mut Pointer, *mut c_char, usize);
@@ -174,5 +171,7 @@ pub const LAUNCH_PARAM_BUFFER_POINTER: usize = 1;
 pub const LAUNCH_PARAM_BUFFER_SIZE: usize = 2;
 /// `HIP_LAUNCH_PARAM_END`.
 pub const LAUNCH_PARAM_END: usize = 3;
-/// `hipMemPoolAttrReleaseThreshold`.
-pub const MEM_POOL_RELEASE_THRESHOLD: c_uint = 4;
+/// `hipDeviceAttributeHostNativeAtomicSupported`.
+pub const ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED: c_uint = 15;
+/// `hipDeviceAttributeImageSupport`.
+pub const ATTRIBUTE_IMAGE_SUPPORT: c_uint = 10_014;

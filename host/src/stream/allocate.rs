@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::Stream;
+use super::{Role, Stream};
 use crate::memory::{Allocation, byte_size};
 use crate::{DeviceBuffer, Error, PitchedBuffer, Result};
 
@@ -26,9 +26,8 @@ impl Stream {
         )
     }
 
-    /// As [`zeros`](Self::zeros), for a temporary: neither making it nor dropping it waits.
-    ///
-    /// It comes from the stream-ordered allocator where the runtime has one. Other devices' kernels cannot use it.
+    /// As [`zeros`](Self::zeros), for a temporary. Dropping it never waits: its memory is kept for the next one of
+    /// about its size, until the stream is dropped or the device needs the room.
     #[doc(alias = "hipMallocAsync")]
     pub fn scratch<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
         // SAFETY: it is zeroed before it is returned.
@@ -40,12 +39,8 @@ impl Stream {
     /// # Safety
     /// Each element must be written before it is read.
     pub unsafe fn scratch_uninit<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
-        if self.capture.is_some() {
-            // SAFETY: by the caller's promise. The graph keeps the buffer.
-            return unsafe { self.uninit(len) };
-        }
         let bytes = byte_size::<T>(len as u128)?;
-        DeviceBuffer::new(self.open.spare.allocate(self.queue(), bytes)?, bytes)
+        DeviceBuffer::new(Arc::new(Allocation::temporary(self.queue(), bytes)?), bytes)
     }
 
     fn zeroed<T: Pod>(&self, mut buffer: DeviceBuffer<T>) -> Result<DeviceBuffer<T>> {
@@ -55,8 +50,8 @@ impl Stream {
 
     /// A buffer made during a capture can be read before any replay, so it is initialised both ways.
     fn now_and_in_graph(&self, mut initialise: impl FnMut(&Self) -> Result<()>) -> Result<()> {
-        if self.capture.is_some() {
-            initialise(&self.share())?;
+        if self.open_capture().is_some() {
+            initialise(&self.share(Role::BesideCapture))?;
         }
         initialise(self)
     }
@@ -70,8 +65,8 @@ impl Stream {
 
     /// Allocates `height` padded rows of `width` elements, and queues their zeroing.
     pub fn zeros_2d<T: Pod>(&self, width: usize, height: usize) -> Result<PitchedBuffer<T>> {
-        let mut buffer = PitchedBuffer::allocate(self.device(), width, height)?;
-        self.now_and_in_graph(|stream| stream.fill_bytes_2d(&mut buffer, 0))?;
+        let buffer = PitchedBuffer::allocate(self.device(), width, height)?;
+        self.now_and_in_graph(|stream| stream.fill_region(buffer.region(), &[0]))?;
         Ok(buffer)
     }
 

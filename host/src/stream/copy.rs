@@ -11,10 +11,11 @@ impl Stream {
     /// Copies between any two of: device buffers on any devices, pinned buffers, their views, and host slices.
     ///
     /// Between buffers it only queues the copy. With ordinary host memory on either side it also
-    /// [synchronises](Self::synchronize). If one side has rows, the other is taken as the same rows without padding.
+    /// waits for the stream. If one side has rows, the other is taken as the same rows without padding.
     ///
     /// # Errors
-    /// [`Error::LengthMismatch`] or [`Error::ShapeMismatch`] unless both sides have the same size.
+    /// [`Error::LengthMismatch`] or [`Error::ShapeMismatch`] unless both sides have the same size. [`Error::Panic`] as
+    /// for [`download`](Self::download); a copy that is only queued passes the poison on if the panic is not known yet.
     #[doc(
         alias = "hipMemcpyAsync",
         alias = "hipMemcpy2DAsync",
@@ -29,7 +30,7 @@ impl Stream {
         }
     }
 
-    /// As [`copy`](Self::copy), but it always synchronises, and tells HIP that the direction is `kind`.
+    /// As [`copy`](Self::copy), but it always waits, and tells HIP that the direction is `kind`.
     ///
     /// # Errors
     /// Also [`Error::WrongCopyKind`], unless `kind` is the real direction or [`CopyKind::Default`].
@@ -50,7 +51,11 @@ impl Stream {
         self.copy_now(&Transfer { kind, ..transfer })
     }
 
-    /// Copies a buffer or view to a new `Vec`, row after row if it has rows, and [synchronises](Self::synchronize).
+    /// Copies a buffer or view to a new `Vec`, row after row if it has rows, and waits for the stream.
+    ///
+    /// # Errors
+    /// [`Error::Panic`] if any of the data comes from a launch that panicked, until it is written again. Also, once,
+    /// for a launch on this stream that has no output to poison.
     pub fn download<T: Pod>(&self, from: impl Source<T>) -> Result<Vec<T>> {
         let len = from
             .locate()
@@ -72,8 +77,8 @@ impl Stream {
         };
         let driver = self.device().driver();
         // Only the plain copy is known to be capturable, and it tells the devices from the addresses.
-        let peers = transfer.peers().filter(|_| self.capture.is_none());
-        self.enqueue(&[from, to], None, &mut |stream| {
+        let peers = transfer.peers().filter(|_| self.open_capture().is_none());
+        self.enqueue(&[from, to], &mut |stream| {
             let (to, from, bytes) = (
                 transfer.to.address(),
                 transfer.from.address(),
@@ -99,18 +104,18 @@ impl Stream {
         let accesses: Vec<_> = transfer.accesses().into_iter().flatten().collect();
         let _current = queue.device.enter()?;
         // The copy itself blocks, so it is made outside the queue's lock. The claims cover it until it is over.
-        let (_, claims) = queue.submit(&accesses, None, &mut |_| Ok(()))?;
+        let (_, claims) = queue.submit(&accesses, &mut |_| Ok(()))?;
         // SAFETY: both sides are borrowed and ordered, and the stream is drained before they are given back.
         let copied = unsafe { transfer.on_stream(queue.device.driver(), queue.handle) };
         let finished = queue.finish();
+        let read = transfer.from.access(Mode::Read);
+        let through = copied.map_err(Error::from).and(finished)?;
+        let poison = read.map_or(Ok(Vec::new()), |read| read.poison())?;
         drop(claims);
-        copied?;
-        queue.report(finished?)?;
-        // Another thread may have taken the panic while the copy waited.
-        if let Some(read) = transfer.from.access(Mode::Read) {
-            read.allocation.uses().check_doubts(&read)?;
-        }
-        queue.device.0.cleanup.finish()
+        queue.dismiss(&poison);
+        queue::report(&poison)?;
+        queue::report(&queue.take_failures(through, |panic| !panic.has_output)?)?;
+        queue.device.tidy_up()
     }
 }
 
@@ -134,7 +139,14 @@ impl Device {
             drained
         };
         // These calls would ruin any capture in the process.
-        graph::unless_capturing(copy).unwrap_or_else(|| self.stream()?.copy_now(transfer))
+        let Some(copied) = graph::unless_capturing(copy) else {
+            return self.stream()?.copy_now(transfer);
+        };
+        copied?;
+        if let Some(written) = transfer.to.access(Mode::Overwrite) {
+            written.allocation.uses().marks.clear(&written.span);
+        }
+        Ok(())
     }
 }
 
@@ -148,7 +160,11 @@ impl<'a> Place<'a> {
     }
 
     pub(crate) fn access(&self, mode: Mode) -> Option<Access<'a>> {
-        self.region().map(|region| region.access(mode))
+        match self {
+            Self::Pageable(..) => None,
+            Self::Linear(region) => Some(region.access(mode)),
+            Self::Rows(plane) => Some(plane.access(mode)),
+        }
     }
 
     fn address(&self) -> Address {
@@ -243,13 +259,10 @@ impl<'a> Transfer<'a> {
     }
 
     fn accesses(&self) -> [Option<Access<'a>>; 2] {
-        // The gaps between rows keep their contents.
-        let mode = if self.rows.is_some() {
-            Mode::Update
-        } else {
-            Mode::Overwrite
-        };
-        [self.from.access(Mode::Read), self.to.access(mode)]
+        [
+            self.from.access(Mode::Read),
+            self.to.access(Mode::Overwrite),
+        ]
     }
 
     fn is_tracked(&self) -> bool {

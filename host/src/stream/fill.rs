@@ -3,7 +3,7 @@ use bytemuck::Pod;
 use super::Stream;
 use crate::Result;
 use crate::arg::{Write, Write2d};
-use crate::driver::{self, Address, CopyKind, Driver, StreamHandle};
+use crate::driver::{self, Address, CopyKind, Driver, Extent, Rows, StreamHandle};
 use crate::memory::{Mode, Plane, Region};
 use crate::raw::code;
 
@@ -20,13 +20,13 @@ impl Stream {
         self.fill_plane(to.view_mut().plane, byte)
     }
 
-    fn fill_region(&self, to: Region<'_>, pattern: &[u8]) -> Result<()> {
+    pub(super) fn fill_region(&self, to: Region<'_>, pattern: &[u8]) -> Result<()> {
         to.allocation.check_reach(self.device())?;
         if to.bytes == 0 {
             return Ok(());
         }
         let driver = self.device().driver();
-        self.enqueue(&[to.access(Mode::Overwrite)], None, &mut |stream| {
+        self.enqueue(&[to.access(Mode::Overwrite)], &mut |stream| {
             // SAFETY: the region is tracked, reachable, and a whole number of patterns.
             unsafe { repeat(driver, to.address(), to.bytes, pattern, stream) }
         })
@@ -38,11 +38,39 @@ impl Stream {
             return Ok(());
         }
         let driver = self.device().driver();
-        self.enqueue(&[to.region.access(Mode::Update)], None, &mut |stream| {
-            // SAFETY: the rows are tracked, reachable, and inside their allocation.
-            unsafe { driver.fill_2d_async(to.rows(), byte, to.extent, stream) }
+        let (rows, extent) = (to.rows(), to.extent);
+        // SAFETY: the rows are tracked, reachable, and inside their allocation.
+        self.enqueue(&[to.access(Mode::Overwrite)], &mut |stream| unsafe {
+            match driver.fill_2d_async(rows, byte, extent, stream) {
+                // ROCm 5.7 to 6.1 cannot capture the call, and leave the capture as it was.
+                Err(error)
+                    if error.code() == code::INVALID_VALUE && self.open_capture().is_some() =>
+                {
+                    fill_each_row(driver, rows, byte, extent, stream)
+                }
+                result => result,
+            }
         })
     }
+}
+
+/// # Safety
+/// As [`driver::Memory::fill_2d_async`].
+unsafe fn fill_each_row(
+    driver: &dyn Driver,
+    to: Rows,
+    byte: u8,
+    Extent { width, height }: Extent,
+    stream: StreamHandle,
+) -> driver::Result<()> {
+    let (width, height) = match width == to.pitch {
+        true => (width * height, 1),
+        false => (width, height),
+    };
+    (0..height).try_for_each(|row| {
+        // SAFETY: by the caller's promise.
+        unsafe { driver.fill_async(to.address.offset(row * to.pitch), byte, width, stream) }
+    })
 }
 
 /// Fills `bytes` bytes with copies of `pattern`, reading no host memory, so that it never waits and can be captured.

@@ -45,7 +45,7 @@ impl<'a> ForeignWork<'a> {
     /// Declares a buffer or view that the work writes.
     pub fn writes<T: Pod>(mut self, memory: &'a mut impl Destination<T>) -> Self {
         self.accesses
-            .extend(memory.locate_mut().0.access(Mode::Update));
+            .extend(memory.locate_mut().0.access(Mode::Write));
         self
     }
 
@@ -60,11 +60,11 @@ impl<'a> ForeignWork<'a> {
         let _current = stream.device().enter()?;
         let _claims = Claims::all(&accesses);
         // Once for the waits and once to take a number behind the work, which runs under none of this crate's locks.
-        stream.enqueue(&accesses, None, &mut |_| Ok(()))?;
+        stream.enqueue(&accesses, &mut |_| Ok(()))?;
         let outcome =
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| queue_work(stream.as_raw())));
-        let tracked = stream.enqueue(&accesses, None, &mut |_| Ok(()));
-        if tracked.is_err() && stream.capture.is_none() {
+        let tracked = stream.enqueue(&accesses, &mut |_| Ok(()));
+        if tracked.is_err() && stream.open_capture().is_none() {
             // The buffers do not know of the work, so it has to end now.
             stream.queue().finish().ok();
         }

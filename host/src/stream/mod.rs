@@ -2,7 +2,6 @@ mod allocate;
 mod copy;
 mod fill;
 mod foreign;
-mod spare;
 
 use std::ffi::c_void;
 use std::fmt;
@@ -10,9 +9,8 @@ use std::sync::Arc;
 
 pub use foreign::ForeignWork;
 
-use self::spare::Spare;
-use crate::driver::{StreamFlags, StreamHandle};
-use crate::graph::Capture;
+use crate::driver::{self, Address, StreamFlags, StreamHandle};
+use crate::graph::{self, Capture};
 use crate::memory::Access;
 use crate::owned::Owned;
 use crate::queue::{Call, Queue};
@@ -23,19 +21,26 @@ use crate::{Device, Error, Module, Result};
 /// Dropping it waits for its work.
 pub struct Stream {
     open: Arc<Open>,
-    /// Set on the stream that [`Stream::capture`] lends.
-    pub(crate) capture: Option<Capture>,
+    pub(crate) role: Role,
+}
+
+/// What a handle to a queue does with its work.
+pub(crate) enum Role {
+    /// Queues it, unless the calling thread is inside the stream's own [`Stream::capture`].
+    Plain,
+    /// Records it. This is the stream that [`Stream::capture`] lends.
+    Capturing(Capture),
+    /// Queues it, even inside that capture.
+    BesideCapture,
 }
 
 /// Closes the queue once the stream and its graphs are gone.
 struct Open {
     queue: Arc<Queue>,
-    spare: Spare,
 }
 
 impl Drop for Open {
     fn drop(&mut self) {
-        self.spare.clear();
         self.queue.close();
     }
 }
@@ -63,7 +68,7 @@ impl Device {
 
     /// The device must be current.
     pub(crate) fn create_stream(&self, flags: StreamFlags) -> Result<Owned<StreamHandle>> {
-        let handle = self.driver().create_stream(flags)?;
+        let handle = self.with_room(|| Ok(self.driver().create_stream(flags)?))?;
         // SAFETY: the stream is new.
         Ok(unsafe { Owned::new(self, handle) })
     }
@@ -72,11 +77,8 @@ impl Device {
 impl Stream {
     fn over(queue: Arc<Queue>) -> Self {
         Self {
-            open: Arc::new(Open {
-                queue,
-                spare: Spare::default(),
-            }),
-            capture: None,
+            open: Arc::new(Open { queue }),
+            role: Role::Plain,
         }
     }
 
@@ -93,8 +95,7 @@ impl Stream {
 
     /// Its `hipStream_t`, or `CUstream`. See [`foreign`](Self::foreign) for work that uses this crate's buffers.
     pub fn as_raw(&self) -> *mut c_void {
-        self.capture
-            .as_ref()
+        self.open_capture()
             .map_or(self.queue().handle, Capture::handle)
             .0
     }
@@ -107,14 +108,14 @@ impl Stream {
     /// Waits for all work queued so far, and prints what its kernels printed.
     ///
     /// # Errors
-    /// [`Error::Panic`] if one of its kernels panicked, or one whose results it used. A panic is returned once, to
-    /// whichever thread asks first, and the stream then works again. Another thread gets it on using the data in
-    /// doubt. [`Error::Deferred`] if a drop has failed.
+    /// [`Error::Panic`] for the first of its kernels that panicked, or of those whose results it used. That is returned
+    /// once, to whichever thread asks first, and the stream then works again; what the launch wrote stays poisoned.
+    /// [`Error::Deferred`] if a drop has failed.
     #[doc(alias = "hipStreamSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
         let queue = self.live_queue("a synchronisation")?;
         queue.report(queue.finish()?)?;
-        queue.device.0.cleanup.finish()
+        queue.device.tidy_up()
     }
 
     /// Whether all its work has finished, without waiting.
@@ -125,9 +126,7 @@ impl Stream {
     pub fn is_idle(&self) -> Result<bool> {
         let queue = self.live_queue("a query")?;
         let through = queue.submitted();
-        let _current = queue.device.enter()?;
-        // SAFETY: the stream is live.
-        let is_idle = unsafe { queue.device.driver().query_stream(queue.handle) }?;
+        let is_idle = queue.is_idle()?;
         if is_idle {
             queue.settle(through)?;
             queue.report(through)?;
@@ -150,33 +149,62 @@ impl Stream {
         &self.open.queue
     }
 
-    /// The queue, for an operation that cannot be captured.
-    pub(crate) fn live_queue(&self, operation: &'static str) -> Result<&Arc<Queue>> {
-        if self.capture.is_some() {
-            Err(Error::NotCapturable(operation))
-        } else {
-            Ok(self.queue())
+    pub(crate) fn open_capture(&self) -> Option<&Capture> {
+        match &self.role {
+            Role::Capturing(capture) => Some(capture),
+            Role::Plain | Role::BesideCapture => None,
         }
     }
 
-    /// Another handle to the same queue, which captures nothing.
-    pub(crate) fn share(&self) -> Self {
+    /// The queue, for an operation that cannot be captured.
+    #[inline]
+    pub(crate) fn live_queue(&self, operation: &'static str) -> Result<&Arc<Queue>> {
+        match self.role {
+            Role::Capturing(_) => Err(Error::NotCapturable(operation)),
+            // It would run at once, ahead of the recorded work, and be missing from the replays.
+            Role::Plain if graph::is_capturing_here(self.queue()) => Err(Error::NotCapturable(
+                "work on the outer stream; use the stream that `capture` passes to its closure",
+            )),
+            Role::Plain | Role::BesideCapture => Ok(self.queue()),
+        }
+    }
+
+    /// Another handle to the same queue.
+    pub(crate) fn share(&self, role: Role) -> Self {
         Self {
             open: self.open.clone(),
-            capture: None,
+            role,
         }
     }
 
     /// Queues or captures one operation. `accesses` must cover all the memory that `call` makes it touch.
-    pub(crate) fn enqueue(
+    pub(crate) fn enqueue(&self, accesses: &[Access<'_>], call: Call<'_>) -> Result<()> {
+        match self.open_capture() {
+            None => self.live_queue("work")?.submit(accesses, call).map(drop),
+            Some(capture) => capture.record(accesses, call),
+        }
+    }
+
+    /// As `enqueue`, for a kernel of `module`. `call` also gets the control block to pass it.
+    #[inline]
+    pub(crate) fn enqueue_launch(
         &self,
         accesses: &[Access<'_>],
-        kernel: Option<(&Module, usize)>,
-        call: Call<'_>,
+        module: &Module,
+        prints: bool,
+        mut call: impl FnMut(StreamHandle, Address) -> driver::Result<()>,
     ) -> Result<()> {
-        match &self.capture {
-            None => self.queue().submit(accesses, kernel, call).map(drop),
-            Some(capture) => capture.record(self.device(), accesses, kernel, call),
+        if prints {
+            self.queue().prepare_to_print()?;
+        }
+        match self.open_capture() {
+            None => self
+                .live_queue("a launch")?
+                .launch(accesses, module, prints, call),
+            Some(capture) => {
+                let control = self.queue().control(capture.add_launch(module, prints));
+                capture.record(accesses, &mut |stream| call(stream, control))
+            }
         }
     }
 }

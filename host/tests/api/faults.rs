@@ -2,7 +2,7 @@ use redwave::{Device, Error, Grid};
 use redwave_harness::{Result, Test, tests};
 
 use crate::kernels::{Kernels, image_for};
-use crate::support::{assert_fails, live_handles, peer_of, sim_function, simulated};
+use crate::support::{assert_fails, fail_call, live_handles, peer_of, sim_function, simulated};
 
 pub(crate) fn tests() -> Vec<Test> {
     let tests = tests![
@@ -11,12 +11,6 @@ pub(crate) fn tests() -> Vec<Test> {
         a_lost_device_is_a_typed_error
     ];
     tests.into_iter().map(|test| test.alone(&[])).collect()
-}
-
-/// Makes the `nth` call from now fail, or none for 0. Returns how many calls were made since the last time.
-fn fail_call(nth: u64) -> u64 {
-    // SAFETY: this is the function's type.
-    unsafe { sim_function::<extern "C" fn(u64) -> u64>("redwaveSimFailCall")(nth) }
 }
 
 /// A little of everything.

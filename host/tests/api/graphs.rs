@@ -10,6 +10,7 @@ pub(crate) fn tests() -> Vec<Test> {
         a_graph_runs_only_when_replayed_and_keeps_its_buffers,
         a_replay_is_refused_while_the_host_borrows_its_memory,
         a_capture_refuses_what_needs_the_host_and_disturbs_nothing,
+        the_outer_stream_is_refused_inside_its_capture,
     ];
     let drops = Test::new(
         "a_drop_during_a_capture_is_put_off",
@@ -71,7 +72,7 @@ fn a_replay_is_refused_while_the_host_borrows_its_memory() -> Result {
 
 fn a_capture_refuses_what_needs_the_host_and_disturbs_nothing() -> Result {
     let gpu = gpu()?;
-    let stream = gpu.stream()?;
+    let (stream, other) = (gpu.stream()?, gpu.stream()?);
     let mut buffer = stream.upload(&[1, 2])?;
     let graph = stream.capture(|capturing| {
         assert_fails!(capturing.download(&buffer), Error::NotCapturable(_));
@@ -81,8 +82,8 @@ fn a_capture_refuses_what_needs_the_host_and_disturbs_nothing() -> Result {
         assert_fails!(capturing.capture(|_| Ok(())), Error::NotCapturable(_));
         gpu.copy([3, 4], &mut buffer)?;
         gpu.synchronize()?;
-        assert_eq!(stream.download(&buffer)?, [3, 4]);
-        assert_eq!(stream.download(capturing.zeros::<u8>(1)?)?, [0]);
+        assert_eq!(other.download(&buffer)?, [3, 4]);
+        assert_eq!(other.download(capturing.zeros::<u8>(1)?)?, [0]);
         capturing.fill(&mut buffer, 0)
     })?;
     assert_fails!(
@@ -91,6 +92,42 @@ fn a_capture_refuses_what_needs_the_host_and_disturbs_nothing() -> Result {
     );
     graph.replay()?;
     assert_eq!(stream.download(&buffer)?, [0, 0]);
+    Ok(())
+}
+
+fn the_outer_stream_is_refused_inside_its_capture() -> Result {
+    let gpu = gpu()?;
+    let (outer, other) = (gpu.stream()?, gpu.stream()?);
+    let (source, mut buffer) = (outer.upload(&[1])?, outer.zeros(1)?);
+    let (earlier, event) = (
+        outer.capture(|stream| stream.fill(&mut buffer, 2))?,
+        other.record()?,
+    );
+    outer.capture(|_| {
+        let outcomes = [
+            outer.fill(&mut buffer, 3),
+            outer.copy(&source, &mut buffer),
+            outer.copy([4], &mut buffer),
+            outer.download(&source).map(drop),
+            outer.scratch::<u8>(1).map(drop),
+            outer.foreign().writes(&mut buffer).run(|_| unreachable!()),
+            outer.wait(&event),
+            outer.record().map(drop),
+            outer.synchronize(),
+            outer.capture(|_| Ok(())).map(drop),
+            other.capture(|_| outer.fill(&mut buffer, 5)).map(drop),
+            earlier.replay(),
+        ];
+        for outcome in outcomes {
+            assert_fails!(outcome, Error::NotCapturable(what) if what.contains("the outer stream"));
+        }
+        // Another thread that shares the stream knows nothing of the capture.
+        let seen = thread::scope(|scope| scope.spawn(|| outer.download(&buffer)).join().unwrap());
+        assert_eq!(seen?, [0]);
+        Ok(())
+    })?;
+    earlier.replay()?;
+    assert_eq!(outer.download(&buffer)?, [2]);
     Ok(())
 }
 

@@ -67,6 +67,16 @@ KERNEL void increment(Control *, u32 *to, u64 len) {
         to[place()] += 1;
 }
 
+// One block, with a thread and a word of launch-sized shared memory for each element.
+KERNEL void reverse(Control *, u32 offset, u32 words, u32 *to, u64 len) {
+    extern __attribute__((shared)) u32 staged[];
+    staged[offset / 4 + thread()] = to[place()];
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+    __builtin_amdgcn_s_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+    to[thread()] = staged[offset / 4 + words - 1 - thread()];
+}
+
 // Without a signature, as if from another project.
 DEVICE u32 offsets[2] = {10, 20};
 

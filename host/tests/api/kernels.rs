@@ -56,7 +56,11 @@ static DOUBLE_2D: Signature = kernel(
     &[of::<u32>(Kind::View2d), of::<u32>(Kind::Output2d)],
 );
 static INCREMENT: Signature = kernel("increment", &[of::<u32>(Kind::Atomics)]);
-static ALL: [&Signature; 5] = [&GATHER, &GREET, &MIXED, &DOUBLE_2D, &INCREMENT];
+static REVERSE: Signature = kernel(
+    "reverse",
+    &[of::<u32>(Kind::DynamicShared), of::<u32>(Kind::Output)],
+);
+static ALL: [&Signature; 6] = [&GATHER, &GREET, &MIXED, &DOUBLE_2D, &INCREMENT, &REVERSE];
 
 fn signatures() -> Signatures {
     let describe = |ours: &&Signature| {
@@ -244,5 +248,26 @@ impl Kernels {
         mut to: impl DeviceWrite<u32>,
     ) -> redwave::Result<()> {
         launch!(self, INCREMENT, stream, grid, device_write(&mut to))
+    }
+
+    /// As the launcher for `Atomics<u32, System>`, for up to 64 elements.
+    pub(crate) fn increment_on_system(
+        &self,
+        stream: &Stream,
+        mut to: impl Write<u32>,
+    ) -> redwave::Result<()> {
+        launch!(self, INCREMENT, stream, Grid::blocks(1), write(&mut to))
+    }
+
+    pub(crate) fn reverse(&self, stream: &Stream, mut to: impl Write<u32>) -> redwave::Result<()> {
+        let len = to.len();
+        launch!(
+            self,
+            REVERSE,
+            stream,
+            Grid::new(1, len),
+            dynamic_shared::<u32>(len),
+            write(&mut to)
+        )
     }
 }

@@ -231,10 +231,8 @@ fn kernels_get_only_memory_that_their_device_reaches() -> Result {
         kernels.increment(&stream, grid, &mut remote),
         LaunchError::NotLocal { .. }
     );
-    assert_fails!(
-        kernels.gather(&stream, grid, peer.stream()?.scratch(2)?, &pinned, &mut out),
-        Error::Unreachable { .. }
-    );
+    kernels.gather(&stream, grid, peer.stream()?.scratch(2)?, &pinned, &mut out)?;
+    assert_eq!(stream.download(&out)?, [0, 0]);
     assert_fails!(
         kernels.gather(&stream, grid, simulated()?.pinned(2)?, &pinned, &mut out),
         Error::DifferentRuntimes

@@ -70,8 +70,7 @@ fn signatures_match() -> Result {
         hipEventCreateWithFlags(_ _) hipEventDestroy(_) hipEventRecord(_ _) hipEventSynchronize(_)
         hipEventQuery(_) hipEventElapsedTime(_ _ _) hipModuleLoadData(_ _) hipModuleUnload(_)
         hipModuleGetFunction(_ _ _) hipModuleGetGlobal(_ _ _ _) hipModuleLaunchKernel(_ _ _ _ _ _ _ _ _ _ _)
-        hipDeviceGetAttribute(_ _ _) hipFreeHost(_) hipMemsetD32Async(_ _ _ _) hipMallocAsync(_ _ _)
-        hipFreeAsync(_ _) hipDeviceGetDefaultMemPool(_ _) hipMemPoolSetAttribute(_ _ _)
+        hipDeviceGetAttribute(_ _ _) hipFreeHost(_) hipMemsetD32Async(_ _ _ _) hipGetLastError()
         hipStreamBeginCapture(_ _) hipStreamEndCapture(_ _) hipGraphInstantiate(_ _ _ _ _)
         hipGraphLaunch(_ _) hipGraphExecDestroy(_) hipGraphDestroy(_)
         hipExtLaunchMultiKernelMultiDevice(_ _ _)
@@ -177,8 +176,12 @@ fn constants_match() -> Result {
         ),
         (StreamFlags::NON_BLOCKING.bits(), sys::hipStreamNonBlocking),
         (
-            hip::MEM_POOL_RELEASE_THRESHOLD,
-            sys::hipMemPoolAttr::hipMemPoolAttrReleaseThreshold as u32,
+            hip::ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED,
+            sys::hipDeviceAttribute_t::hipDeviceAttributeHostNativeAtomicSupported as u32,
+        ),
+        (
+            hip::ATTRIBUTE_IMAGE_SUPPORT,
+            sys::hipDeviceAttribute_t::hipDeviceAttributeImageSupport as u32,
         ),
     ];
     for (index, (ours, theirs)) in pairs.into_iter().enumerate() {

@@ -77,10 +77,14 @@ fn real_hip_resolves_and_has_no_device(path: &Path) -> Result {
     );
     assert!(
         hip.hipGraphLaunch.is_some()
-            && hip.hipMallocAsync.is_some()
+            && hip.hipGetLastError.is_some()
             && hip.hipMemsetD32Async.is_some()
     );
     let error = Runtime::from_hip(open()?).unwrap_err();
+    if version < 50_700_000 {
+        assert_fails!(Err::<(), _>(error), Error::OldHip { library, .. } if Path::new(&library) == path);
+        return Ok(());
+    }
     assert_eq!(
         error.to_string(),
         "no device on the platform `amd`: hipGetDeviceCount failed with hipErrorNoDevice (100)"
@@ -107,10 +111,13 @@ fn a_platform_is_chosen_by_name() -> Result {
 fn a_named_platform_never_falls_back() -> Result {
     without_a_gpu()?;
     match Device::open(0) {
-        Err(Error::NoDevice {
-            platform: Platform::Amd,
-            ..
-        }) => {}
+        Err(
+            Error::NoDevice {
+                platform: Platform::Amd,
+                ..
+            }
+            | Error::OldHip { .. },
+        ) => {}
         Err(Error::LibraryNotFound { tried, .. }) if !cfg!(feature = "linked") => {
             assert!(tried.len() >= 4)
         }
@@ -121,7 +128,7 @@ fn a_named_platform_never_falls_back() -> Result {
 
 fn rocm_path_needs_only_a_versioned_file() -> Result {
     let root = tempfile::tempdir()?;
-    let library = root.path().join("lib/libamdhip64.so.7");
+    let library = root.path().join("lib/libamdhip64.so.8");
     std::fs::create_dir(root.path().join("lib"))?;
     output_of(
         tool("cc")?
@@ -168,17 +175,10 @@ fn both_property_layouts_give_the_same_device() -> Result {
 
 fn optional_functions_may_be_missing() -> Result {
     let optional = |name: &str| {
-        [
-            "Graph",
-            "Capture",
-            "Pool",
-            "MallocAsync",
-            "FreeAsync",
-            "D32",
-        ]
-        .iter()
-        .any(|part| name.contains(part))
-        .then(null)
+        ["Graph", "Capture", "GetLastError", "GetAttribute", "D32"]
+            .iter()
+            .any(|part| name.contains(part))
+            .then(null)
     };
     let gpu = simulator_without(optional)?.device(0)?;
     let (kernels, stream) = (Kernels::load(&gpu)?, gpu.stream()?);

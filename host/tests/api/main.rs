@@ -9,6 +9,9 @@ mod layout;
 mod libraries;
 mod memory;
 mod panics;
+mod poison;
+mod runtimes;
+mod scratch;
 mod streams;
 mod support;
 
@@ -21,6 +24,9 @@ fn main() -> std::process::ExitCode {
         libraries::tests(),
         memory::tests(),
         panics::tests(),
+        poison::tests(),
+        runtimes::tests(),
+        scratch::tests(),
         streams::tests(),
     ];
     redwave_harness::run(modules.into_iter().flatten().collect())

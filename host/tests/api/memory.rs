@@ -11,29 +11,9 @@ pub(crate) fn tests() -> Vec<Test> {
         rows_keep_their_padding_apart,
         pinned_memory_takes_every_flag,
         empty_buffers_work_everywhere,
-        a_small_temporary_is_reused_only_once_it_is_dropped,
         bad_sizes_are_typed_errors,
         raw_pointers_go_both_ways,
     ]
-}
-
-fn a_small_temporary_is_reused_only_once_it_is_dropped() -> Result {
-    let gpu = gpu()?;
-    let (stream, other) = (gpu.stream()?, gpu.stream()?);
-    let (mut kept, mut copy) = (stream.scratch::<u32>(100)?, other.zeros(100)?);
-    let mut dropped = stream.scratch::<u32>(100)?;
-    stream.fill(&mut kept, 1)?;
-    stream.fill(&mut dropped, 2)?;
-    other.copy(&dropped, &mut copy)?;
-    let address = dropped.as_ptr();
-    drop(dropped);
-
-    let again = stream.scratch::<u32>(100)?;
-    assert_eq!(again.as_ptr(), address);
-    for (buffer, value) in [(&again, 0), (&kept, 1), (&copy, 2)] {
-        assert_eq!(stream.download(buffer)?, [value; 100]);
-    }
-    Ok(())
 }
 
 fn copies_go_in_every_direction() -> Result {

@@ -66,6 +66,7 @@ fn a_panic_says_where_and_why() -> Result {
          index out of bounds: the len is 1000 but the index is 1000"
     );
     assert_fails!(Err::<(), _>(error), Error::Panic(panic) if panic.bounds == Some(Bounds { index: 1000, len: 1000 }));
+    out.clear_poison();
     assert_eq!(stream.download(out.slice(999..)?)?, [9, 0]);
     Ok(())
 }
@@ -82,7 +83,7 @@ fn every_wait_reports_a_panic_once() -> Result {
             3 => block_on(stream.finished()),
             4 => out.read().map(drop),
             5 => bench.gpu.copy(&out, &mut [0; 1001][..]),
-            6 => stream.upload(&[0]).map(drop),
+            6 => stream.download(&out).map(drop),
             _ => std::iter::repeat_with(|| stream.is_idle())
                 .find(|idle| !matches!(idle, Ok(false)))
                 .unwrap()
@@ -108,7 +109,8 @@ fn a_panic_follows_its_data_through_other_streams() -> Result {
         assert_fails!(third.download(&copy), Error::Panic(_));
         assert_fails!(second.synchronize(), Error::Panic(_));
         assert_eq!(stream.synchronize().is_ok(), origin_asks_first);
-        third.download(&copy)?;
+        assert_fails!(third.download(&copy), Error::Panic(_));
+        third.synchronize()?;
     }
     Ok(())
 }

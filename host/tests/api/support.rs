@@ -64,6 +64,12 @@ pub(crate) fn live_handles() -> u64 {
     unsafe { sim_function::<extern "C" fn() -> u64>("redwaveSimLiveHandles")() }
 }
 
+/// Makes the `nth` call from now fail, or none for 0. Returns how many calls were made since the last time.
+pub(crate) fn fail_call(nth: u64) -> u64 {
+    // SAFETY: this is the function's type.
+    unsafe { sim_function::<extern "C" fn(u64) -> u64>("redwaveSimFailCall")(nth) }
+}
+
 pub(crate) fn block_on<F: Future>(future: F) -> F::Output {
     struct Unpark(Thread);
 

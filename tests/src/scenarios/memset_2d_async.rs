@@ -3,11 +3,12 @@
 use std::{panic, thread};
 
 use anyhow::Result;
-use redwave::{PinnedBuffer, PitchedBuffer, Stream};
+use redwave::{PinnedBuffer, Stream};
 
 use crate::Machine;
 use crate::data::check;
 use crate::machine::free_host_memory;
+use crate::pitched::Rows;
 
 /// The original's width, which on AMD is also its pitch, and one that leaves padding.
 const WIDTHS: [usize; 2] = [256, 250];
@@ -42,30 +43,36 @@ fn square_then_fill(machine: &Machine, width: usize) -> Result<()> {
     let inputs: Vec<_> = (0..width * height)
         .map(|index| (index + index / width) as i8)
         .collect();
-    let mut input = stream.zeros_2d::<i8>(width, height)?;
-    let mut output = stream.zeros_2d::<i8>(width, height)?;
-    gpu.device.copy(&inputs, &mut input)?;
+    let mut input = Rows::new(machine, &stream, width, height)?;
+    let mut output = Rows::new(machine, &stream, width, height)?;
+    input.write(|input| gpu.device.copy(&inputs, input))?;
+    let square = |output: &mut Rows| {
+        input.read(|input| {
+            output.write(|output| {
+                gpu.kernels
+                    .vector_square_pitched(&stream, grid, input, output)
+            })
+        })
+    };
 
     let mut found = vec![-1; inputs.len()];
-    gpu.kernels
-        .vector_square_pitched(&stream, grid, &input, &mut output)?;
+    square(&mut output)?;
     stream.synchronize()?;
-    gpu.device.copy(&output, &mut found)?;
+    output.read(|output| gpu.device.copy(output, &mut found))?;
     check(&format!("the squares of width {width}"), &found, |index| {
         inputs[index].wrapping_mul(inputs[index])
     })?;
 
     for round in 0..rounds(machine) {
         let value = fill_value(round);
-        gpu.kernels
-            .vector_square_pitched(&stream, grid, &input, &mut output)?;
-        stream.fill_bytes_2d(&mut output, value.cast_unsigned())?;
+        square(&mut output)?;
+        output.write(|output| stream.fill_bytes_2d(output, value.cast_unsigned()))?;
         stream.synchronize()?;
-        gpu.device.copy(&output, &mut found)?;
+        output.read(|output| gpu.device.copy(output, &mut found))?;
         let what = format!("the fill after the kernel in round {round}, width {width}");
         check(&what, &found, |_| value)?;
     }
-    Ok(())
+    input.free().and(output.free())
 }
 
 fn fill_spares_the_gaps(machine: &Machine) -> Result<()> {
@@ -84,7 +91,7 @@ fn fill_spares_the_gaps(machine: &Machine) -> Result<()> {
 
 /// What one thread fills, and where it copies that to.
 struct Job {
-    rows: PitchedBuffer<i8>,
+    rows: Rows,
     copy: HostRows,
 }
 
@@ -96,11 +103,12 @@ enum HostRows {
 
 impl Job {
     fn queue(&mut self, stream: &Stream, value: i8) -> redwave::Result<()> {
-        stream.fill_bytes_2d(&mut self.rows, value.cast_unsigned())?;
-        match &mut self.copy {
-            HostRows::Pageable(copy) => stream.copy(&self.rows, copy),
-            HostRows::Pinned(copy) => stream.copy(&self.rows, copy),
-        }
+        self.rows
+            .write(|rows| stream.fill_bytes_2d(rows, value.cast_unsigned()))?;
+        self.rows.read(|rows| match &mut self.copy {
+            HostRows::Pageable(copy) => stream.copy(rows, copy),
+            HostRows::Pinned(copy) => stream.copy(rows, copy),
+        })
     }
 
     fn check(&self, what: &str, value: i8) -> Result<()> {
@@ -131,7 +139,7 @@ fn fill_from_threads(machine: &Machine, threads: usize, width: usize) -> Result<
             0 => HostRows::Pageable(vec![-1; width * height]),
             _ => HostRows::Pinned(gpu.device.pinned(width * height)?),
         };
-        let rows = stream.zeros_2d(width, height)?;
+        let rows = Rows::new(machine, stream, width, height)?;
         jobs.push(Job { rows, copy });
     }
     for round in 0..rounds(machine) {
@@ -152,5 +160,5 @@ fn fill_from_threads(machine: &Machine, threads: usize, width: usize) -> Result<
             job.check(&what, fill_value(round + index))?;
         }
     }
-    Ok(())
+    jobs.into_iter().try_for_each(|job| job.rows.free())
 }

@@ -13,7 +13,35 @@ pub(crate) fn tests() -> Vec<Test> {
         a_failure_of_each_call_in_turn_is_reported_and_leaks_nothing,
         a_device_lost_under_a_kernel_is_reported_and_spares_the_other,
     ];
-    tests.into_iter().map(|test| simulated(test, &[])).collect()
+    let mut tests: Vec<_> = tests.into_iter().map(|test| simulated(test, &[])).collect();
+    for (runtime, processor) in [("5.7", "gfx942"), ("7.2,no-images", "gfx1201")] {
+        let name = format!("pitched_scenarios_pass_without_images({runtime}, {processor})");
+        let settings = [
+            ("REDWAVE_SIM_RUNTIME", runtime),
+            ("REDWAVE_SIM_ARCH", processor),
+        ];
+        tests.push(simulated(
+            Test::new(name, pitched_scenarios_pass),
+            &settings,
+        ));
+    }
+    tests
+}
+
+fn pitched_scenarios_pass() -> Result {
+    let machine = Machine::open(Scale::Reduced, redwave_kernels::load)?;
+    for name in [
+        "memset_2d_async::after_a_kernel",
+        "memset_2d_async::from_many_threads",
+    ] {
+        let scenario = SCENARIOS
+            .iter()
+            .find(|scenario| scenario.name == name)
+            .unwrap();
+        (scenario.run)(&machine)?;
+        assert!(machine.take_notes()[0].starts_with("hipMallocPitch needs"));
+    }
+    Ok(())
 }
 
 /// The code that a failed call returned, from whichever layer made the call.

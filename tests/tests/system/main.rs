@@ -1,6 +1,7 @@
 //! The scenarios under test themselves, and the host crate with Rust kernels under faults and load.
 
 mod can_fail;
+mod exits;
 mod faults;
 mod runner;
 mod stored;
@@ -12,8 +13,12 @@ mod workloads;
 redwave_device::kernels!(@unbuilt);
 
 fn main() -> std::process::ExitCode {
+    if let Some(exit) = exits::run_program() {
+        return exit;
+    }
     let modules = [
         can_fail::tests(),
+        exits::tests(),
         faults::tests(),
         runner::tests(),
         stored::tests(),

@@ -6,8 +6,9 @@ use std::{mem, thread};
 
 use redwave::raw::Library;
 use redwave::{Device, Error, Grid, Runtime, Stream};
+
 use redwave_harness::{Result, Test, tests};
-use redwave_kernels::Kernels;
+use redwave_kernels::{Kernels, Sum};
 
 use crate::support::{ALLOCATIONS, simulated};
 
@@ -19,12 +20,16 @@ pub(crate) fn tests() -> Vec<Test> {
         a_forgotten_stream_still_orders_its_kernels,
         a_graph_of_kernels_replays_on_new_inputs,
         a_panic_is_an_error_and_the_next_launch_works,
-        a_panic_that_one_thread_took_still_stops_another_using_its_data,
+        a_failed_launchs_output_cannot_be_read_until_it_is_written_again,
+        work_on_the_outer_stream_inside_a_capture_is_refused,
     ];
     tests.push(simulated(
         Test::new("a_launch_allocates_nothing", a_launch_allocates_nothing),
         &[],
     ));
+    let name = "the_library_is_right_where_pools_lose_data";
+    let test = Test::new(name, the_library_is_right_where_pools_lose_data);
+    tests.push(simulated(test, &[("REDWAVE_SIM_RUNTIME", "7.2")]));
     tests
 }
 
@@ -103,43 +108,68 @@ fn a_panic_is_an_error_and_the_next_launch_works() -> Result {
     Ok(())
 }
 
-fn a_panic_that_one_thread_took_still_stops_another_using_its_data() -> Result {
+fn a_failed_launchs_output_cannot_be_read_until_it_is_written_again() -> Result {
     let (gpu, kernels, stream) = open()?;
     let (input, grid, other) = (stream.upload(&ramp(1))?, Grid::covering(LEN), gpu.stream()?);
-    let (mut sums, mut derived) = (gpu.pinned(LEN)?, stream.zeros(LEN)?);
-    for way in 0..5 {
-        kernels.vector_add(&stream, grid, &input, input.slice(1..)?, &mut sums)?;
-        let taken = thread::scope(|scope| scope.spawn(|| stream.synchronize()).join().unwrap());
-        assert!(matches!(taken, Err(Error::Panic(_))), "{taken:?}");
-        assert_eq!(
-            stream.download(&input)?,
-            ramp(1),
-            "other data is not in doubt"
-        );
+    let (mut before, mut after) = (stream.zeros(LEN)?, stream.zeros(LEN)?);
+    let (mut bad, mut derived) = (gpu.pinned(LEN)?, stream.zeros(LEN)?);
+    kernels.vector_add(&stream, grid, &input, &input, &mut before)?;
+    kernels.vector_add(&stream, grid, &input, input.slice(1..)?, &mut bad)?;
+    kernels.vector_add(&other, grid, &input, &bad, &mut derived)?;
+    kernels.vector_add(&stream, grid, &input, &before, &mut after)?;
+    assert_eq!(stream.download(&before)?, ramp(2));
+    assert_eq!(stream.download(&after)?, ramp(3));
 
-        let mut use_sums = || match way {
-            0 => stream.download(&sums).map(drop),
-            1 => other.download(&sums).map(drop),
-            2 => sums.read().map(drop),
-            3 => gpu.copy(&sums, &mut derived),
-            _ => kernels.vector_add(&stream, grid, &sums, &input, &mut derived),
-        };
-        let outcome = use_sums();
-        assert!(
-            matches!(outcome, Err(Error::Panic(_))),
-            "{way}: {outcome:?}"
-        );
-        use_sums()?;
-        stream.synchronize()?;
-    }
+    let mut read_every_way = || {
+        let outcomes = [
+            stream.download(&bad).map(drop),
+            other.download(&bad).map(drop),
+            other.download(&derived).map(drop),
+            bad.read().map(drop),
+            gpu.copy(&bad, &mut after),
+            kernels.vector_add(&stream, grid, &derived, &input, &mut after),
+        ];
+        for (way, outcome) in outcomes.iter().enumerate() {
+            assert!(
+                matches!(outcome, Err(Error::Panic(_))),
+                "{way}: {outcome:?}"
+            );
+        }
+    };
+    read_every_way();
+    thread::scope(|scope| scope.spawn(&mut read_every_way).join().unwrap());
+    read_every_way();
 
-    kernels.vector_add(&stream, grid, &input, input.slice(1..)?, &mut sums)?;
-    assert!(thread::scope(|scope| scope
-        .spawn(|| stream.synchronize().is_err())
-        .join()
-        .unwrap()));
-    stream.fill(&mut sums, 7)?;
-    assert_eq!(*sums.read()?, [7; LEN], "overwritten data is not in doubt");
+    stream.fill(&mut bad, 7)?;
+    assert_eq!(*bad.read()?, [7; LEN]);
+    kernels.vector_add(&stream, grid, &input, &after, &mut derived)?;
+    assert_eq!(other.download(&derived)?, ramp(4));
+    Ok(gpu.synchronize()?)
+}
+
+fn work_on_the_outer_stream_inside_a_capture_is_refused() -> Result {
+    let (_, kernels, stream) = open()?;
+    let mut values = stream.zeros(LEN)?;
+    let outcome = stream.capture(|_| kernels.set(&stream, Grid::covering(LEN), &mut values, 1));
+    assert!(
+        matches!(outcome, Err(Error::NotCapturable(_))),
+        "{outcome:?}"
+    );
+    assert_eq!(stream.download(&values)?, [0; LEN]);
+    Ok(())
+}
+
+fn the_library_is_right_where_pools_lose_data() -> Result {
+    const LEN: u32 = 20_000;
+    let (_, kernels, stream) = open()?;
+    let mut keys = stream.upload(&Vec::from_iter((0..LEN).rev()))?;
+    let (mut sums, mut total) = (stream.zeros(keys.len())?, stream.zeros(1)?);
+    kernels.sort(&stream, &mut keys)?;
+    kernels.inclusive_scan(&stream, &keys, &mut sums)?;
+    kernels.reduce(&stream, keys.view().cast::<i32>()?, &mut total, Sum)?;
+    let expected = Vec::from_iter((0..LEN).map(|key| key * (key + 1) / 2));
+    assert_eq!(stream.download(&sums)?, expected);
+    assert_eq!(stream.download(&total)?, [(LEN * (LEN - 1) / 2) as i32]);
     Ok(())
 }
 

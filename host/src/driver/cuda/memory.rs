@@ -11,7 +11,6 @@ const HOST: c_uint = 1;
 const DEVICE: c_uint = 2;
 const UNIFIED: c_uint = 4;
 
-const POOL_RELEASE_THRESHOLD: c_uint = 4;
 /// The flags that CUDA shares with HIP.
 const PINNED_FLAGS: u32 = 0b111;
 
@@ -96,27 +95,6 @@ impl Memory for CudaDriver {
     unsafe fn free_pinned(&self, host: Address) -> Result<()> {
         let cuda = self.ready()?;
         call!(cuda.cuMemFreeHost(host.0))
-    }
-
-    unsafe fn allocate_async(&self, bytes: usize, stream: StreamHandle) -> Result<Address> {
-        let cuda = self.ready()?;
-        let mut address = Address::NULL;
-        call_optional!(cuda.cuMemAllocAsync(&mut address.0, bytes, stream.0)).map(|()| address)
-    }
-
-    unsafe fn free_async(&self, address: Address, stream: StreamHandle) -> Result<()> {
-        let cuda = self.ready()?;
-        call_optional!(cuda.cuMemFreeAsync(address.0, stream.0))
-    }
-
-    fn set_pool_threshold(&self, device: u32, mut bytes: u64) -> Result<()> {
-        let (device, mut pool) = (self.device(device)?, null_mut());
-        call_optional!(self.cuDeviceGetDefaultMemPool(&mut pool, device))?;
-        call_optional!(self.cuMemPoolSetAttribute(
-            pool,
-            POOL_RELEASE_THRESHOLD,
-            (&raw mut bytes).cast()
-        ))
     }
 
     unsafe fn copy(&self, to: Address, from: Address, bytes: usize, _: CopyKind) -> Result<()> {

@@ -160,6 +160,8 @@ impl Devices for CudaDriver {
             max_threads_per_block: attribute(MAX_THREADS_PER_BLOCK)?,
             shared_memory_per_block: attribute(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize,
             can_map_host_memory: attribute(CAN_MAP_HOST_MEMORY)? != 0,
+            // Over PCIe they are atomic among one GPU's threads only, but nothing else uses a launch's `Atomics`.
+            has_system_atomics: true,
         })
     }
 

@@ -1,9 +1,7 @@
 use std::ffi::c_int;
-use std::ptr::null_mut;
 
 use super::HipDriver;
 use crate::driver::*;
-use crate::raw::hip;
 
 impl Memory for HipDriver {
     fn allocate(&self, bytes: usize) -> Result<Address> {
@@ -41,25 +39,6 @@ impl Memory for HipDriver {
 
     unsafe fn free_pinned(&self, host: Address) -> Result<()> {
         call!(self.hipHostFree(host.0))
-    }
-
-    unsafe fn allocate_async(&self, bytes: usize, stream: StreamHandle) -> Result<Address> {
-        let mut address = Address::NULL;
-        call_optional!(self.hipMallocAsync(&mut address.0, bytes, stream.0)).map(|()| address)
-    }
-
-    unsafe fn free_async(&self, address: Address, stream: StreamHandle) -> Result<()> {
-        call_optional!(self.hipFreeAsync(address.0, stream.0))
-    }
-
-    fn set_pool_threshold(&self, device: u32, mut bytes: u64) -> Result<()> {
-        let mut pool = null_mut();
-        call_optional!(self.hipDeviceGetDefaultMemPool(&mut pool, device as c_int))?;
-        call_optional!(self.hipMemPoolSetAttribute(
-            pool,
-            hip::MEM_POOL_RELEASE_THRESHOLD,
-            (&raw mut bytes).cast()
-        ))
     }
 
     unsafe fn copy(&self, to: Address, from: Address, bytes: usize, kind: CopyKind) -> Result<()> {

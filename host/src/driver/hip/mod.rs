@@ -8,8 +8,10 @@ use bytemuck::Zeroable;
 
 use super::sealed::{Previous, Switch};
 use super::*;
-use crate::raw::hip::{DevicePropertiesR0000, DevicePropertiesR0600, Hip};
-use crate::raw::{Code, code};
+use crate::raw::hip::{
+    ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED, DevicePropertiesR0000, DevicePropertiesR0600, Hip,
+};
+use crate::raw::{Code, Library, code};
 
 type LastFinding = unsafe extern "C" fn() -> *const c_char;
 
@@ -20,7 +22,10 @@ pub(crate) struct HipDriver {
 }
 
 impl HipDriver {
-    pub(crate) fn new(table: Hip) -> Self {
+    /// # Errors
+    /// If `library` lacks a function, or is a release that cannot load our code objects.
+    pub(crate) fn new(library: Library) -> crate::Result<Self> {
+        let table = Hip::new(library)?;
         let last_finding = table
             .library()
             .symbol("redwaveSimLastFinding")
@@ -28,10 +33,16 @@ impl HipDriver {
                 // SAFETY: this is the type that the simulator gives the symbol.
                 unsafe { std::mem::transmute::<*const c_void, LastFinding>(address) }
             });
-        Self {
+        let driver = Self {
             table,
             last_finding,
+        };
+        let version = driver.version()?;
+        if (version.major, version.minor) < (5, 7) {
+            let library = driver.table.library().name().to_owned();
+            return Err(crate::Error::OldHip { library, version });
         }
+        Ok(driver)
     }
 
     pub(crate) fn is_simulator(&self) -> bool {
@@ -57,7 +68,25 @@ impl HipDriver {
                 let text = unsafe { last_finding().as_ref().map(|text| CStr::from_ptr(text)) }?;
                 (!text.is_empty()).then(|| text.to_string_lossy().into_owned())
             });
+        if let Some(take_last_error) = self.table.hipGetLastError
+            && code != code::NOT_READY
+        {
+            // ROCm 7 keeps a failure as the thread's last error, where another library would take it for its own.
+            // SAFETY: the function has no arguments.
+            unsafe { take_last_error() };
+        }
         DriverError::new(call, code, code::name(code).map(str::to_owned), finding)
+    }
+
+    /// False also where the runtime cannot say, as ROCm 5 cannot.
+    fn has_host_atomics(&self, device: u32) -> Result<bool> {
+        let (mut value, attribute) = (0, ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED);
+        match call_optional!(self.hipDeviceGetAttribute(&mut value, attribute, device as c_int)) {
+            Err(error) if matches!(error.code(), code::INVALID_VALUE | code::NOT_SUPPORTED) => {
+                Ok(false)
+            }
+            result => result.map(|()| value != 0),
+        }
     }
 }
 
@@ -77,7 +106,7 @@ impl Switch for HipDriver {
 }
 
 macro_rules! properties_from {
-    ($raw:ident) => {
+    ($raw:ident, $has_system_atomics:expr) => {
         Properties {
             name: c_text(&$raw.name),
             arch: c_text(&$raw.gcn_arch_name),
@@ -87,6 +116,7 @@ macro_rules! properties_from {
             max_threads_per_block: $raw.max_threads_per_block as u32,
             shared_memory_per_block: $raw.shared_mem_per_block,
             can_map_host_memory: $raw.can_map_host_memory != 0,
+            has_system_atomics: $has_system_atomics,
         }
     };
 }
@@ -123,11 +153,11 @@ impl Devices for HipDriver {
         if self.table.hipGetDevicePropertiesR0600.is_some() {
             let mut raw = DevicePropertiesR0600::zeroed();
             call_optional!(self.hipGetDevicePropertiesR0600(&mut raw, device as c_int))?;
-            Ok(properties_from!(raw))
+            Ok(properties_from!(raw, self.has_host_atomics(device)?))
         } else {
             let mut raw = DevicePropertiesR0000::zeroed();
             call!(self.hipGetDeviceProperties(&mut raw, device as c_int))?;
-            Ok(properties_from!(raw))
+            Ok(properties_from!(raw, self.has_host_atomics(device)?))
         }
     }
 

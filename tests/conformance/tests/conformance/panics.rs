@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, panic, sync::Once};
 
-use redwave::{Bounds, Grid};
+use redwave::{Bounds, Error, Grid};
 use redwave_conformance::{Kernels, panics::*};
 use redwave_harness::{Context, Result, ensure};
 
@@ -17,6 +17,7 @@ suite![
     no_survivor_acts_on_unwritten_shared_memory,
     a_panic_goes_to_its_own_stream,
     the_first_panic_of_a_stream_is_kept,
+    a_download_returns_the_panic_of_a_launch_with_no_output,
 ];
 
 const TABLE: [u32; 4] = [0, 1, 2, 3];
@@ -135,6 +136,7 @@ fn a_bounds_check_is_not_optimised_away() -> Result {
             &mut out,
         )?;
         assert_eq!(panic_of(&stream)?.thread, [1, 0, 0]);
+        out.clear_poison();
         assert_eq!(stream.download(&out)?[1], 0);
     }
     Ok(())
@@ -176,6 +178,7 @@ where
             PLACE == WHOLE_BLOCK || panic.thread[0] as usize == thread,
             "{case:?}: {panic}"
         );
+        out.clear_poison();
         let expected = [size as u32, 0, size as u32].map(|count| vec![count; size]);
         // One wave reduces without shared memory, so its other lanes may go on.
         if PLACE == BEFORE_REDUCE && size <= wave_size(&stream) {
@@ -219,5 +222,18 @@ fn the_first_panic_of_a_stream_is_kept() -> Result {
     kernels.fail(&stream, Grid::covering(1), 10, 0, &table, 4, &mut out)?;
     kernels.always_fail(&stream, Grid::blocks(1))?;
     assert_eq!(panic_of(&stream)?.message, MESSAGES[10]);
+    Ok(stream.synchronize()?)
+}
+
+fn a_download_returns_the_panic_of_a_launch_with_no_output() -> Result {
+    let (kernels, stream) = open()?;
+    let table = stream.upload(&TABLE)?;
+    kernels.always_fail(&stream, Grid::blocks(1))?;
+    let outcome = stream.download(&table);
+    ensure!(
+        matches!(&outcome, Err(Error::Panic(panic)) if panic.message == "always"),
+        "{outcome:?}"
+    );
+    same(&stream.download(&table)?, TABLE, "afterwards")?;
     Ok(stream.synchronize()?)
 }
