@@ -111,7 +111,9 @@ fn optimise(module: &mut Module, machine: &TargetMachine, target: &Target) -> Re
     let last = match target {
         Target::Amd(_) => "function(lower-switch)",
         // A generic pointer hides a shared array's alignment, and its accesses would stay narrow.
-        Target::Ptx => "function(infer-address-spaces,infer-alignment)",
+        // Statics get their own address space first, or a choice between two of them and a local
+        // array would lose an operand (LLVM pull request 205749).
+        Target::Ptx => "generic-to-nvvm,function(infer-address-spaces,infer-alignment)",
     };
     module.run_passes(last, Some(machine))?;
     Ok(())
