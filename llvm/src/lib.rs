@@ -10,6 +10,7 @@ mod constant;
 mod disassembler;
 mod error;
 mod fatal;
+mod fence;
 mod ffi;
 mod function;
 mod instruction;

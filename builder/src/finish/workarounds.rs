@@ -12,6 +12,7 @@ mod arithmetic;
 mod bits;
 mod branches;
 mod dot_products;
+mod fences;
 mod floats;
 mod indices;
 mod lanes;
@@ -90,6 +91,7 @@ pub(super) fn apply(module: &Module, target: &Target) {
         indices::hide_narrow_arithmetic(function);
         if *target != Target::Ptx {
             branches::pin_values(function);
+            fences::keep_waits(function, target);
             // The arrays that `PREPARE` left are to stay.
             function.add(Attribute::Text(
                 "amdgpu-promote-alloca-to-vector-max-regs",

@@ -56,3 +56,20 @@ pub fn widen_signs(words: &[i32], out: Output<i64, PerThread>) {
         *out = i64::from(word << 31);
     }
 }
+
+/// Each round begins with a barrier, and ends with an update that the next one has to wait for.
+#[kernel(block = 256)]
+pub fn add_in_rounds(rounds: u32, counts: Shared<[u32; 256]>, out: Output<u32, PerThread>) {
+    let me = thread::index();
+    let mut counts = block::sync(counts.fill(|_| 1).then_atomic());
+    let mut seen = 0;
+    for _ in 0..rounds {
+        let settled = block::sync(counts);
+        seen = settled[me ^ 64];
+        counts = block::sync(block::sync(settled).fill(|_| 1).then_atomic());
+        counts[me].fetch_add(seen);
+    }
+    if let Some((_, out)) = out.element() {
+        *out = seen;
+    }
+}

@@ -1,0 +1,54 @@
+//! Fences, and assembly that orders memory as one does.
+
+use std::ffi::c_uint;
+
+use crate::Instruction;
+
+impl Instruction<'_> {
+    /// Whether it is a `fence` with this `syncscope`. The system's scope has the empty name.
+    pub fn is_fence_of(self, scope: &str) -> bool {
+        let (api, context) = (self.0.api(), self.0.module.context);
+        // SAFETY: it is a fence, and the length is the name's.
+        self.0.is(api.LLVMIsAFenceInst)
+            && unsafe {
+                (api.LLVMGetAtomicSyncScopeID)(self.0.raw)
+                    == (api.LLVMGetSyncScopeID)(context, scope.as_ptr(), scope.len())
+            }
+    }
+
+    /// Whether it has `!mmra`, by which a fence orders only some address spaces.
+    pub fn is_relaxed_by_annotation(self) -> bool {
+        const KIND: &str = "mmra";
+        let (api, context) = (self.0.api(), self.0.module.context);
+        // SAFETY: it is an instruction, and the length is the name's.
+        unsafe {
+            let kind = (api.LLVMGetMDKindIDInContext)(context, KIND.as_ptr(), KIND.len() as c_uint);
+            !(api.LLVMGetMetadata)(self.0.raw, kind).is_null()
+        }
+    }
+
+    /// Inserts, just before this instruction, assembly that no access to memory may pass.
+    pub fn insert_assembly_before(self, text: &str) {
+        const CONSTRAINTS: &str = "~{memory}";
+        let module = self.0.module;
+        let (api, none) = (module.api, std::ptr::null());
+        // SAFETY: the lengths are the strings', and the call has the assembly's own type.
+        unsafe {
+            let void = (api.LLVMVoidTypeInContext)(module.context);
+            let signature = (api.LLVMFunctionType)(void, none, 0, 0);
+            let assembly = (api.LLVMGetInlineAsm)(
+                signature,
+                text.as_ptr(),
+                text.len(),
+                CONSTRAINTS.as_ptr(),
+                CONSTRAINTS.len(),
+                1,
+                0,
+                0,
+                0,
+            );
+            (api.LLVMPositionBuilderBefore)(module.builder, self.0.raw);
+            (api.LLVMBuildCall2)(module.builder, signature, assembly, none, 0, c"".as_ptr());
+        }
+    }
+}
