@@ -216,6 +216,7 @@ impl Device {
     }
 
     /// Makes it current until the guard is dropped. Other code may switch devices, so this always asks.
+    #[inline]
     pub(crate) fn enter(&self) -> Result<Current<'_>> {
         Ok(Current {
             device: self,

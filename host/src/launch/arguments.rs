@@ -20,9 +20,9 @@ impl<T: Copy, const CAPACITY: usize> InlineVec<T, CAPACITY> {
 
     #[inline]
     pub(super) fn extend(&mut self, items: &[T]) -> Result<(), LaunchError> {
-        let room = self.items[self.len..]
-            .get_mut(..items.len())
-            .ok_or(LaunchError::TooManyArguments)?;
+        let Some(room) = self.items[self.len..].get_mut(..items.len()) else {
+            return Err(LaunchError::TooManyArguments);
+        };
         room.write_copy_of_slice(items);
         self.len += items.len();
         Ok(())
@@ -46,9 +46,10 @@ impl<const CAPACITY: usize> InlineVec<u8, CAPACITY> {
     #[inline]
     pub(super) fn pad_to(&mut self, len: usize) -> Result<(), LaunchError> {
         if len > self.len {
-            let room = self.items.get_mut(self.len..len);
-            room.ok_or(LaunchError::TooManyArguments)?
-                .fill(MaybeUninit::new(0));
+            let Some(room) = self.items.get_mut(self.len..len) else {
+                return Err(LaunchError::TooManyArguments);
+            };
+            room.fill(MaybeUninit::new(0));
             self.len = len;
         }
         Ok(())

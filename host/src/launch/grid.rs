@@ -87,7 +87,8 @@ impl Grid {
         })
     }
 
-    fn counts(self, declared: Option<[u32; 3]>) -> Option<([u64; 3], [u64; 3])> {
+    #[inline(always)]
+    fn counts(&self, declared: Option<[u32; 3]>) -> Option<([u64; 3], [u64; 3])> {
         let block_or = |default| declared.map_or(default, |block| block.map(u64::from));
         Some(match self.0 {
             Shape::Covering(count) => {
@@ -112,15 +113,16 @@ impl Grid {
     }
 
     /// The shape, or `None` if it is empty. `declared` is a block and its axes.
+    #[inline(always)]
     pub(super) fn resolve(
-        self,
+        &self,
         declared: Option<([u32; 3], usize)>,
         max_threads: u32,
         min_threads: usize,
     ) -> Result<Option<LaunchShape>, LaunchError> {
-        let (blocks, given) = self
-            .counts(declared.map(|(block, _)| block))
-            .ok_or(LaunchError::NegativeSize)?;
+        let Some((blocks, given)) = self.counts(declared.map(|(block, _)| block)) else {
+            return Err(LaunchError::NegativeSize);
+        };
         let per_block = given.into_iter().fold(1, u64::saturating_mul);
         let total = blocks.into_iter().fold(per_block, u64::saturating_mul);
         if let Some((declared, _)) = declared.filter(|(block, _)| block.map(u64::from) != given) {

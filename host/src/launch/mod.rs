@@ -20,7 +20,7 @@ struct Ready<'a> {
     module: &'a Module,
     kernel: usize,
     stream: &'a Stream,
-    grid: Grid,
+    grid: &'a Grid,
     /// The fewest threads that the grid may have.
     min_threads: usize,
     shared_bytes: usize,
@@ -31,6 +31,7 @@ struct Ready<'a> {
 
 impl Ready<'_> {
     /// `None` for an empty grid.
+    #[inline(always)]
     fn shape(&self) -> Result<Option<LaunchShape>, LaunchError> {
         let (kernel, device) = (self.module.kernel(self.kernel), self.module.device());
         if self.stream.device() != device {

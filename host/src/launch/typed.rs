@@ -133,7 +133,7 @@ impl<'a> Launch<'a> {
             module: self.module,
             kernel,
             stream: self.stream,
-            grid: self.grid,
+            grid: &self.grid,
             min_threads: self.min_threads,
             shared_bytes: self.shared_bytes,
             arguments: self.arguments.as_mut_slice(),

@@ -120,7 +120,7 @@ impl<'a> UntypedLaunch<'a> {
         let Self {
             module,
             stream,
-            grid,
+            ref grid,
             shared_bytes,
             ref accesses,
             ..

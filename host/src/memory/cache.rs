@@ -96,7 +96,8 @@ impl Cache {
         let _freed: Vec<_> = lock(&self.blocks).extract_if(.., is_its).collect();
     }
 
-    fn empty(&self) {
+    /// Returns the new value of `emptied`.
+    fn empty(&self) -> u64 {
         let _emptying = lock(&self.emptying);
         let blocks = std::mem::take(&mut *lock(&self.blocks));
         if !blocks.is_empty() {
@@ -105,6 +106,7 @@ impl Cache {
                 .for_each(|block| block.allocation.free_at_once());
             self.emptied.fetch_add(1, Ordering::Release);
         }
+        self.emptied.load(Ordering::Acquire)
     }
 }
 
@@ -121,14 +123,11 @@ impl Device {
     pub(crate) fn with_room<T>(&self, mut allocate: impl FnMut() -> Result<T>) -> Result<T> {
         let cache = &self.0.cache;
         let before = cache.emptied.load(Ordering::Acquire);
-        let result = allocate();
-        if let Err(Error::OutOfMemory(_)) = result {
-            cache.empty();
-            if cache.emptied.load(Ordering::Acquire) != before {
-                return allocate();
-            }
+        match allocate() {
+            Ok(made) => Ok(made),
+            Err(Error::OutOfMemory(_)) if cache.empty() != before => allocate(),
+            Err(error) => Err(error),
         }
-        result
     }
 
     /// Frees the oldest blocks if the cache is over its limits. Freeing waits, so a drop leaves this to later calls.

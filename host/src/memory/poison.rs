@@ -46,6 +46,21 @@ impl Marks {
     /// Notes that the operation `seq` of `epoch` wrote `span`.
     #[inline]
     pub(crate) fn write(&mut self, span: &Span, lineage: &Lineage, epoch: &Arc<Epoch>, seq: Seq) {
+        match &mut self.0[..] {
+            // What a loop on one stream does.
+            [Mark { bytes, origin }]
+                if *bytes == span.hull()
+                    && !span.has_gaps()
+                    && origin.is_in(epoch)
+                    && lineage.others.is_empty() =>
+            {
+                (origin.slots, origin.seq) = (lineage.slots, seq);
+            }
+            _ => self.replace(span, lineage, epoch, seq),
+        }
+    }
+
+    fn replace(&mut self, span: &Span, lineage: &Lineage, epoch: &Arc<Epoch>, seq: Seq) {
         self.cut(span);
         for other in &lineage.others {
             self.add(span.hull(), &other.epoch, other.slots, other.seq);
@@ -69,7 +84,6 @@ impl Marks {
     }
 
     /// Takes `span` out of the marks. One that is spent stays, with no slots, for `add` to use again.
-    #[inline]
     fn cut(&mut self, span: &Span) {
         for index in 0..self.0.len() {
             let Mark { bytes, origin } = &mut self.0[index];
@@ -92,7 +106,6 @@ impl Marks {
         }
     }
 
-    #[inline]
     fn add(&mut self, bytes: Range<usize>, epoch: &Arc<Epoch>, slots: Slots, seq: Seq) {
         if slots == 0 || bytes.is_empty() {
             return;
@@ -121,7 +134,6 @@ impl Marks {
         self.0.push(new);
     }
 
-    #[inline]
     fn drop_good(&mut self) {
         self.0.retain(|mark| !mark.origin.is_good());
     }

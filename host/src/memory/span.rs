@@ -70,7 +70,7 @@ impl Span {
     pub(super) fn outside(&self, range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
         let mut start = range.start;
         (self.runs_in(range.clone()))
-            .chain([range.end..range.end])
+            .chain(std::iter::once(range.end..range.end))
             .map(move |run| std::mem::replace(&mut start, run.end)..run.start)
             .filter(|run| !run.is_empty())
     }

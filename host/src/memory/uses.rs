@@ -114,6 +114,22 @@ impl Uses {
         })
     }
 
+    /// Notes an access if it only repeats the one use that there is, as in a loop on one stream. Says whether it did.
+    #[inline]
+    pub(crate) fn repeat(&mut self, queue: &Arc<Queue>, access: &Access<'_>, seq: Seq) -> bool {
+        match &mut self.pending[..] {
+            [used]
+                if Arc::ptr_eq(&used.queue, queue)
+                    && used.writes == access.writes()
+                    && (used.start..used.end) == access.span.hull() =>
+            {
+                used.seq = seq;
+                true
+            }
+            _ => false,
+        }
+    }
+
     /// Notes an access that `queue` has been ordered to make after all its conflicts.
     pub(crate) fn record(&mut self, queue: &Arc<Queue>, access: &Access<'_>, seq: Seq) {
         let (start, end, writes) = (access.span.start, access.span.end, access.writes());

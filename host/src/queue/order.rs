@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::Duration;
 
-use super::{Lineage, Queue, Seq, Slot, Slots, State, report};
+use super::{Lineage, Queue, Seq, Slot, Slots, State};
 use crate::driver::{self, Address, EventFlags, EventHandle, StreamHandle};
 use crate::memory::{Access, Claims, Uses};
 use crate::module::Module;
@@ -140,6 +140,7 @@ impl Queue {
     }
 
     /// Gives `operation` the next number. A failed one keeps it, since part of it may have been queued.
+    #[inline]
     fn number(
         &self,
         state: &mut State,
@@ -152,11 +153,7 @@ impl Queue {
     }
 
     /// Orders the operation `seq` after what conflicts with `access`, and adds the data that it uses to `lineage`.
-    ///
-    /// # Errors
-    /// A panic that poisoned that data, if it has been reported before. Until then the operation goes ahead and
-    /// passes the poison on, so that whether a launch is refused does not depend on how far the device has got.
-    #[inline]
+    #[inline(always)]
     fn track(
         self: &Arc<Self>,
         state: &mut State,
@@ -166,16 +163,27 @@ impl Queue {
         lineage: &mut Lineage,
     ) -> Result<()> {
         for origin in uses.marks.origins(access) {
-            if origin.is_reported() {
-                let failure = std::slice::from_ref(origin);
-                state.dismiss(failure);
-                report(failure)?;
+            // The current epoch has had no panic.
+            if origin.is_in(&state.epoch) {
+                lineage.slots |= origin.slots;
+            } else {
+                state.depend_on(origin, seq)?;
+                lineage.add_other(origin);
             }
-            if !origin.is_in(&state.epoch) {
-                state.depend_on(origin, seq);
-            }
-            lineage.add(origin, &state.epoch);
         }
+        if uses.repeat(self, access, seq) {
+            return Ok(());
+        }
+        self.order(state, uses, access, seq)
+    }
+
+    fn order(
+        self: &Arc<Self>,
+        state: &mut State,
+        uses: &mut Uses,
+        access: &Access<'_>,
+        seq: Seq,
+    ) -> Result<()> {
         for earlier in uses
             .conflicts(access)
             .filter(|earlier| !Arc::ptr_eq(&earlier.queue, self))

@@ -128,14 +128,10 @@ pub(crate) struct Lineage {
 }
 
 impl Lineage {
-    #[inline]
-    pub(super) fn add(&mut self, origin: &Origin, own: &Arc<Epoch>) {
-        if origin.is_in(own) {
-            self.slots |= origin.slots;
-        } else if let Some(known) = self.others.iter_mut().find(|o| o.is_in(&origin.epoch)) {
-            known.add(origin.slots, origin.seq);
-        } else {
-            self.others.push(origin.clone());
+    pub(super) fn add_other(&mut self, origin: &Origin) {
+        match (self.others.iter_mut()).find(|known| known.is_in(&origin.epoch)) {
+            Some(known) => known.add(origin.slots, origin.seq),
+            None => self.others.push(origin.clone()),
         }
     }
 }

@@ -90,15 +90,25 @@ impl Queue {
 
 impl State {
     /// Has the waits for the operation `seq` report a panic of `origin`, whose results it uses.
-    pub(super) fn depend_on(&mut self, origin: &Origin, seq: Seq) {
+    ///
+    /// # Errors
+    /// That panic, if it has been reported before. Until then the operation goes ahead and passes the poison on, so
+    /// that whether a launch is refused does not depend on how far the device has got.
+    pub(super) fn depend_on(&mut self, origin: &Origin, seq: Seq) -> Result<()> {
+        if origin.is_reported() {
+            let failure = std::slice::from_ref(origin);
+            self.dismiss(failure);
+            return report(failure);
+        }
         self.unreported.retain(|(_, known)| !known.is_good());
         match (self.unreported.iter_mut()).find(|(_, known)| known.is_in(&origin.epoch)) {
             Some((_, known)) => known.add(origin.slots, origin.seq),
             None => self.unreported.push((seq, origin.clone())),
         }
+        Ok(())
     }
 
-    pub(super) fn dismiss(&mut self, failures: &[Origin]) {
+    fn dismiss(&mut self, failures: &[Origin]) {
         for (_, origin) in &mut self.unreported {
             for failure in failures {
                 if origin.is_in(&failure.epoch) {

@@ -127,7 +127,7 @@ fn every_read_of_poison_fails_on_every_thread() -> Result {
             remote.download(bad.view_2d(2).unwrap()).map(drop),
             stream.copy(&bad, &mut out),
             gpu.copy(&bad, &mut out),
-            gpu.copy(&bad, &mut [0; LEN]),
+            gpu.copy(&bad, &mut [0; LEN][..]),
             bad.read().map(drop),
             bench.copy(stream, &bad, &mut out),
             bench.copy(&other, &bad, &mut out),
@@ -364,7 +364,7 @@ fn random_work_is_poisoned_exactly_as_a_model_says() -> Result {
         for (buffer, model) in buffers.iter().zip(&mut model) {
             for (index, element) in model.iter_mut().enumerate() {
                 *element = (element.0 || element.1, false);
-                let outcome = bench.gpu.copy(buffer.slice(index..=index)?, &mut [0]);
+                let outcome = bench.gpu.copy(buffer.slice(index..=index)?, &mut [0][..]);
                 assert_eq!(tag_of(outcome).is_some(), element.0);
                 poisoned += usize::from(element.0);
             }
