@@ -24,7 +24,7 @@ pub(super) fn run(wave: &mut Wave, parts: &[VectorAlu]) -> Checked {
             redirected = alu.sources;
             index_registers(wave, alu, &mut redirected, &mut result)?;
             if let Some(dpp) = &alu.dpp {
-                active &= permute(wave, dpp, &mut redirected[0]);
+                active &= permute(wave, dpp, &mut redirected[dpp.slot]);
             }
             sources = &redirected;
         }
@@ -91,8 +91,8 @@ fn permute(wave: &mut Wave, dpp: &Dpp, source: &mut Source) -> u64 {
     let from = dpp
         .from
         .map(|lane| lane.filter(|lane| readable >> lane & 1 == 1));
-    // The first source's own temporaries: modifiers are applied there, lane by lane.
-    let temporary = Vgpr(0);
+    // The source's own temporaries: modifiers are applied there, lane by lane.
+    let temporary = Vgpr(2 * dpp.slot as u16);
     for word in 0..=u16::from(source.wide) {
         let words = wave.read(register.plus(word));
         wave.write(

@@ -114,9 +114,11 @@ impl VectorAlu {
     }
 }
 
-/// Takes the first source from other lanes.
+/// Takes a source from other lanes.
 #[derive(Clone, Debug)]
 pub(crate) struct Dpp {
+    /// Which source.
+    pub(crate) slot: usize,
     /// For each lane, the lane it reads, unless that is out of range.
     pub(crate) from: [Option<u8>; 64],
     /// The lanes that the row and bank masks let write.

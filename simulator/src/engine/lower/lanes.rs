@@ -171,6 +171,7 @@ pub(super) fn dpp(syntax: &mut Syntax) -> Lowered<Option<Box<Dpp>>> {
     let rows = syntax.number("row_mask")?.unwrap_or(15) as u64;
     let banks = syntax.number("bank_mask")?.unwrap_or(15) as u64;
     Ok(Some(Box::new(Dpp {
+        slot: 0,
         from,
         enabled: (0..64)
             .map(|lane| (rows >> (lane / 16) & banks >> (lane / 4 % 4) & 1) << lane)

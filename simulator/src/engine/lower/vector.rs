@@ -136,7 +136,18 @@ impl Lowering {
             };
         }
         alu.dpp = super::lanes::dpp(syntax)?;
+        if let Some(dpp) = &mut alu.dpp {
+            dpp.slot = self.swaps_sources_before_dpp(name).into();
+        }
         Ok(alu)
+    }
+
+    /// The guides do not say so, but on a card DPP moves the second source of these reversed
+    /// operations (LLVM pull request 216835).
+    fn swaps_sources_before_dpp(&self, name: &str) -> bool {
+        let starts = |stems: &[&str]| stems.iter().any(|stem| name.starts_with(stem));
+        let subtracts = starts(&["v_subrev_", "v_subbrev_"]) && !starts(&["v_subrev_f"]);
+        subtracts || self.is_cdna() && starts(&["v_lshlrev_", "v_lshrrev_", "v_ashrrev_"])
     }
 
     fn float8(&self, name: &str, syntax: &mut Syntax) -> Lowered<VectorAlu> {

@@ -206,6 +206,22 @@ fn inactive_lanes_neither_write_nor_raise_flags() {
 }
 
 #[test]
+fn dpp_moves_the_second_source_of_a_reversed_operation() {
+    let listing = |opcode: &str| {
+        format!(
+            "v_mov_b32 v2, 1; {opcode}_dpp v1, v2, v0 quad_perm:[1,0,3,2] row_mask:0xf bank_mask:0xf"
+        )
+    };
+    for (processor, opcode) in [("gfx942", "v_subrev_u32"), ("gfx1100", "v_subrev_nc_u32")] {
+        check_lanes(processor, &listing(opcode), |lane| {
+            (lane ^ 1).wrapping_sub(1)
+        });
+    }
+    check_lanes("gfx942", &listing("v_lshlrev_b32"), |lane| (lane ^ 1) << 1);
+    check_lanes("gfx1100", &listing("v_lshlrev_b32"), |lane| lane << 1);
+}
+
+#[test]
 fn dpp_handles_lanes_without_a_source() {
     let dpp = |control: &str| format!("v_mov_b32 v1, 0x63; v_mov_b32_dpp v1, v0 {control}");
     check_lanes(
