@@ -44,7 +44,7 @@ const AMD_RULES: &[Rule] = &[
     floats::is_nan_beside_a_root,
     floats::is_constant_that_was_compared,
     floats::caps_a_fraction,
-    lanes::is_moved_into_a_wide_result,
+    lanes::is_moved_into_a_wrong_instruction,
     medians::is_part_of_a_median,
     uniformity::is_masked_thread_index,
 ];

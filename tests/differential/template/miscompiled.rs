@@ -151,9 +151,22 @@ pub fn fraction_of_what_is_never_nan(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     [(a - a.floor()).min(0.99999994).bits(), 0, 0, 0]
 }
 
+pub async fn difference_from_another_lanes_value(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let difference = (x[1] as u32).wrapping_sub(wave::scan(x[0] as u32, Sum).await.exclusive);
+    [wave::shuffle(difference, wave::lane() ^ 1).await.into(), 0, 0, 0]
+}
+
+pub async fn shift_by_another_lanes_value(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let shifted = (x[1] as u32).wrapping_shl(wave::scan(x[0] as u32, Sum).await.exclusive);
+    [wave::shuffle(shifted, wave::lane() ^ 1).await.into(), 0, 0, 0]
+}
+
 pub async fn product_of_another_lanes_value(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
-    let [slope, offset] = wave::scan([x[0] as u32, x[1] as u32], Affine).await.inclusive;
-    [slope.into(), offset.into(), (wave::scan(x[2] as u32, Sum).await.exclusive as f64).bits(), 0]
+    [wave::scan([x[0] as u32 | 1, (x[1] as u32).wrapping_mul(x[2] as u32)], Affine).await.inclusive[1].into(), 0, 0, 0]
+}
+
+pub async fn scan_of_equal_words(_: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    [wave::scan(0_i64, Xor).await.exclusive as u64, 0, 0, 0]
 }
 
 pub fn rows_of_a_narrow_index(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {

@@ -1,49 +1,58 @@
 //! Faults with values that come from other lanes.
+//!
+//! LLVM folds a DPP move into the instruction that uses it, which makes each step of a scan one
+//! instruction. It does so in too many places:
+//!
+//! - into `v_mad_u64_u32`, 64-bit shifts and conversions to `f64`, for which most processors have no
+//!   DPP form. The first also serves 32-bit products and addresses;
+//! - into `v_subrev` and the shifts, where a card moves the other operand;
+//! - twice into one instruction, if both words of a value come from one move. LLVM then crashes.
 
-use redwave_llvm::{Instruction, Opcode, Operation::*};
+use redwave_llvm::{Instruction, Operation::*, Value};
 
 use super::{Use, is_intrinsic, moves_lanes, sources};
 
-/// A DPP move is folded into its user even where that has a 64-bit result, and most processors have
-/// no such instruction. Those users are `v_mad_u64_u32`, which also serves 32-bit products and
-/// addresses, the 64-bit shifts, and the conversions to `f64`.
-pub(super) fn is_moved_into_a_wide_result(operand: &Use<'_, '_>) -> bool {
-    let (value, result) = (operand.value(), operand.user.value());
-    let is_wide = match operand.user.operation() {
-        Some(Multiply | Divide | DivideSigned) => true,
-        Some(ShiftLeft | ShiftRight | ShiftRightSigned) => {
-            operand.index == 1 && value.lane_bits() > 32
-        }
-        Some(Reinterpret) => result.address_space().is_some(),
+/// The intrinsics that become one instruction which is none of the above.
+const HARMLESS: &[&str] = &[
+    "amdgcn",
+    "canonicalize",
+    "fabs",
+    "fma",
+    "maximumnum",
+    "maxnum",
+    "minimumnum",
+    "minnum",
+    "smax",
+    "smin",
+    "umax",
+    "umin",
+];
 
-        Some(_) => false,
-        None => {
-            let is_conversion = operand.operands.len() == 1 && operand.user.opcode() != Opcode::Phi;
-            (is_conversion && result.lane_bits() == 64)
-                || is_intrinsic(result, &["umul", "smul"])
-                || (value.lane_bits() > 32 && is_intrinsic(result, &["fshl", "fshr"]))
-        }
+pub(super) fn is_moved_into_a_wrong_instruction(operand: &Use<'_, '_>) -> bool {
+    let (user, result) = (operand.user, operand.user.value());
+    let may_be_wrong = match (user.operation(), user.as_call()) {
+        (_, Some(call)) => !call.is_assembly() && !is_intrinsic(result, HARMLESS),
+        (Some(Subtract | Multiply | Divide | DivideSigned), _) => true,
+        (Some(ShiftLeft | ShiftRight | ShiftRightSigned), _) => operand.index == 1,
+        _ => is_wide(result) || result.address_space().is_some(),
     };
     let is_move = |source| is_intrinsic(source, &["amdgcn.update.dpp"]);
-    is_wide && sources(value, may_be_free).into_iter().any(is_move)
+    may_be_wrong
+        && sources(operand.value(), may_be_free)
+            .into_iter()
+            .any(is_move)
 }
 
-/// Whether a word may pass through an instruction without an instruction of the processor's.
+fn is_wide(value: Value<'_>) -> bool {
+    value.lanes() * value.lane_bits() > 32
+}
+
+/// Whether a word may pass through an instruction that then needs none of the processor's.
 fn may_be_free(instruction: Instruction<'_>) -> bool {
-    matches!(
+    let passes = matches!(
         instruction.operation(),
-        Some(
-            ShiftLeft
-                | ShiftRight
-                | ShiftRightSigned
-                | And
-                | Or
-                | Truncate
-                | ZeroExtend
-                | SignExtend
-                | BitCast
-                | Reinterpret
-        )
-    ) || moves_lanes(instruction)
-        || is_intrinsic(instruction.value(), &["fabs"])
+        Some(And | Truncate | ZeroExtend | SignExtend | BitCast | Reinterpret)
+    );
+    !is_wide(instruction.value())
+        && (passes || moves_lanes(instruction) || is_intrinsic(instruction.value(), &["fabs"]))
 }
