@@ -44,7 +44,7 @@ pub(crate) enum Subject {
 /// A short function. Nearly all of a test's time goes into compiling, and most of LLVM's faults need
 /// only a few operations.
 pub(crate) fn small(name: String, seed: u64, subject: Subject) -> Case {
-    const MOST_BYTES: usize = 1400;
+    const MOST_BYTES: usize = 1300;
     // The functions of one seed must not all start alike.
     let mut rng = Rng::with_seed(seed ^ (subject as u64 + 1) << 56);
     let (mut generator, body) = loop {
@@ -208,7 +208,9 @@ impl Generator {
         let inputs = self.inputs(count) + &self.cursors();
         let (opening, closing) = self.regions(subject);
         let count = self.rng.usize(2..5);
-        [inputs, opening, self.statements(count, 2, 0), closing].concat()
+        // An input needs no looking at until it is assigned to.
+        let statements = self.statements(count, 2, self.variables.len());
+        [inputs, opening, statements, closing].concat()
     }
 
     /// How many blocks a short function runs on.

@@ -19,21 +19,24 @@ impl Kind {
         name: "loops",
         make: |name, seed| Case::plain(name.clone(), loops::module(&name, seed), seed),
     };
+    pub(crate) const METHODS: Self = Self {
+        name: "methods",
+        make: |name, seed| generator::small(name, seed, Subject::Methods),
+    };
+    pub(crate) const MEMORY: Self = Self {
+        name: "memory",
+        make: |name, seed| generator::small(name, seed, Subject::Memory),
+    };
+    pub(crate) const COLLECTIVES: Self = Self {
+        name: "collectives",
+        make: |name, seed| generator::small(name, seed, Subject::Collectives),
+    };
     pub(crate) const ALL: [Self; 5] = [
         Self::ARITHMETIC,
         Self::LOOPS,
-        Self {
-            name: "methods",
-            make: |name, seed| generator::small(name, seed, Subject::Methods),
-        },
-        Self {
-            name: "memory",
-            make: |name, seed| generator::small(name, seed, Subject::Memory),
-        },
-        Self {
-            name: "collectives",
-            make: |name, seed| generator::small(name, seed, Subject::Collectives),
-        },
+        Self::METHODS,
+        Self::MEMORY,
+        Self::COLLECTIVES,
     ];
 
     pub(crate) fn case(self, seed: u64) -> Case {

@@ -33,6 +33,7 @@ const ONCE_MISCOMPILED: &[(Kind, &[u64])] = &[
         &[335, 829, 1333, 1739, 1954, 1956, 2414, 3775, 3788, 4041],
     ),
     (Kind::LOOPS, &[4524]),
+    (Kind::MEMORY, &[59, 116, 432]),
 ];
 
 fn main() -> Result<ExitCode> {

@@ -26,6 +26,8 @@ pub(crate) const COMBINE_INTEGERS: &[&str] = &[
     "GROUP::reduce(«T», «Sum;Sum;Min;Max;Xor;Latest»).await",
     "GROUP::SCAN(«T», «Sum;Sum;Min;Max;Xor;Latest»).await.«exclusive;inclusive»",
     "GROUP::SCAN(«T», «Sum;Sum;Min;Max;Xor;Latest»).await.«exclusive;inclusive»",
+    "«T».wrapping_«sub;mul»(GROUP::SCAN(«T», «Sum;Max;Xor»).await.«exclusive;inclusive»)",
+    "«T».wrapping_«shl;shr»(GROUP::SCAN(«u32», «Sum;Xor»).await.exclusive)",
     "GROUP::SCAN(«bool» as «:T», Sum).await.«exclusive;inclusive;total»",
     "{ let scan = GROUP::SCAN(«T», «Sum;Min;Max»).await; scan.total ^ scan.«exclusive;inclusive» }",
     "GROUP::SCAN([«u32» | 1, «u32»], Affine).await.«exclusive;inclusive;total»[«0;1;1»] as «:T»",
