@@ -58,6 +58,7 @@ api! {
     fn LLVMPassBuilderOptionsSetLoopVectorization(Ref, Bool);
     fn LLVMPassBuilderOptionsSetSLPVectorization(Ref, Bool);
     fn LLVMRunPasses(Ref, Text, Ref, Ref) -> Ref;
+    fn LLVMRunPassesOnFunction(Ref, Text, Ref, Ref) -> Ref;
 
     fn LLVMCreateMemoryBufferWithMemoryRangeCopy(*const u8, usize, Text) -> Ref;
     fn LLVMGetBufferStart(Ref) -> *const u8;
@@ -82,6 +83,8 @@ api! {
     fn LLVMStripModuleDebugInfo(Ref) -> Bool;
     fn LLVMAppendModuleInlineAsm(Ref, *const u8, usize);
     fn LLVMGetNamedFunction(Ref, Text) -> Ref;
+    fn LLVMGetNamedGlobal(Ref, Text) -> Ref;
+    fn LLVMAddFunction(Ref, Text, Ref) -> Ref;
     fn LLVMGetFirstFunction(Ref) -> Ref;
     fn LLVMGetNextFunction(Ref) -> Ref;
     fn LLVMGetFirstGlobal(Ref) -> Ref;
@@ -92,12 +95,14 @@ api! {
     fn LLVMGetIntTypeWidth(Ref) -> c_uint;
     fn LLVMGetPointerAddressSpace(Ref) -> c_uint;
     fn LLVMIntTypeInContext(Ref, c_uint) -> Ref;
+    fn LLVMVoidTypeInContext(Ref) -> Ref;
     fn LLVMVectorType(Ref, c_uint) -> Ref;
     fn LLVMGetVectorSize(Ref) -> c_uint;
     fn LLVMGetElementType(Ref) -> Ref;
     fn LLVMABISizeOfType(Ref, Ref) -> u64;
 
     fn LLVMGetValueName2(Ref, *mut usize) -> *const u8;
+    fn LLVMSetValueName2(Ref, *const u8, usize);
     fn LLVMReplaceAllUsesWith(Ref, Ref);
     fn LLVMGetNumOperands(Ref) -> c_int;
     fn LLVMGetOperand(Ref, c_uint) -> Ref;
@@ -153,6 +158,19 @@ api! {
     fn LLVMRemoveCallSiteEnumAttribute(Ref, c_uint, c_uint);
     fn LLVMGetCallSiteStringAttribute(Ref, c_uint, *const u8, c_uint) -> Ref;
 
+    fn LLVMDILocationGetLine(Ref) -> c_uint;
+    fn LLVMDILocationGetColumn(Ref) -> c_uint;
+    fn LLVMDILocationGetScope(Ref) -> Ref;
+    fn LLVMDILocationGetInlinedAt(Ref) -> Ref;
+    fn LLVMDIScopeGetFile(Ref) -> Ref;
+    fn LLVMDIFileGetFilename(Ref, *mut c_uint) -> *const u8;
+    fn LLVMMetadataAsValue(Ref, Ref) -> Ref;
+    fn LLVMMDNodeInContext2(Ref, *const Ref, usize) -> Ref;
+    fn LLVMGetMDNodeNumOperands(Ref) -> c_uint;
+    fn LLVMGetMDNodeOperands(Ref, *mut Ref);
+    fn LLVMGetMDString(Ref, *mut c_uint) -> *const u8;
+    fn LLVMGetMetadata(Ref, c_uint) -> Ref;
+
     fn LLVMGetFirstBasicBlock(Ref) -> Ref;
     fn LLVMGetNextBasicBlock(Ref) -> Ref;
     fn LLVMAppendBasicBlockInContext(Ref, Ref, Text) -> Ref;
@@ -179,6 +197,9 @@ api! {
     fn LLVMGetPoison(Ref) -> Ref;
     fn LLVMGetNumSuccessors(Ref) -> c_uint;
     fn LLVMGetSuccessor(Ref, c_uint) -> Ref;
+    fn LLVMSetSuccessor(Ref, c_uint, Ref);
+    fn LLVMGetOrdering(Ref) -> c_int;
+    fn LLVMGetVolatile(Ref) -> Bool;
     fn LLVMGetCalledValue(Ref) -> Ref;
     fn LLVMGetNumArgOperands(Ref) -> c_uint;
     fn LLVMCountIncoming(Ref) -> c_uint;
@@ -198,6 +219,13 @@ api! {
     fn LLVMBuildExtractElement(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildInsertElement(Ref, Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildSelect(Ref, Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildAlloca(Ref, Ref, Text) -> Ref;
+    fn LLVMBuildLoad2(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildStore(Ref, Ref, Ref) -> Ref;
+    fn LLVMBuildICmp(Ref, c_int, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildSwitch(Ref, Ref, Ref, c_uint) -> Ref;
+    fn LLVMAddCase(Ref, Ref, Ref);
+    fn LLVMBuildUnreachable(Ref) -> Ref;
     fn LLVMBuildBr(Ref, Ref) -> Ref;
     fn LLVMBuildCondBr(Ref, Ref, Ref, Ref) -> Ref;
     fn LLVMBuildCall2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;

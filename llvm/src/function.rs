@@ -22,6 +22,11 @@ impl<'m> Function<'m> {
         self.0.name()
     }
 
+    /// The function as a value.
+    pub fn value(self) -> Value<'m> {
+        self.0
+    }
+
     /// Whether it has no body here.
     pub fn is_declaration(self) -> bool {
         // SAFETY: it is a function.
@@ -106,6 +111,17 @@ impl<'m> Function<'m> {
         })
     }
 
+    /// Adds an `i32` variable in private memory, and returns its address.
+    pub fn add_variable(self) -> Value<'m> {
+        let module = self.0.module;
+        let first = self.instructions().next().expect("a function with a body");
+        // SAFETY: the instruction and the type are of this module.
+        module.value(unsafe {
+            (module.api.LLVMPositionBuilderBefore)(module.builder, first.0.raw);
+            (module.api.LLVMBuildAlloca)(module.builder, module.int32(0).type_of(), c"".as_ptr())
+        })
+    }
+
     pub(crate) fn function_type(self) -> Ref {
         // SAFETY: it is a global value.
         unsafe { (self.0.api().LLVMGlobalGetValueType)(self.0.raw) }
@@ -163,53 +179,14 @@ impl<'m> Block<'m> {
         }
     }
 
-    /// Appends a copy of `instruction`, with the same operands.
-    pub fn append_copy(self, instruction: Instruction<'m>) -> Instruction<'m> {
-        let module = self.0.module;
-        let original = instruction.0.raw_in(module);
-        // SAFETY: the copy is a new instruction of this module, which the block comes to own.
-        self.append(|builder| unsafe {
-            let copy = (module.api.LLVMInstructionClone)(original);
-            (module.api.LLVMInsertIntoBuilder)(builder, copy);
-            copy
-        })
-    }
-
-    /// Appends a phi with the type of `like` and no incoming value yet.
-    pub fn append_phi(self, like: Instruction<'m>) -> Instruction<'m> {
-        let module = self.0.module;
-        let phi_type = module.value(like.0.raw_in(module)).type_of();
-        // SAFETY: the type is of this context.
-        self.append(|builder| unsafe { (module.api.LLVMBuildPhi)(builder, phi_type, c"".as_ptr()) })
-    }
-
-    /// Appends a branch to `target`.
-    pub fn append_branch(self, target: Self) {
-        let module = self.0.module;
-        // SAFETY: the target is a block of this module.
-        self.append(|builder| unsafe {
-            (module.api.LLVMBuildBr)(builder, target.0.raw_in(module))
-        });
-    }
-
-    /// Appends a branch to `then` or `otherwise`.
-    pub fn append_conditional_branch(self, condition: Value<'m>, then: Self, otherwise: Self) {
-        let module = self.0.module;
-        let [condition, then, otherwise] =
-            [condition, then.0, otherwise.0].map(|value| value.raw_in(module));
-        // SAFETY: the operands are of this module.
-        self.append(|builder| unsafe {
-            (module.api.LLVMBuildCondBr)(builder, condition, then, otherwise)
-        });
-    }
-
-    fn append(self, build: impl FnOnce(Ref) -> Ref) -> Instruction<'m> {
+    /// Makes its terminator branch to `target` in place of its successor number `index`.
+    pub fn set_successor(self, index: usize, target: Self) {
+        assert!(index < self.successors().len(), "no such successor");
         let Value { module, raw } = self.0;
-        // SAFETY: the builder and the block are live.
+        // SAFETY: a block with a successor has a terminator, and the target is of this module.
         unsafe {
-            (module.api.LLVMPositionBuilderAtEnd)(module.builder, raw);
-            (module.api.LLVMSetCurrentDebugLocation2)(module.builder, std::ptr::null_mut());
+            let terminator = (module.api.LLVMGetBasicBlockTerminator)(raw);
+            (module.api.LLVMSetSuccessor)(terminator, index as c_uint, target.0.raw_in(module));
         }
-        Instruction(module.value(build(module.builder)))
     }
 }

@@ -116,18 +116,43 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// Gives it empty metadata of one kind, which copies of it keep.
+    pub fn add_metadata(self, kind: &str) {
+        let Value { module, raw } = self.0;
+        let (api, context) = (module.api, module.context);
+        // SAFETY: it is an instruction, and the node is of its context.
+        unsafe {
+            let node = (api.LLVMMDNodeInContext2)(context, std::ptr::null(), 0);
+            let node = (api.LLVMMetadataAsValue)(context, node);
+            (api.LLVMSetMetadata)(raw, self.metadata_kind(kind), node);
+        }
+    }
+
+    /// Whether it has metadata of one kind.
+    pub fn has_metadata(self, kind: &str) -> bool {
+        // SAFETY: it is an instruction.
+        !unsafe { (self.0.api().LLVMGetMetadata)(self.0.raw, self.metadata_kind(kind)) }.is_null()
+    }
+
     /// Removes its metadata of one kind, such as `nonnull`.
     pub fn remove_metadata(self, kind: &str) {
-        let Value { module, raw } = self.0;
-        // SAFETY: it is an instruction, and the length does not exceed the name's.
-        unsafe {
-            let kind = (module.api.LLVMGetMDKindIDInContext)(
-                module.context,
-                kind.as_ptr(),
-                kind.len() as c_uint,
-            );
-            (module.api.LLVMSetMetadata)(raw, kind, std::ptr::null_mut());
-        }
+        let (api, kind) = (self.0.api(), self.metadata_kind(kind));
+        // SAFETY: it is an instruction.
+        unsafe { (api.LLVMSetMetadata)(self.0.raw, kind, std::ptr::null_mut()) }
+    }
+
+    fn metadata_kind(self, name: &str) -> c_uint {
+        let (api, context) = (self.0.api(), self.0.module.context);
+        // SAFETY: the length does not exceed the name's.
+        unsafe { (api.LLVMGetMDKindIDInContext)(context, name.as_ptr(), name.len() as c_uint) }
+    }
+
+    /// Whether it is a load that is neither atomic nor volatile.
+    pub fn is_plain_load(self) -> bool {
+        let (api, raw) = (self.0.api(), self.0.raw);
+        self.opcode() == Opcode::Load
+            // SAFETY: it is a load.
+            && unsafe { (api.LLVMGetOrdering)(raw) == 0 && (api.LLVMGetVolatile)(raw) == 0 }
     }
 
     /// The value that a phi takes from each predecessor. Empty for other instructions.
@@ -162,6 +187,14 @@ impl<'m> Instruction<'m> {
     /// Inserts a call just before this instruction, at the same place in the source.
     pub fn insert_call_before(self, callee: Function<'m>, arguments: &[Value<'m>]) -> Call<'m> {
         let Value { module, raw } = self.0;
+        // SAFETY: it is an instruction in a block.
+        unsafe { (module.api.LLVMPositionBuilderBefore)(module.builder, raw) };
+        Call(Self(module.value(self.build_call(callee, arguments))))
+    }
+
+    /// Makes a call where the module's builder is, at this instruction's place in the source.
+    pub(crate) fn build_call(self, callee: Function<'m>, arguments: &[Value<'m>]) -> Ref {
+        let Value { module, raw } = self.0;
         let api = module.api;
         let arguments: Vec<Ref> = arguments
             .iter()
@@ -169,7 +202,6 @@ impl<'m> Instruction<'m> {
             .collect();
         // SAFETY: all are of this module. The verifier checks the arguments against the callee.
         unsafe {
-            (api.LLVMPositionBuilderBefore)(module.builder, raw);
             let call = (api.LLVMBuildCall2)(
                 module.builder,
                 callee.function_type(),
@@ -179,7 +211,7 @@ impl<'m> Instruction<'m> {
                 c"".as_ptr(),
             );
             (api.LLVMInstructionSetDebugLoc)(call, (api.LLVMInstructionGetDebugLoc)(raw));
-            Call(Instruction(module.value(call)))
+            call
         }
     }
 

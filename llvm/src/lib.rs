@@ -6,7 +6,9 @@
 //! so no handle dangles. The module is verified before LLVM optimises or compiles it.
 //! It trusts its input: the toolchain's library, and IR that rustc or Redwave wrote.
 
+mod append;
 mod constant;
+mod debug;
 mod disassembler;
 mod error;
 mod fatal;
@@ -21,6 +23,7 @@ mod operation;
 mod target;
 mod value;
 
+pub use debug::Frame;
 pub use disassembler::{Disassembler, MachineInstruction};
 pub use error::Error;
 pub use fatal::catch_fatal;

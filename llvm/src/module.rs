@@ -3,7 +3,7 @@
 use std::{
     cell::RefCell,
     collections::HashSet,
-    ffi::{CStr, c_int, c_void},
+    ffi::{CStr, c_char, c_int, c_void},
     fmt, ptr,
     rc::Rc,
 };
@@ -102,6 +102,25 @@ impl Module {
         pipeline: &str,
         machine: Option<&TargetMachine>,
     ) -> Result<(), Error> {
+        self.run(self.api.LLVMRunPasses, self.raw, pipeline, machine)
+    }
+
+    /// Runs a pipeline of function passes on the one function with this symbol.
+    pub fn run_passes_on(&mut self, function: &str, pipeline: &str) -> Result<(), Error> {
+        let defined = self.function(function).filter(|it| !it.is_declaration());
+        let missing = || Error::Diagnostic(format!("`{function}` is not defined"));
+        let function = defined.ok_or_else(missing)?.0.raw;
+        self.run(self.api.LLVMRunPassesOnFunction, function, pipeline, None)
+    }
+
+    /// `unit` is this module or one of its functions, whichever `run` takes.
+    fn run(
+        &mut self,
+        run: unsafe extern "C" fn(Ref, *const c_char, Ref, Ref) -> Ref,
+        unit: Ref,
+        pipeline: &str,
+        machine: Option<&TargetMachine>,
+    ) -> Result<(), Error> {
         self.verify()?;
         let (api, machine) = (
             self.api,
@@ -113,8 +132,7 @@ impl Module {
             // A wave is a vector already. Vectorising its loops again mostly adds alias checks.
             (api.LLVMPassBuilderOptionsSetLoopVectorization)(options, 0);
             (api.LLVMPassBuilderOptionsSetSLPVectorization)(options, 1);
-            let error =
-                (api.LLVMRunPasses)(self.raw, c_string(pipeline).as_ptr(), machine, options);
+            let error = run(unit, c_string(pipeline).as_ptr(), machine, options);
             (api.LLVMDisposePassBuilderOptions)(options);
             (!error.is_null()).then(|| {
                 let message = (api.LLVMGetErrorMessage)(error);
@@ -186,6 +204,26 @@ impl Module {
         // SAFETY: the module is live, and the name outlives the call.
         let raw = unsafe { (self.api.LLVMGetNamedFunction)(self.raw, c_string(name).as_ptr()) };
         (!raw.is_null()).then(|| Function(self.value(raw)))
+    }
+
+    /// The function with this symbol, which is declared to take and return nothing if it is new.
+    pub fn procedure(&self, name: &str) -> Function<'_> {
+        self.function(name).unwrap_or_else(|| {
+            let api = self.api;
+            // SAFETY: the type is of this module's context, and LLVM copies the name.
+            Function(self.value(unsafe {
+                let nothing = (api.LLVMVoidTypeInContext)(self.context);
+                let signature = (api.LLVMFunctionType)(nothing, ptr::null(), 0, 0);
+                (api.LLVMAddFunction)(self.raw, c_string(name).as_ptr(), signature)
+            }))
+        })
+    }
+
+    /// The global variable with this symbol.
+    pub fn global(&self, name: &str) -> Option<Global<'_>> {
+        // SAFETY: the module is live, and the name outlives the call.
+        let raw = unsafe { (self.api.LLVMGetNamedGlobal)(self.raw, c_string(name).as_ptr()) };
+        (!raw.is_null()).then(|| Global(self.value(raw)))
     }
 
     /// Every global variable.

@@ -111,6 +111,12 @@ impl<'m> Value<'m> {
         }
     }
 
+    /// Renames it. LLVM adds a number to a name that is taken.
+    pub fn set_name(self, name: &str) {
+        // SAFETY: the value is live, and LLVM copies the name.
+        unsafe { (self.api().LLVMSetValueName2)(self.raw, name.as_ptr(), name.len()) }
+    }
+
     /// Whether it is a constant or a parameter of its function.
     pub fn is_constant_or_parameter(self) -> bool {
         self.is(self.api().LLVMIsAConstant) || self.is(self.api().LLVMIsAArgument)
