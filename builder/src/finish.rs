@@ -2,7 +2,7 @@
 
 mod atomics;
 mod checks;
-mod flow;
+mod lost_lanes;
 mod matrix;
 mod min_max;
 mod narrow;
@@ -21,6 +21,7 @@ pub(crate) use checks::may_be_refused;
 use crate::{
     Error, Result, Target, Toolchain, files,
     prepare::{CALLED_LATE, Prepared, internalise, resolve},
+    symbols::{self, is_among},
     toolchain::run,
 };
 
@@ -80,6 +81,7 @@ fn compile(
     let signatures = lower(&mut module, &machine, target, prepared, wanted)?;
     refine(&mut module, &machine, target, wanted)?;
     checks::check_calls(&module, wanted)?;
+    symbols::publish(&module, wanted)?;
 
     if *target == Target::Ptx {
         workarounds::apply(&module, target);
@@ -161,12 +163,8 @@ fn refine(
     Ok(())
 }
 
-fn is_among(kernels: &[Signature], symbol: &str) -> bool {
-    kernels.iter().any(|kernel| kernel.name == symbol)
-}
-
 fn kernels<'m>(module: &'m Module, wanted: &[Signature]) -> Vec<Function<'m>> {
-    let function = |kernel: &Signature| module.function(&kernel.name);
+    let function = |kernel: &Signature| symbols::function(module, kernel);
     wanted.iter().filter_map(function).collect()
 }
 
@@ -210,7 +208,7 @@ fn make_remainders_exact(module: &Module, kernel: Function<'_>) -> Result<()> {
             .float_bits()
             .and_then(|bits| module.function(&format!("__redwave_remainder_f{bits}")));
         let exact = exact.ok_or_else(|| Error::Unsupported {
-            kernel: kernel.name(),
+            kernel: symbols::kernel_name(kernel),
             reason: "takes a remainder of floats other than `f32` and `f64`".to_owned(),
         })?;
         remainder.replace_with(

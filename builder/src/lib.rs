@@ -31,15 +31,18 @@ mod outer {
     pub(crate) mod builder;
     pub(crate) mod cargo;
     pub(crate) mod config;
+    pub(crate) mod convergence;
     pub(crate) mod embed;
     pub(crate) mod error;
     pub(crate) mod files;
     pub(crate) mod finish;
+    pub(crate) mod flow;
     pub(crate) mod inputs;
     pub(crate) mod prepare;
     pub(crate) mod profile;
     pub(crate) mod project;
     pub mod rust_src;
+    pub(crate) mod symbols;
     pub(crate) mod sysroot;
     pub(crate) mod target;
     pub(crate) mod toolchain;

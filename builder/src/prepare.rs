@@ -13,7 +13,7 @@ use redwave_llvm::{Attribute, Function, Llvm, Module};
 
 pub(crate) use placeholders::resolve;
 
-use crate::{Result, cargo::Compiled, target::Architecture};
+use crate::{Result, cargo::Compiled, convergence, symbols, target::Architecture};
 
 /// The attribute that says which function a call was written in, once that has been inlined.
 pub(crate) const ORIGIN: &str = "redwave-origin";
@@ -40,6 +40,12 @@ const SIMPLIFY: &str = "function(lower-expect,sroa<modify-cfg>,early-cse,instcom
 /// be null. It also gives loops within loops the extra round that inlining bottom-up would have.
 const UNROLL: &str = "function(loop(loop-rotate,indvars,loop-unroll-full))";
 
+/// Turns more calls through pointers, and more recursion, into plain calls. It runs only where such
+/// a call may hide a barrier or a wave operation.
+const EXPOSE_CALLS: &str = "ipsccp,globalopt,function(gvn,tailcallelim)";
+/// Each round can expose a call within the one before.
+const EXPOSING_ROUNDS: usize = 4;
+
 pub(crate) struct Prepared {
     pub(crate) name: String,
     pub(crate) bitcode: Vec<u8>,
@@ -58,36 +64,71 @@ pub(crate) fn prepare(
     for bitcode in &compiled.modules {
         module.link(bitcode)?;
     }
-    if !line_tables {
-        module.strip_debug_info();
-    }
 
     let kernels = description::read(&module, name)?;
     Signatures::new(kernels.clone(), Vec::new()).validate()?;
-    module.link(entry::entry_points(&kernels, name, architecture, line_tables).as_bytes())?;
+    module.link(entry::entry_points(&kernels, name, architecture).as_bytes())?;
     if architecture == Architecture::Amdgcn {
         module.link(include_bytes!("prepare/stand_ins.ll"))?;
     }
     redirect_to_stand_ins(&module);
+    let is_kept =
+        |symbol: &str| CALLED_LATE.contains(&symbol) || symbols::is_among(&kernels, symbol);
     internalise(&module, |symbol| {
-        CALLED_LATE.contains(&symbol) || kernels.iter().any(|kernel| kernel.name == symbol)
+        is_kept(symbol) || convergence::HELPERS.contains(&symbol)
     });
     module.run_passes("globaldce", None)?;
     module.functions().into_iter().for_each(make_inlinable);
-    module.run_passes(
-        &format!("cgscc(devirt<4>(inline,{SIMPLIFY})),globaldce"),
-        None,
-    )?;
 
-    let sites = resolve(&module, &kernels)?;
-    module.run_passes(&format!("{SIMPLIFY},{UNROLL},{SIMPLIFY},globaldce"), None)?;
+    let mut sites = flatten(&mut module, &kernels)?;
+    for _ in 0..EXPOSING_ROUNDS {
+        if !stray_collectives(&module, &kernels).is_empty() {
+            module.run_passes(EXPOSE_CALLS, None)?;
+            sites.extend(flatten(&mut module, &kernels)?);
+        }
+    }
+    for function in stray_collectives(&module, &kernels) {
+        if let Some(end) = function.blocks()[0].terminator() {
+            end.insert_call_before(module.procedure(convergence::UNCHECKED), &[]);
+        }
+    }
     module.functions().into_iter().for_each(forget_null_checks);
+
+    for kernel in &kernels {
+        sites.extend(convergence::enforce(&mut module, kernel)?);
+    }
+    if !line_tables {
+        module.strip_debug_info();
+    }
+    internalise(&module, is_kept);
+    module.run_passes("always-inline,globaldce", None)?;
+    sites.extend(resolve(&module, &kernels)?);
     Ok(Prepared {
         name: name.clone(),
         bitcode: module.bitcode()?,
         kernels,
         sites,
     })
+}
+
+/// Inlines all that can be into the kernels, and returns the sites that this brought there.
+fn flatten(module: &mut Module, kernels: &[Signature]) -> Result<Vec<Site>> {
+    let inline = format!("cgscc(devirt<4>(inline,{SIMPLIFY})),globaldce");
+    module.run_passes(&inline, None)?;
+    let sites = resolve(module, kernels)?;
+    module.run_passes(&format!("{SIMPLIFY},{UNROLL},{SIMPLIFY},globaldce"), None)?;
+    Ok(sites)
+}
+
+/// The functions whose barriers or wave operations are not yet in a kernel, to be checked there.
+fn stray_collectives<'m>(module: &'m Module, kernels: &[Signature]) -> Vec<Function<'m>> {
+    let is_stray = |function: &Function<'_>| {
+        let symbol = function.name();
+        !symbols::is_among(kernels, &symbol)
+            && !convergence::HELPERS.contains(&symbol.as_str())
+            && convergence::holds_collective(*function)
+    };
+    module.functions().into_iter().filter(is_stray).collect()
 }
 
 /// A function's path in Rust, or its symbol. Each crate has its own copy of `core`'s functions,
@@ -171,8 +212,9 @@ fn make_inlinable(function: Function<'_>) {
     }
     function.add(Attribute::Convergent);
     if function.is_declaration() {
-        // Two sites must not become one call with arguments that are no longer constant.
-        if name == placeholders::SITE {
+        // Two sites must not become one call with arguments that are no longer constant, nor two
+        // barriers one that threads would seem to reach together.
+        if name == placeholders::SITE || convergence::is_collective(function) {
             function.add(Attribute::NoMerge);
         }
         return;

@@ -1,6 +1,7 @@
 //! The calling thread's block (AMD's workgroup).
 //!
-//! All of a block's threads must call [`barrier`], [`sync`], [`reduce`] and the scans together.
+//! All of a block's threads must call [`barrier`], [`sync`], [`reduce`] and the scans together, or
+//! the kernel panics.
 
 use bytemuck::Pod;
 
@@ -98,9 +99,10 @@ const fn check_fits_scratch<T>() {
 }
 
 fn scan_threads<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
+    sys::whole_block();
     let in_wave = wave::scan(value, operator);
     if wave::count() == 1 {
-        return in_wave;
+        return with_uniform_total::<T, O>(in_wave);
     }
     let waves = scan_last_lanes(in_wave.inclusive, operator);
     Scan {
@@ -112,39 +114,74 @@ fn scan_threads<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
 
 /// `T` must have passed [`check_fits_scratch`].
 fn scan_last_lanes<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
+    sys::whole_block();
     let (waves, own_wave) = (wave::count(), wave::index());
-    let (mut exclusive, mut total) = (O::IDENTITY, wave::broadcast(value, wave::last_lane()));
-    let own = total;
+    let own = wave::read_lane(value, wave::last_lane());
+    let (mut exclusive, mut total) = (O::IDENTITY, own);
     if waves > 1 {
-        let slots = sys::block_scratch((waves * size_of::<T>()) as u32).cast::<T>();
-        if wave::lane() == wave::last_lane() {
-            // SAFETY: the scratch has a slot per wave, and this is its wave's only writer.
-            unsafe { slots.add(thread::index() / wave::size()).write(value) };
-        }
-        sys::shared_barrier();
-        // SAFETY: every wave wrote its slot before the barrier.
-        let value_of = |wave: usize| unsafe { slots.add(wave.min(waves - 1)).read() };
+        let is_last_lane = wave::lane() == wave::last_lane();
+        let slot = is_last_lane.then(|| thread::index() / wave::size());
+        // SAFETY: each wave has one last lane.
+        let [of_lanes_wave] = unsafe { exchange(value, slot, [wave::lane()]) };
+        let lanes = waves.min(wave::last_lane() + 1);
+        let scan = wave::scan_first(lanes, waves, of_lanes_wave, operator);
 
-        if size().is_multiple_of(wave::size()) {
-            // Every wave has a lane for each slot.
-            let scan = wave::scan_first(waves, waves, value_of(wave::lane()), operator);
+        let short_wave = size() % wave::size();
+        if short_wave == 0 || short_wave >= waves {
             total = scan.total;
             if own_wave > 0 {
-                exclusive = wave::broadcast(scan.inclusive, own_wave - 1);
+                exclusive = wave::read_lane(scan.inclusive, own_wave - 1);
             }
         } else {
-            total = value_of(0);
-            for wave in 1..waves {
-                if wave == own_wave {
-                    exclusive = total;
-                }
-                total = O::combine(total, value_of(wave));
+            // The last wave lacks a lane for each wave, so the first tells all of them.
+            let slot = Some(thread::index()).filter(|&index| index < waves);
+            let wanted = [own_wave.saturating_sub(1), waves - 1];
+            // SAFETY: the block has a thread of each index below the number of its waves.
+            let [before, all] = unsafe { exchange(scan.inclusive, slot, wanted) };
+            // This leaves the memory free at once, and spares the usual way a barrier.
+            sys::shared_barrier();
+            total = all;
+            if own_wave > 0 {
+                exclusive = before;
             }
         }
     }
-    Scan {
+    with_uniform_total::<T, O>(Scan {
         exclusive,
         inclusive: O::combine(exclusive, own),
         total,
+    })
+}
+
+/// Puts `value` in this thread's `slot`, if it has one, and gives the values of the `wanted` slots,
+/// or of the last for one that is beyond it.
+///
+/// All is read before any operator runs, since that could start an exchange of its own.
+///
+/// # Safety
+/// There is a slot for each wave. Exactly one thread must name each, and none any other.
+unsafe fn exchange<T: Pod, const N: usize>(
+    value: T,
+    slot: Option<usize>,
+    wanted: [usize; N],
+) -> [T; N] {
+    let waves = wave::count();
+    let slots = sys::block_scratch((waves * size_of::<T>()) as u32).cast::<T>();
+    if let Some(slot) = slot {
+        // SAFETY: the scratch has this slot, and this is its only writer.
+        unsafe { slots.add(slot).write(value) };
     }
+    sys::shared_barrier();
+    // SAFETY: every slot was written before the barrier.
+    wanted.map(|slot| unsafe { slots.add(slot.min(waves - 1)).read() })
+}
+
+/// Lets the builder prove that a branch on the total keeps the block together.
+fn with_uniform_total<T: Pod, O: Operator<T>>(mut scan: Scan<T>) -> Scan<T> {
+    if O::PURE.is_some() {
+        // SAFETY: every wave has combined the same values, with a function of nothing else.
+        let same = |word, _| unsafe { sys::same_in_block(word) };
+        scan.total = wave::by_words(scan.total, scan.total, same);
+    }
+    scan
 }

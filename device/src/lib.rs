@@ -15,13 +15,14 @@
 //!
 //! A kernel crate compiles for the host as well. There [`kernel`] adds a typed launcher to the
 //! struct that [`kernels!`] declares, and everything in this crate acts as the only thread of a
-//! grid, so helper functions can be unit-tested.
+//! grid, so helper functions can be unit-tested. A kernel that declares its block runs there once
+//! for each of its threads, and panics if they would have to meet.
 //!
-//! # The one rule that the compiler does not check
+//! # Convergence
 //!
 //! All threads of a block must reach each function of [`block`] that waits, together, and all
-//! lanes of a wave each function of [`wave`] that exchanges values. The simulator's sanitizer
-//! reports kernels that break this rule.
+//! lanes of a wave each function of [`wave`] that exchanges values. The builder proves that they
+//! do, or else the kernel checks, and panics with the line and the branch.
 
 #![no_std]
 
@@ -33,6 +34,8 @@ pub mod atomic;
 pub mod block;
 mod float16;
 pub mod grid;
+#[cfg(not(gpu))]
+mod host;
 mod kernels;
 pub mod math;
 pub mod matrix;
@@ -47,6 +50,8 @@ mod sys;
 pub mod thread;
 mod unroll;
 mod view;
+#[cfg(gpu)]
+mod vote;
 pub mod wave;
 mod wide;
 mod window;
@@ -121,4 +126,6 @@ pub mod __private {
         abi::{Arguments, Value, array_layout, element_layout, is_per_thread, value_layout},
         report::print::{Printable, print},
     };
+    #[cfg(not(gpu))]
+    pub use crate::{host::run_threads, output::least_threads};
 }

@@ -5,8 +5,8 @@
 //! other processors and on the host. Results reach memory through
 //! [`WaveTiles`](crate::output::WaveTiles).
 //!
-//! All of a wave's lanes must call these functions together, and should give them the same
-//! positions. They panic in a block whose size is not a multiple of [`wave::size`].
+//! All of a wave's lanes must multiply, and take staged fragments, together, or the kernel panics.
+//! They should name the same positions. These functions also panic in a block whose size is not a multiple of [`wave::size`].
 //!
 //! ```
 //! use redwave_device::{matrix::{Accumulator, Fragment}, output::WaveTiles, prelude::*};

@@ -1,5 +1,7 @@
 //! The operators that waves and blocks reduce and scan with. They combine arrays element by element.
 
+use core::marker::PhantomData;
+
 /// An associative way to combine two values. It need not be commutative.
 pub trait Operator<T>: Copy {
     /// The value that changes nothing.
@@ -9,11 +11,21 @@ pub trait Operator<T>: Copy {
     /// rounded floats. A [relay](crate::relay) then need not keep to one order, and is faster.
     const IS_EXACT: bool = false;
 
+    /// Present where `combine` is known to depend on its arguments alone.
+    #[doc(hidden)]
+    const PURE: Option<Pure<Self, T>> = None;
+
     /// Combines `left`, from the earlier threads, with `right`.
     ///
-    /// Threads may call it under divergent control, so it must hold no barrier or wave operation.
+    /// A barrier or a wave operation in it is checked like any other. A
+    /// [`Relay`](crate::relay::Relay) calls it in some threads only.
     fn combine(left: T, right: T) -> T;
 }
+
+/// A claim about one operator for one type, which only this crate can make.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Pure<O, T>(PhantomData<*mut (O, T)>);
 
 /// What a thread learns from a scan.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,6 +62,8 @@ macro_rules! operators {
             };
             const IS_EXACT: bool = $exact;
 
+            const PURE: Option<Pure<Self, $type>> = Some(Pure(PhantomData));
+
             fn combine(left: $type, right: $type) -> $type {
                 type T = $type;
                 let combine: fn(T, T) -> T = $combine;
@@ -60,6 +74,8 @@ macro_rules! operators {
         impl<const N: usize> Operator<[$type; N]> for $operator {
             const IDENTITY: [$type; N] = [<Self as Operator<$type>>::IDENTITY; N];
             const IS_EXACT: bool = $exact;
+
+            const PURE: Option<Pure<Self, [$type; N]>> = Some(Pure(PhantomData));
 
             fn combine(left: [$type; N], right: [$type; N]) -> [$type; N] {
                 core::array::from_fn(|index| Self::combine(left[index], right[index]))

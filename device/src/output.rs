@@ -127,3 +127,10 @@ impl<'a, T, P> From<&'a mut [T]> for Output<'a, T, P> {
         unsafe { Self::new(elements.as_mut_ptr(), elements.len()) }
     }
 }
+
+/// How many threads a grid must have for this output.
+#[cfg(not(gpu))]
+#[doc(hidden)]
+pub fn least_threads<T, P: Partition>(output: &Output<'_, T, P>) -> usize {
+    if P::PER_THREAD { output.len } else { 0 }
+}

@@ -2,7 +2,10 @@
 //!
 //! On a GPU each is an undefined function until the builder links in its definition for one
 //! processor, which is how one run of rustc serves them all. On the host each has the body given
-//! here, which treats the caller as the only thread of its grid.
+//! here, for the thread that `host` says the caller is.
+
+#[cfg(not(gpu))]
+use crate::host::{current, if_alone};
 
 macro_rules! primitives {
     ($($(#[$doc:meta])* $safety:ident fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? $host:block)*) => {
@@ -30,15 +33,22 @@ primitives! {
     safe fn declared_block_size(_axis: u32) -> u32 { 0 }
     /// How many axes the kernel's grid can use.
     safe fn grid_axes() -> u32 { 3 }
-    safe fn thread_position(_axis: u32) -> u32 { 0 }
-    safe fn block_position(_axis: u32) -> u32 { 0 }
-    safe fn block_size(_axis: u32) -> u32 { 1 }
-    safe fn grid_size(_axis: u32) -> u32 { 1 }
+    safe fn thread_position(axis: u32) -> u32 { current().position(axis) }
+    safe fn block_position(axis: u32) -> u32 { if axis == 0 { current().block } else { 0 } }
+    safe fn block_size(axis: u32) -> u32 { current().block_shape[axis as usize] }
+    safe fn grid_size(axis: u32) -> u32 { if axis == 0 { current().blocks } else { 1 } }
+
+    /// Starts an operation that needs the whole block. The builder then checks once for all its parts.
+    safe fn whole_block() { if_alone(()) }
+    /// The same for the wave.
+    safe fn whole_wave() { if_alone(()) }
+    /// `value`, which the builder may take to be the same in all of the block's threads.
+    unsafe fn same_in_block(value: u32) -> u32 { value }
 
     /// Waits for the block, and orders all of its memory accesses.
-    safe fn barrier() {}
+    safe fn barrier() { if_alone(()) }
     /// Waits for the block, and orders its accesses to shared memory.
-    safe fn shared_barrier() {}
+    safe fn shared_barrier() { if_alone(()) }
     /// Up to 512 bytes of shared memory, aligned to 16, for the block to write before its next
     /// barrier and to read before the one after.
     safe fn block_scratch(_bytes: u32) -> *mut u8 { core::ptr::null_mut() }
@@ -53,19 +63,19 @@ primitives! {
     /// `value`, computed as it is written: no arithmetic is moved across this, at no cost.
     safe fn kept(value: u32) -> u32 { value }
 
-    safe fn wave_size() -> u32 { 1 }
-    safe fn ballot(vote: bool) -> u64 { vote.into() }
+    safe fn wave_size() -> u32 { current().wave_size() }
+    safe fn ballot(vote: bool) -> u64 { if_alone(vote.into()) }
     /// How many of `lanes` are before this one.
-    safe fn lanes_before(_lanes: u64) -> u32 { 0 }
-    safe fn shuffle(value: u32, _lane: u32) -> u32 { value }
+    safe fn lanes_before(lanes: u64) -> u32 { current().lanes_before(lanes) }
+    safe fn shuffle(value: u32, _lane: u32) -> u32 { if_alone(value) }
     /// As `shuffle`, for a `lane` that the whole wave agrees on.
-    safe fn read_lane(value: u32, _lane: u32) -> u32 { value }
+    safe fn read_lane(value: u32, _lane: u32) -> u32 { if_alone(value) }
     /// A value that the whole wave has, moved to a scalar register.
     safe fn uniform(value: u32) -> u32 { value }
     /// The previous lane's `value`, or `fill` in the first lane.
-    safe fn previous_lane(_value: u32, fill: u32) -> u32 { fill }
+    safe fn previous_lane(_value: u32, fill: u32) -> u32 { if_alone(fill) }
     /// What a lane puts in front of its running `value` in one of a scan's log2(wave size) steps.
-    safe fn scan_step(_step: u32, _value: u32, identity: u32) -> u32 { identity }
+    safe fn scan_step(_step: u32, _value: u32, identity: u32) -> u32 { if_alone(identity) }
 
     /// `x`, rounded to an `f32` before whatever is done with it next.
     safe fn settled(x: f32) -> f32 { x }

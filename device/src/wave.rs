@@ -1,7 +1,7 @@
 //! The calling thread's wave (NVIDIA's warp): 32 or 64 threads with consecutive indices.
 //!
 //! A block's last wave is short if the block's size is not a multiple of [`size`]. All of a wave's
-//! lanes must call the functions that exchange values together.
+//! lanes must call the functions that exchange values together, or the kernel panics.
 
 use bytemuck::Pod;
 
@@ -72,6 +72,7 @@ pub fn all(vote: bool) -> bool {
 #[doc(alias = "__match_any_sync")]
 pub fn matching<const BITS: usize>(value: u32) -> u64 {
     const { assert!(BITS <= 32, "a `u32` has 32 bits") };
+    sys::whole_wave();
     let halves = |lanes: u64| [lanes as u32, (lanes >> 32) as u32];
     let mut different = [0; 2];
     unroll::<BITS>(|bit| {
@@ -110,6 +111,7 @@ pub fn count_before(lanes: u64) -> usize {
 /// ```
 #[doc(alias = "__shfl")]
 pub fn shuffle<T: Pod>(value: T, lane: usize) -> T {
+    sys::whole_wave();
     by_words(value, value, |word, _| {
         sys::shuffle(word, (lane % size()) as u32)
     })
@@ -118,6 +120,13 @@ pub fn shuffle<T: Pod>(value: T, lane: usize) -> T {
 /// As [`shuffle`], but faster, where the whole wave names the same lane. If it does not, the
 /// value is that of a lane that one of them named.
 pub fn broadcast<T: Pod>(value: T, lane: usize) -> T {
+    // The builder counts on all lanes getting one value, which NVIDIA promises only of a lane that exists.
+    read_lane(value, (lane % size()).min(last_lane()))
+}
+
+/// As [`broadcast`], of a lane that exists.
+pub(crate) fn read_lane<T: Pod>(value: T, lane: usize) -> T {
+    sys::whole_wave();
     by_words(value, value, |word, _| {
         sys::read_lane(word, (lane % size()) as u32)
     })
@@ -140,6 +149,7 @@ pub(crate) fn scan_first<T: Pod, O: Operator<T>>(
     value: T,
     _operator: O,
 ) -> Scan<T> {
+    sys::whole_wave();
     // Merged with the caller's arithmetic, a step would no longer be one instruction.
     let kept = |value: T| by_words(value, value, |word, _| sys::kept(word));
     let mut inclusive = value;
@@ -158,12 +168,12 @@ pub(crate) fn scan_first<T: Pod, O: Operator<T>>(
             sys::previous_lane(word, identity)
         }),
         inclusive,
-        total: broadcast(inclusive, lanes - 1),
+        total: read_lane(inclusive, lanes - 1),
     }
 }
 
 /// Moves a value between lanes 32 bits at a time, with the matching bits of `other` at hand.
-fn by_words<T: Pod>(mut value: T, other: T, exchange: impl Fn(u32, u32) -> u32) -> T {
+pub(crate) fn by_words<T: Pod>(mut value: T, other: T, exchange: impl Fn(u32, u32) -> u32) -> T {
     let (bytes, others) = (
         bytemuck::bytes_of_mut(&mut value),
         bytemuck::bytes_of(&other),

@@ -7,8 +7,9 @@ use hsaco_loader::{
 use redwave_llvm::{Call, Function, Module};
 
 use crate::{
-    Error, Result,
+    Error, Result, convergence,
     prepare::{ORIGIN, demangled},
+    symbols,
 };
 
 /// The back ends abort on these, lose them, or replace them by rough approximations.
@@ -36,11 +37,11 @@ pub(crate) fn may_be_refused(callee: Function<'_>) -> bool {
 pub(super) fn check_calls(module: &Module, kernels: &[Signature]) -> Result<()> {
     for kernel in kernels
         .iter()
-        .filter_map(|kernel| module.function(&kernel.name))
+        .filter_map(|kernel| symbols::function(module, kernel))
     {
         if let Some(reason) = kernel.calls().find_map(objection) {
             return Err(Error::Unsupported {
-                kernel: kernel.name(),
+                kernel: symbols::kernel_name(kernel),
                 reason,
             });
         }
@@ -72,6 +73,8 @@ fn objection(call: Call<'_>) -> Option<String> {
         Some(format!(
             "calls the recursive function `{name}`, which needs a stack of unknown size: use a loop"
         ))
+    } else if name == convergence::UNCHECKED {
+        Some("reaches a barrier or a wave operation through `dyn`, a function pointer or recursion, where it cannot be checked that the threads are together: use generics, an enum or a loop".to_owned())
     } else if is_inexact_intrinsic(&name) {
         Some(format!(
             "uses `{name}`{place}, which a GPU cannot compute accurately: use `redwave_device::math::Float`"

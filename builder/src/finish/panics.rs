@@ -14,13 +14,14 @@
 
 use std::collections::HashSet;
 
-use redwave_llvm::{Block, Call, Function, Module, Opcode, Value};
+use redwave_llvm::{Block, Call, Function, Instruction, Module, Opcode, Value};
 
-use super::{
+use super::{helper, lost_lanes};
+use crate::{
+    Result,
     flow::{copy_region, is_block_uniform, leading_to, reachable},
-    helper,
+    target::Architecture,
 };
-use crate::{Result, target::Architecture};
 
 const PANIC: &str = "__redwave_panic";
 /// Follows every barrier.
@@ -76,8 +77,21 @@ pub(super) fn lower<'m>(
     // Everything is asked of the control flow before any of it changes.
     let edges: Vec<_> = edges(&blocks, &working)
         .into_iter()
-        .map(|edge| (barriers_at_risk(&edge, blocks[0], &barriers), edge))
+        .map(|edge| (at_risk(&edge, blocks[0], &barriers), edge))
         .collect();
+    if architecture == Architecture::Nvptx {
+        let operations = lost_lanes::wave_blocks(kernel);
+        let (mut after_panics, mut all_at_risk) = (Vec::new(), HashSet::new());
+        for (_, edge) in edges.iter().filter(|_| !operations.is_empty()) {
+            let at_risk = at_risk(edge, blocks[0], &operations);
+            if !at_risk.is_empty() {
+                after_panics.extend(edge.from.successors());
+                all_at_risk.extend(at_risk);
+            }
+        }
+        let first = lost_lanes::first_operations(after_panics, &all_at_risk);
+        lost_lanes::guard(module, kernel, &first)?;
+    }
     for (at_risk, edge) in &edges {
         lowering.reroute(edge, !at_risk.is_empty())?;
     }
@@ -100,11 +114,7 @@ pub(super) fn lower<'m>(
     }
 
     let at_risk: HashSet<Block<'m>> = edges.into_iter().flat_map(|(at_risk, _)| at_risk).collect();
-    let start = blocks[0]
-        .instructions()
-        .into_iter()
-        .find(|instruction| instruction.opcode() != Opcode::Allocate);
-    if let Some(start) = start.filter(|_| !at_risk.is_empty()) {
+    if let Some(start) = start(kernel).filter(|_| !at_risk.is_empty()) {
         start.insert_call_before(helper(module, "__redwave_clear_panic_flag")?, &[]);
     }
     for mark in marks {
@@ -115,6 +125,11 @@ pub(super) fn lower<'m>(
         mark.instruction().discard();
     }
     Ok(())
+}
+
+/// Where code goes that every thread is to run first.
+pub(super) fn start(kernel: Function<'_>) -> Option<Instruction<'_>> {
+    (kernel.instructions()).find(|instruction| instruction.opcode() != Opcode::Allocate)
 }
 
 fn edges<'m>(blocks: &[Block<'m>], working: &HashSet<Block<'m>>) -> Vec<Edge<'m>> {
@@ -140,15 +155,11 @@ fn edges<'m>(blocks: &[Block<'m>], working: &HashSet<Block<'m>>) -> Vec<Edge<'m>
     edges
 }
 
-/// The barriers that other threads can pass after one has left by `edge`.
-fn barriers_at_risk<'m>(
-    edge: &Edge<'m>,
-    entry: Block<'m>,
-    barriers: &HashSet<Block<'m>>,
-) -> Vec<Block<'m>> {
-    // No barrier follows the edge's block unless its other side does.
+/// Those of `goals`, such as the barriers, that other threads can reach after one has left by `edge`.
+fn at_risk<'m>(edge: &Edge<'m>, entry: Block<'m>, goals: &HashSet<Block<'m>>) -> Vec<Block<'m>> {
+    // No goal follows the edge's block unless its other side does.
     let mut after = reachable(edge.from.successors(), Block::successors);
-    after.retain(|block| barriers.contains(block));
+    after.retain(|block| goals.contains(block));
     // If all threads agree on the check, one that has passed it shows that none can fail it.
     if edge
         .check

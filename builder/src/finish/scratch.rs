@@ -55,8 +55,7 @@ pub(super) fn place<'m>(module: &'m Module, kernel: Function<'m>) -> Result<()> 
             claim.instruction().insert_call_before(wait, &[]);
         }
         let name = buffer_name(size, turn);
-        let mut buffers = module.globals().into_iter().map(|global| global.value());
-        let buffer = buffers.find(|buffer| buffer.name() == name);
+        let buffer = module.global(&name).map(|buffer| buffer.value());
         let buffer = buffer.ok_or_else(|| Error::mismatch(&format!("`{name}` is missing")))?;
         claim.instruction().replace_with(buffer);
     }

@@ -6,7 +6,7 @@
 
 use hsaco_loader::signature::{ArgumentRole, ArgumentSlot, Parameter, ParameterKind, Signature};
 
-use crate::target::Architecture;
+use crate::{symbols, target::Architecture};
 
 /// No buffer is this large, and knowing so lets LLVM rule out overflow in index arithmetic.
 const LENGTH_RANGE: &str = "range(i64 0, 72057594037927936)";
@@ -18,27 +18,22 @@ pub(super) fn entry_points(
     kernels: &[Signature],
     crate_name: &str,
     architecture: Architecture,
-    line_tables: bool,
 ) -> String {
     let mut module = vec![
         format!("target triple = \"{}\"", architecture.triple()),
         "@__redwave_dynamic_shared = external addrspace(3) global [0 x i8], align 16".to_owned(),
+        "declare void @__redwave_escape(ptr addrspace(1))".to_owned(),
         "declare i32 @__redwave_grid_size(i32)".to_owned(),
         "declare i32 @__redwave_block_size(i32)".to_owned(),
+        "!llvm.dbg.cu = !{!0}
+        !llvm.module.flags = !{!2}
+        !0 = distinct !DICompileUnit(language: DW_LANG_Rust, file: !1, isOptimized: true, emissionKind: LineTablesOnly)
+        !1 = !DIFile(filename: \"<kernel entry>\", directory: \"\")
+        !2 = !{i32 2, !\"Debug Info Version\", i32 3}"
+            .to_owned(),
     ];
-    if line_tables {
-        module.push(
-            "!llvm.dbg.cu = !{!0}
-            !llvm.module.flags = !{!2}
-            !0 = distinct !DICompileUnit(language: DW_LANG_Rust, file: !1, isOptimized: true, emissionKind: LineTablesOnly)
-            !1 = !DIFile(filename: \"<kernel entry>\", directory: \"\")
-            !2 = !{i32 2, !\"Debug Info Version\", i32 3}"
-                .to_owned(),
-        );
-    }
     for (index, kernel) in kernels.iter().enumerate() {
-        let subprogram = line_tables.then_some(index + 3);
-        module.push(Entry::new(kernel, architecture).define(crate_name, subprogram));
+        module.push(Entry::new(kernel, architecture).define(crate_name, index + 3));
     }
     module.join("\n")
 }
@@ -85,7 +80,7 @@ impl<'a> Entry<'a> {
             name, size, align, ..
         }: &Parameter,
     ) {
-        let array = format!("@{}_shared{}", self.kernel.name, self.globals.len());
+        let array = format!("@{}.shared{}", self.kernel.name, self.globals.len());
         self.globals.push(format!(
             "{array} = internal addrspace(3) global [{size} x i8] undef, align {} ; {name}",
             align.max(&16)
@@ -124,6 +119,13 @@ impl<'a> Entry<'a> {
                 ));
                 self.scalars
                     .push(format!("ptr addrspace(1) captures(none) readnone {name}"));
+                // On AMD too, a barrier is a mere call until it gets its definition. Until then
+                // the pointer counts as one that any call may know.
+                if promises == "noalias" {
+                    self.body.push(format!(
+                        "call void @__redwave_escape(ptr addrspace(1) {name})"
+                    ));
+                }
                 let pointer = self.generic(1, &name);
                 self.pass("ptr", &pointer);
             }
@@ -237,7 +239,8 @@ impl<'a> Entry<'a> {
         }
     }
 
-    fn define(mut self, crate_name: &str, subprogram: Option<usize>) -> String {
+    /// `subprogram` is a free number for a metadata node.
+    fn define(mut self, crate_name: &str, subprogram: usize) -> String {
         self.load_arguments_together();
         let table = self.local(&format!("[{} x ptr]", self.addresses.len().max(1)));
         for (index, address) in std::mem::take(&mut self.addresses).into_iter().enumerate() {
@@ -247,16 +250,9 @@ impl<'a> Entry<'a> {
             self.body.push(format!("store ptr {address}, ptr {slot}"));
         }
 
-        let name = &self.kernel.name;
-        let (mut attachment, mut location) = Default::default();
-        // LLVM gives a function line tables only if it has a subprogram.
-        if let Some(id) = subprogram {
-            self.globals.push(format!("!{id} = distinct !DISubprogram(name: \"{name}\", file: !1, type: !DISubroutineType(types: !{{}}), spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: !0)"));
-            (attachment, location) = (
-                format!("!dbg !{id}"),
-                format!(", !dbg !DILocation(line: 0, scope: !{id})"),
-            );
-        }
+        let (name, symbol) = (&self.kernel.name, symbols::of(self.kernel));
+        // LLVM keeps the lines of what it inlines into a function only if that has a subprogram.
+        self.globals.push(format!("!{subprogram} = distinct !DISubprogram(name: \"{name}\", file: !1, type: !DISubroutineType(types: !{{}}), spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: !0)"));
         let (convention, launch_contract) = self.launch_contract();
         let rust_body = format!("@\"__redwave_body.{crate_name}.{name}\"");
         let [globals, arguments, body] = [
@@ -267,9 +263,9 @@ impl<'a> Entry<'a> {
         format!(
             "{globals}
             declare void {rust_body}(ptr)
-            define {convention} void @{name}({arguments}) nounwind norecurse {launch_contract} {attachment} {{
+            define {convention} void @{symbol}({arguments}) nounwind norecurse {launch_contract} !dbg !{subprogram} {{
                 {body}
-                call void {rust_body}(ptr {table}){location}
+                call void {rust_body}(ptr {table}), !dbg !DILocation(line: 0, scope: !{subprogram})
                 ret void
             }}"
         )

@@ -4,7 +4,7 @@ use hsaco_loader::signature::{Signature, Site};
 use redwave_llvm::Module;
 
 use super::sites;
-use crate::{Error, Result};
+use crate::{Error, Result, symbols};
 
 pub(super) const SITE: &str = "__redwave_site";
 
@@ -13,7 +13,7 @@ pub(crate) fn resolve(module: &Module, kernels: &[Signature]) -> Result<Vec<Site
     let mut found = Vec::new();
     for kernel in kernels {
         let missing = || Error::mismatch(&format!("cannot specialise `{}`", kernel.name));
-        let function = module.function(&kernel.name).ok_or_else(missing)?;
+        let function = symbols::function(module, kernel).ok_or_else(missing)?;
         let axes = if kernel.block.is_empty() {
             3
         } else {

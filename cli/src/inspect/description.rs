@@ -1,5 +1,7 @@
 //! What `inspect` says of an image. The fields' names are those of the JSON.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use hsaco_loader::{
     CodeObject, TargetId,
@@ -34,9 +36,18 @@ pub(super) struct Kernel {
     pub(super) name: String,
     /// Only Redwave's kernels have one.
     pub(super) signature: Option<Signature>,
+    /// The barriers and wave operations that the builder could not prove the threads reach together.
+    pub(super) convergence_checks: Vec<Place>,
     /// PTX has none.
     #[serde(flatten)]
     pub(super) machine: Option<MachineCode>,
+}
+
+#[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Place {
+    pub(super) file: String,
+    pub(super) line: u32,
+    pub(super) column: u32,
 }
 
 #[derive(Serialize)]
@@ -90,6 +101,7 @@ impl Image {
             Ok(Kernel {
                 name: kernel.name.clone(),
                 signature: signature.cloned(),
+                convergence_checks: convergence_checks(&signatures, &kernel.name),
                 machine: Some(MachineCode::of(&object, kernel, signature, options)?),
             })
         });
@@ -108,9 +120,10 @@ impl Image {
 
     pub(super) fn of_ptx(bytes: &[u8]) -> Result<Self> {
         let signatures = Signatures::from_ptx(&String::from_utf8_lossy(bytes))?.unwrap_or_default();
-        let kernels = signatures.kernels.into_iter().map(|signature| Kernel {
+        let kernels = signatures.kernels.iter().map(|signature| Kernel {
             name: signature.name.clone(),
-            signature: Some(signature),
+            signature: Some(signature.clone()),
+            convergence_checks: convergence_checks(&signatures, &signature.name),
             machine: None,
         });
         Ok(Self {
@@ -181,6 +194,17 @@ impl MachineCode {
                 .transpose()?,
         })
     }
+}
+
+fn convergence_checks(signatures: &Signatures, kernel: &str) -> Vec<Place> {
+    let sites = signatures.sites.iter();
+    let checks = sites.filter(|site| site.convergence && site.kernel == kernel);
+    let places = checks.map(|site| Place {
+        file: site.file.clone(),
+        line: site.line,
+        column: site.column,
+    });
+    places.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// Such as `x (length)`.

@@ -4,7 +4,7 @@ use std::io::{Result, Write};
 
 use hsaco_loader::signature::{Parameter, ParameterKind, Signature};
 
-use super::description::{Image, MachineCode};
+use super::description::{Image, MachineCode, Place};
 use crate::terminal::{BOLD, GOOD};
 
 pub(super) fn write(out: &mut dyn Write, images: &[Image]) -> Result<()> {
@@ -33,11 +33,26 @@ pub(super) fn write(out: &mut dyn Write, images: &[Image]) -> Result<()> {
                 "\n  {BOLD}{}{BOLD:#}{signature}",
                 kernel.name.escape_debug()
             )?;
+            if kernel.signature.is_some() {
+                write_checks(out, &kernel.convergence_checks)?;
+            }
             if let Some(code) = &kernel.machine {
                 write_resources(out, code)?;
                 write_listings(out, code)?;
             }
         }
+    }
+    Ok(())
+}
+
+fn write_checks(out: &mut dyn Write, checks: &[Place]) -> Result<()> {
+    writeln!(
+        out,
+        "    checks     {} of convergence at run time",
+        checks.len()
+    )?;
+    for Place { file, line, column } in checks {
+        writeln!(out, "      at {}:{line}:{column}", file.escape_debug())?;
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The procedural macros of `redwave-device`, which documents them.
 
 mod device;
+mod function;
 mod kernel;
 mod launcher;
 mod options;
@@ -8,18 +9,26 @@ mod parameter;
 mod print;
 
 use proc_macro::TokenStream;
-use quote::ToTokens;
+use quote::quote;
 
 /// Re-exported by `redwave-device`.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     let function = syn::parse_macro_input!(item as syn::ItemFn);
-    // The function stays after an error, so that its users give no further ones.
-    let mut output = function.to_token_stream();
-    match syn::parse(options).and_then(|options| kernel::Kernel::new(options, &function)) {
-        Ok(kernel) => output.extend([device::entry_points(&kernel), launcher::launcher(&kernel)]),
-        Err(error) => output.extend(error.into_compile_error()),
-    }
+    let output = match syn::parse(options).and_then(|it| kernel::Kernel::new(it, &function)) {
+        Ok(kernel) => [
+            function::function(&kernel),
+            device::entry_points(&kernel),
+            launcher::launcher(&kernel),
+        ]
+        .into_iter()
+        .collect(),
+        // The function stays after an error, so that its users give no further ones.
+        Err(error) => {
+            let error = error.into_compile_error();
+            quote!(#function #error)
+        }
+    };
     output.into()
 }
 

@@ -1,23 +1,25 @@
-//! On the host, one lane holds every element.
+//! On the host, lanes run one after another. So each holds both operands whole, and an equal share
+//! of an accumulator, in the order of its rows.
 
 use super::{SIZE, Side, panel::Word};
-use crate::f16;
+use crate::{f16, wave};
 
 pub(crate) const MOST_WORDS: usize = SIZE * SIZE / 2;
-pub(crate) const RUN: usize = SIZE;
-pub(crate) const MOST_RUNS: usize = SIZE;
+pub(crate) const RUN: usize = 8;
+pub(crate) const MOST_RUNS: usize = SIZE * SIZE / RUN;
 
 /// # Safety
-/// The wave must be whole, as it always is here.
+/// The wave must be whole.
 pub(super) unsafe fn add_product(
     sums: &mut [[f32; RUN]; MOST_RUNS],
     a: &[u32; MOST_WORDS],
     b: &[u32; MOST_WORDS],
 ) {
     let [a, b] = [a, b].map(bytemuck::cast_ref::<_, [[f16; SIZE]; SIZE]>);
-    for (sums, row) in sums.iter_mut().zip(a) {
-        for (sum, column) in sums.iter_mut().zip(b) {
-            for (a, b) in row.iter().zip(column) {
+    for (run, sums) in sums.iter_mut().enumerate().take(super::runs()) {
+        let (x, y) = super::run_position(run);
+        for (sum, column) in sums.iter_mut().zip(&b[x..]) {
+            for (a, b) in a[y].iter().zip(column) {
                 *sum += a.to_f32() * b.to_f32();
             }
         }
@@ -50,10 +52,10 @@ pub(super) fn word_position<S: Side>(word: usize) -> (usize, usize) {
 
 /// The `(x, y)` at which this lane's part of an accumulator starts.
 pub(crate) fn first_run() -> (usize, usize) {
-    (0, 0)
+    run_offset(wave::lane() * super::runs())
 }
 
 /// How far across and down from there a run starts.
 pub(crate) fn run_offset(run: usize) -> (usize, usize) {
-    (0, run)
+    (run * RUN % SIZE, run * RUN / SIZE)
 }

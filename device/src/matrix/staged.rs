@@ -215,6 +215,7 @@ impl<S: Side, const W: usize, const H: usize> Shared<'_, [[Staged<S>; W]; H], Re
         check_whole_waves();
         report::check_index(column, W);
         report::check_index(row, H);
+        sys::whole_wave();
         // SAFETY: the fragment exists, the array is in its reading phase, and the wave is whole.
         Fragment::from_words(unsafe { Panel(self.array).read(column, row) })
     }

@@ -122,6 +122,12 @@ fn assert_failed(
     }
 }
 
+/// Ends a failed convergence check, whose site the builder made.
+#[unsafe(export_name = "__redwave_parted")]
+extern "C" fn parted(site: u64) -> ! {
+    end_wave(control(), site, 0, 0, 0)
+}
+
 /// A trap would end the whole process on ROCm 6 and older.
 #[unsafe(export_name = "__redwave_replaces.llvm.trap")]
 extern "C" fn trap() -> ! {

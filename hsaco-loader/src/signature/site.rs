@@ -27,6 +27,10 @@ pub struct Site {
     pub format: String,
     /// The type of each value.
     pub types: Vec<ValueType>,
+    /// Whether it is a run-time check that threads reach a barrier or a wave operation together. The id does not
+    /// cover this.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub convergence: bool,
 }
 
 /// What happens at a [`Site`].
@@ -96,6 +100,7 @@ impl Site {
             column,
             format,
             types,
+            convergence: false,
         }
     }
 

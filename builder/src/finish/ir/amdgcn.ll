@@ -55,6 +55,12 @@ define void @__redwave_shared_barrier() {
   ret void
 }
 
+; No instruction, but LLVM may neither remove nor copy it. `convergence.rs` says why.
+define void @__redwave_pin_loop() {
+  call void asm sideeffect "", ""() convergent nounwind willreturn memory(inaccessiblemem: readwrite)
+  ret void
+}
+
 ; A lane that is not running gives poison, which safe code must never hold.
 define i32 @__redwave_shuffle(i32 %value, i32 %lane) {
   %address = shl i32 %lane, 2

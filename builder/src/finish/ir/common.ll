@@ -20,6 +20,24 @@ define i32 @__redwave_kept(i32 %value) {
 ; The builder replaces this once it knows which barriers a panic can precede.
 declare void @__redwave_passed_barrier() convergent nounwind memory(inaccessiblemem: readwrite)
 
+; This kept accesses from crossing barriers that had no fences yet.
+define void @__redwave_escape(ptr addrspace(1) %pointer) {
+  ret void
+}
+
+; These spoke to the convergence analysis alone.
+define void @__redwave_whole_block() {
+  ret void
+}
+
+define void @__redwave_whole_wave() {
+  ret void
+}
+
+define i32 @__redwave_same_in_block(i32 %value) {
+  ret i32 %value
+}
+
 define i32 @__redwave_along(i32 %axis, i32 %x, i32 %y, i32 %z) {
   %is_x = icmp eq i32 %axis, 0
   %is_y = icmp eq i32 %axis, 1

@@ -45,3 +45,21 @@ end:
 go_on:
   ret void
 }
+
+; The lanes that have not exited.
+define i32 @__redwave_live_lanes() {
+  %lanes = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 true)
+  ret i32 %lanes
+}
+
+define void @__redwave_exit_unless_live(i32 %lanes) {
+  %live = call i32 @__redwave_live_lanes()
+  %is_short = icmp ne i32 %live, %lanes
+  %ends = call i1 @llvm.expect.i1(i1 %is_short, i1 false)
+  br i1 %ends, label %end, label %go_on
+end:
+  call void @__redwave_exit()
+  br label %go_on
+go_on:
+  ret void
+}

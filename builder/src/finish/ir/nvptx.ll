@@ -43,6 +43,11 @@ define void @__redwave_shared_barrier() {
   ret void
 }
 
+; Here a barrier or a wave operation waits for its threads, however the loops are arranged.
+define void @__redwave_pin_loop() {
+  ret void
+}
+
 define float @__redwave_settled(float %x) {
   ret float %x
 }

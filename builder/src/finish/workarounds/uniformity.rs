@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use redwave_llvm::{Block, Function, Instruction, Opcode, Operation, Value};
 
 use super::{Use, is_intrinsic};
-use crate::finish::flow::reachable;
+use crate::flow::reachable;
 
 /// `thread & mask` counts as uniform if the mask's low bits are zero, even where the lanes' masks
 /// differ. Every lane then gets the first one's result.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use redwave_llvm::{Block, Function, Opcode, Value};
 
 /// The blocks that `starts` lead to through `neighbours`, themselves included, in a fixed order.
-pub(super) fn reachable<'m>(
+pub(crate) fn reachable<'m>(
     starts: impl IntoIterator<Item = Block<'m>>,
     neighbours: impl Fn(Block<'m>) -> Vec<Block<'m>>,
 ) -> Vec<Block<'m>> {
@@ -26,18 +26,23 @@ pub(super) fn reachable<'m>(
     found
 }
 
+/// The blocks that branch to each block, once for each edge.
+pub(crate) fn predecessors(function: Function<'_>) -> HashMap<Block<'_>, Vec<Block<'_>>> {
+    let mut predecessors: HashMap<_, Vec<_>> = HashMap::new();
+    for block in function.blocks() {
+        for successor in block.successors() {
+            predecessors.entry(successor).or_default().push(block);
+        }
+    }
+    predecessors
+}
+
 /// The blocks from which one of `goals` can be reached, those included.
-pub(super) fn leading_to<'m>(
+pub(crate) fn leading_to<'m>(
     function: Function<'m>,
     goals: impl IntoIterator<Item = Block<'m>>,
 ) -> HashSet<Block<'m>> {
-    let mut predecessors: HashMap<Block<'m>, Vec<Block<'m>>> = HashMap::new();
-    for block in function.blocks() {
-        block
-            .successors()
-            .into_iter()
-            .for_each(|successor| predecessors.entry(successor).or_default().push(block));
-    }
+    let predecessors = predecessors(function);
     reachable(goals, |block| {
         predecessors.get(&block).cloned().unwrap_or_default()
     })
@@ -46,7 +51,7 @@ pub(super) fn leading_to<'m>(
 }
 
 /// Whether `value` is surely one and the same for every thread of a block, for the whole launch.
-pub(super) fn is_block_uniform(value: Value<'_>) -> bool {
+pub(crate) fn is_block_uniform(value: Value<'_>) -> bool {
     const KERNEL_ARGUMENTS: u32 = 4;
     const UNIFORM_INTRINSICS: [&str; 5] = [
         "amdgcn.workgroup.id",
@@ -90,7 +95,7 @@ pub(super) fn is_block_uniform(value: Value<'_>) -> bool {
 
 /// Copies all the blocks that the edge `from` to `to` leads to, for entry from `new_from` instead.
 /// The copy of `to` is first in the result.
-pub(super) fn copy_region<'m>(
+pub(crate) fn copy_region<'m>(
     function: Function<'m>,
     from: Block<'m>,
     to: Block<'m>,
