@@ -5,11 +5,14 @@ mod arithmetic;
 mod atomics;
 mod collectives;
 mod contracts;
+mod convergence;
 mod indices;
 mod machine_code;
 mod math;
 mod matrix;
 mod miscompiled;
+mod names;
+mod on_host;
 mod panics;
 mod partitions;
 mod printing;
@@ -25,10 +28,13 @@ fn main() -> std::process::ExitCode {
         atomics::all,
         collectives::all,
         contracts::all,
+        convergence::all,
         indices::all,
         machine_code::all,
         math::all,
         matrix::all,
+        names::all,
+        on_host::all,
         miscompiled::all,
         panics::all,
         partitions::all,
