@@ -1,7 +1,5 @@
 //! Fences, and assembly that orders memory as one does.
 
-use std::ffi::c_uint;
-
 use crate::Instruction;
 
 impl Instruction<'_> {
@@ -14,17 +12,6 @@ impl Instruction<'_> {
                 (api.LLVMGetAtomicSyncScopeID)(self.0.raw)
                     == (api.LLVMGetSyncScopeID)(context, scope.as_ptr(), scope.len())
             }
-    }
-
-    /// Whether it has `!mmra`, by which a fence orders only some address spaces.
-    pub fn is_relaxed_by_annotation(self) -> bool {
-        const KIND: &str = "mmra";
-        let (api, context) = (self.0.api(), self.0.module.context);
-        // SAFETY: it is an instruction, and the length is the name's.
-        unsafe {
-            let kind = (api.LLVMGetMDKindIDInContext)(context, KIND.as_ptr(), KIND.len() as c_uint);
-            !(api.LLVMGetMetadata)(self.0.raw, kind).is_null()
-        }
     }
 
     /// Inserts, just before this instruction, assembly that no access to memory may pass.

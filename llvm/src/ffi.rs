@@ -131,8 +131,6 @@ api! {
     fn LLVMIsAFenceInst(Ref) -> Ref;
     fn LLVMGetAtomicSyncScopeID(Ref) -> c_uint;
     fn LLVMGetSyncScopeID(Ref, *const u8, usize) -> c_uint;
-    fn LLVMGetMetadata(Ref, c_uint) -> Ref;
-    fn LLVMVoidTypeInContext(Ref) -> Ref;
     fn LLVMGetRawDataValues(Ref, *mut usize) -> *const u8;
 
     fn LLVMIsDeclaration(Ref) -> Bool;

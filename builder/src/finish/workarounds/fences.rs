@@ -32,7 +32,7 @@ pub(super) fn keep_waits(function: Function<'_>, target: &Target) {
 
 fn reach(instruction: Instruction<'_>) -> Option<Reach> {
     if instruction.is_fence_of("workgroup") {
-        Some(match instruction.is_relaxed_by_annotation() {
+        Some(match instruction.has_metadata("mmra") {
             true => Reach::SharedMemory,
             false => Reach::Block,
         })
