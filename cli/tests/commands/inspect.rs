@@ -116,6 +116,29 @@ fn lists_ptx_and_entries_that_it_cannot_read() {
 }
 
 #[test]
+fn counts_each_kernels_convergence_checks() {
+    let signatures = fs::read_to_string(fixtures().join("signatures-v1.json")).unwrap();
+    let mut signatures: Value = serde_json::from_str(&signatures).unwrap();
+    signatures["sites"][1]["convergence"] = json!(true);
+    let ptx = format!("{PTX_PREFIX}{signatures}");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, Bundle::write([(PTX_BUNDLE_ID, ptx.as_bytes())])).unwrap();
+    let path = file.path().to_str().unwrap();
+
+    let kernels = &images(&[path])[0]["kernels"];
+    assert_eq!(kernels[0]["convergence_checks"], json!([]));
+    assert_eq!(
+        kernels[1]["convergence_checks"],
+        json!([{"file": "src/lib.rs", "line": 9, "column": 5}])
+    );
+    let text = succeeds(&mut inspect(&[path]));
+    assert!(
+        text.contains("1 of convergence at run time\n      at src/lib.rs:9:5"),
+        "{text}"
+    );
+}
+
+#[test]
 fn refuses_what_is_no_image() {
     fails(
         &mut inspect(&["absent.hsaco"]),

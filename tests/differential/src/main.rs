@@ -109,7 +109,7 @@ fn kinds() -> Result<Vec<Kind>> {
 
 fn targets() -> Result<Vec<Target>> {
     let names = env::var("REDWAVE_DIFF_ARCH");
-    let names = names.as_deref().unwrap_or("gfx1100,gfx1201,gfx942");
+    let names = names.as_deref().unwrap_or("gfx1100,gfx1201,gfx942,gfx950");
     let target = |name: &str| {
         name.parse()
             .context("REDWAVE_DIFF_ARCH is not a list of processors")

@@ -34,6 +34,26 @@ pub fn bits(n: u32, out: Output<u32, Packed>) {
     out.fill(choose(n));
 }
 
+//= barrier_behind_a_pointer
+fn wait(n: u32) -> u32 { block::sync(()); n }
+fn pass(n: u32) -> u32 { n + 1 }
+static STEPS: [fn(u32) -> u32; 2] = [wait, pass];
+#[kernel]
+pub fn waits(n: u32, out: Output<u32, Packed>) { //~ kernel `waits`
+    // The choice is constant only once the processor is known, which is after the checks.
+    out.fill(STEPS[usize::from(wave::size() > 64)](n)); //~ cannot be checked that the threads are together
+}
+
+//= named_like_a_static
+mod table {
+    #[unsafe(no_mangle)]
+    pub static weights: [u32; 2] = [1, 2];
+}
+#[kernel]
+pub fn weights(out: Output<u32, Packed>) { //~ the name of a `no_mangle` static
+    out.fill(table::weights[thread::index() % 2]);
+}
+
 //= undefined_function
 unsafe extern "C" { safe fn rand() -> u32; }
 fn roll() -> u32 {

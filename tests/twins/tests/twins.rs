@@ -6,7 +6,7 @@ use std::{
 };
 
 use redwave::{Device, DeviceBuffer, Grid, Stream};
-use redwave_harness::{Context, Result, Test, ensure};
+use redwave_harness::{Context, Result, Test, ensure, tests};
 
 const MOST_INSTRUCTIONS: f64 = 1.03;
 
@@ -161,8 +161,23 @@ fn matmul(pair: &Pair) -> Result {
     pair.compare("matmul", rows * columns, &safe, &raw)
 }
 
+fn the_examples_and_the_library_need_no_convergence_check() -> Result {
+    let target = "gfx1100".parse()?;
+    for bundle in [
+        redwave_examples::Kernels::bundle(),
+        redwave_kernels::Kernels::bundle(),
+    ] {
+        // Convergence is decided before the processor is known, so one image stands for all.
+        let signatures = hsaco_loader::select(bundle, &target)?.signatures()?;
+        let mut checks = signatures.context("no signature data")?.sites;
+        checks.retain(|site| site.convergence);
+        ensure!(checks.is_empty(), "{checks:#?}");
+    }
+    Ok(())
+}
+
 fn main() -> ExitCode {
-    let mut tests = Vec::new();
+    let mut tests = tests![the_examples_and_the_library_need_no_convergence_check];
     for arch in ["gfx1100", "gfx1201", "gfx942"] {
         for (name, body) in [
             ("saxpy", saxpy as fn(&Pair) -> Result),

@@ -141,6 +141,7 @@ fn a_short_input_panics_before_anything_is_written() -> Result {
         panic.bounds.map(|bounds| (bounds.index, bounds.len)),
         Some((99, 99))
     );
+    out.clear_poison();
     assert!(stream.download(&out)?.iter().all(|element| element.0 == 0));
     Ok(())
 }

@@ -123,8 +123,9 @@ fn later_blocks_outlive_a_panic_in_an_early_one() -> Result {
             doomed,
             ..PLAN
         };
-        let before = launch::<Map, ExactlyThen>(&kernels, &stream, BLOCK_PER_TILE, plan)?;
+        let mut before = launch::<Map, ExactlyThen>(&kernels, &stream, BLOCK_PER_TILE, plan)?;
         let panic = panic_of(&stream)?;
+        before.clear_poison();
         ensure!(panic.message == "doomed", "{panic}");
         same(
             &stream.download(&before)?,
@@ -145,8 +146,9 @@ fn a_panic_that_spreads_to_every_later_block_ends() -> Result {
             contagious: 1,
             ..PLAN
         };
-        let before = launch::<Map, ExactlyThen>(&kernels, &stream, BLOCK_PER_TILE, plan)?;
+        let mut before = launch::<Map, ExactlyThen>(&kernels, &stream, BLOCK_PER_TILE, plan)?;
         panic_of(&stream)?;
+        before.clear_poison();
         // The totals of the other tiles are unspecified.
         let first = stream.download(before.slice(..columns as usize)?)?;
         same(&first, expected::<Map, Then>(plan).take(first.len()), plan)?;
