@@ -9,6 +9,7 @@ mod sites;
 use std::collections::HashMap;
 
 use hsaco_loader::signature::{Signature, Signatures, Site};
+use redwave_abi::symbol;
 use redwave_llvm::{Attribute, Function, Llvm, Module};
 
 pub(crate) use placeholders::resolve;
@@ -20,13 +21,13 @@ pub(crate) const ORIGIN: &str = "redwave-origin";
 
 /// Functions of `redwave-device` whose first call is added after optimisation.
 pub(crate) const CALLED_LATE: [&str; 3] = [
-    "__redwave_record_panic",
-    "__redwave_remainder_f32",
-    "__redwave_remainder_f64",
+    symbol!(record_panic),
+    symbol!(remainder_f32),
+    symbol!(remainder_f64),
 ];
 
 /// Starts the symbol of a function that stands in for the one named by the rest.
-const REPLACES: &str = "__redwave_replaces.";
+const REPLACES: &str = symbol!(stand_in);
 
 /// Enough to make each site's arguments constants, and to see through `Option`s.
 ///
@@ -158,7 +159,7 @@ pub(crate) fn internalise(module: &Module, keep: impl Fn(&str) -> bool) {
         let name = global.value().name();
         if global.is_exported() && !global.is_declaration() {
             global.set_exported(
-                rustc_demangle::try_demangle(&name).is_err() && !name.starts_with("__redwave_"),
+                rustc_demangle::try_demangle(&name).is_err() && !name.starts_with(symbol!(prefix)),
             );
         }
     }
@@ -240,7 +241,7 @@ fn make_inlinable(function: Function<'_>) {
             None => call.add(Attribute::Convergent),
             Some(_) => {}
         }
-        if !origin.contains("__redwave_") {
+        if !origin.contains(symbol!(prefix)) {
             call.add(Attribute::Text(ORIGIN, &origin));
         }
     }

@@ -3,6 +3,7 @@
 use core::{ptr, slice};
 
 use bytemuck::{CheckedBitPattern, NoUninit, Pod};
+use redwave_abi::SHARED_ALIGN;
 
 use crate::{
     View2d,
@@ -147,7 +148,7 @@ impl Arguments {
     pub unsafe fn dynamic_shared<'a, T: Pod>(&mut self) -> Shared<'a, [T]> {
         const {
             assert!(
-                align_of::<T>() <= 16,
+                align_of::<T>() <= SHARED_ALIGN as usize,
                 "launch-sized shared memory is aligned to 16 bytes"
             )
         };

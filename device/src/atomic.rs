@@ -37,15 +37,15 @@ pub enum Device {}
 pub enum System {}
 
 macro_rules! scopes {
-    ($($scope:ident = $number:literal),*) => {$(
+    ($($scope:ident),*) => {$(
         impl Scope for $scope {}
         impl sealed::Scope for $scope {
-            const NUMBER: u32 = $number;
+            const NUMBER: u32 = redwave_abi::AtomicScope::$scope as u32;
         }
     )*};
 }
 
-scopes!(Block = 0, Device = 1, System = 2);
+scopes!(Block, Device, System);
 
 /// Orders this thread's earlier accesses before its later atomic writes, for the threads of `S`.
 #[doc(alias = "__threadfence")]

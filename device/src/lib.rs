@@ -122,6 +122,8 @@ pub mod prelude {
 /// What the macros expand to. Nothing here is stable.
 #[doc(hidden)]
 pub mod __private {
+    pub use redwave_abi::{Description, ParameterDescription, ParameterKind};
+
     pub use crate::{
         abi::{Arguments, Value, array_layout, element_layout, is_per_thread, value_layout},
         report::print::{Printable, print},

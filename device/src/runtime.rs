@@ -1,7 +1,9 @@
 //! What compiled Rust expects of its runtime libraries.
 
+use redwave_abi::symbol;
+
 /// Comparing slices calls `memcmp`.
-#[unsafe(export_name = "__redwave_replaces.memcmp")]
+#[unsafe(export_name = concat!(symbol!(stand_in), "memcmp"))]
 unsafe extern "C" fn compare_bytes(left: *const u8, right: *const u8, len: usize) -> i32 {
     // SAFETY: as for `memcmp`, both have `len` bytes.
     let difference =
@@ -16,7 +18,7 @@ unsafe extern "C" fn compare_bytes(left: *const u8, right: *const u8, len: usize
 macro_rules! saturating_casts {
     ($($intrinsic:literal: $float:ty => $integer:ty,)*) => {$(
         const _: () = {
-            #[unsafe(export_name = concat!("__redwave_replaces.llvm.", $intrinsic, ".sat.i128.", stringify!($float)))]
+            #[unsafe(export_name = concat!(symbol!(stand_in), "llvm.", $intrinsic, ".sat.i128.", stringify!($float)))]
             fn cast(x: $float) -> $integer {
                 // The maximum rounds up, to a power of two or to infinity.
                 if x >= <$integer>::MAX as $float {

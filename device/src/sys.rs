@@ -12,7 +12,7 @@ macro_rules! primitives {
         #[cfg(gpu)]
         unsafe extern "C" {$(
             $(#[$doc])*
-            #[link_name = concat!("__redwave_", stringify!($name))]
+            #[link_name = redwave_abi::symbol!(primitive $name)]
             pub(crate) $safety fn $name($($argument: $type),*) $(-> $result)?;
         )*}
 

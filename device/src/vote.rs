@@ -4,13 +4,13 @@
 use crate::{sys, thread, wave};
 
 /// Whether every lane of the wave says yes.
-#[unsafe(export_name = "__redwave_wave_vote")]
+#[unsafe(export_name = redwave_abi::symbol!(wave_vote))]
 extern "C" fn wave_vote(yes: bool) -> bool {
     wave::all(yes)
 }
 
 /// Whether every thread of the block says yes.
-#[unsafe(export_name = "__redwave_block_vote")]
+#[unsafe(export_name = redwave_abi::symbol!(block_vote))]
 extern "C" fn block_vote(yes: bool) -> bool {
     let (waves, in_wave) = (wave::count(), wave::all(yes));
     if waves == 1 {

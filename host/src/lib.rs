@@ -54,8 +54,6 @@ pub use stream::{ForeignWork, Stream};
 /// What `#[kernel]` generates calls to, and what `cargo redwave` needs. Not part of the public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use hsaco_loader::signature::ParameterKind;
-
     pub use crate::launch::Launch;
     pub use crate::module::{Launchers, Parameter, Signature, load};
     pub use crate::platform::installed_hip;

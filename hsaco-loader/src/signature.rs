@@ -26,8 +26,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, limits};
 
-pub use layout::{ArgumentRole, ArgumentSlot, MAX_ARGUMENT_BYTES};
-pub use site::{Site, SiteKind, ValueType};
+pub use layout::{ArgumentRole, ArgumentSlot};
+pub use redwave_abi::{MAX_ARGUMENT_BYTES, ParameterKind, SiteKind, ValueType};
+pub use site::Site;
 
 /// The section of a code object that holds the signature data.
 pub const SECTION: &str = ".redwave.signatures";
@@ -74,31 +75,6 @@ pub struct Parameter {
     pub size: u32,
     /// The alignment of the value or of one element.
     pub align: u32,
-}
-
-/// How a [`Parameter`] is passed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum ParameterKind {
-    /// A value, copied.
-    Value,
-    /// A slice that the kernel reads.
-    Slice,
-    /// A slice whose elements are shared out among the threads.
-    Output,
-    /// An output for which the grid must have a thread per element.
-    OutputPerThread,
-    /// A slice of atomics.
-    Atomics,
-    /// A pitched two-dimensional view that the kernel reads.
-    View2d,
-    /// A pitched two-dimensional output.
-    Output2d,
-    /// Shared memory of a fixed size.
-    Shared,
-    /// Shared memory sized at launch.
-    DynamicShared,
 }
 
 /// The only serialised form of [`Signatures`], so that none is stored without its version or read without validation.

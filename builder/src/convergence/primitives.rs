@@ -1,5 +1,6 @@
 //! What each primitive of `redwave-device` means for convergence.
 
+use redwave_abi::symbol;
 use redwave_llvm::{Block, Call, Function};
 
 use super::Scope;
@@ -105,7 +106,7 @@ pub(super) fn uniformity(call: Call<'_>, scope: Scope) -> Result<Uniform> {
 /// A primitive's name, without its prefix.
 fn name(function: Function<'_>) -> Option<String> {
     let symbol = function.name();
-    let name = symbol.strip_prefix("__redwave_")?;
+    let name = symbol.strip_prefix(symbol!(prefix))?;
     // A stand-in, a kernel's body or its entry point has more to its name.
     (!name.contains('.')).then(|| name.to_owned())
 }

@@ -20,6 +20,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use hsaco_loader::signature::Site;
+use redwave_abi::symbol;
 use redwave_llvm::{Block, Function, Instruction, Module, Value};
 
 use super::{
@@ -29,10 +30,10 @@ use super::{
 };
 use crate::Result;
 
-const BLOCK_VOTE: &str = "__redwave_block_vote";
-const WAVE_VOTE: &str = "__redwave_wave_vote";
+const BLOCK_VOTE: &str = symbol!(block_vote);
+const WAVE_VOTE: &str = symbol!(wave_vote);
 /// Takes a site.
-const PANIC: &str = "__redwave_parted";
+const PANIC: &str = symbol!(convergence_panic);
 
 /// The functions of `redwave-device` that a check calls.
 pub(crate) const HELPERS: [&str; 3] = [BLOCK_VOTE, WAVE_VOTE, PANIC];

@@ -1,5 +1,7 @@
 //! The IR of the atomic primitives: every operation, for every type, at every scope.
 
+use redwave_abi::AtomicScope::{self, Block, Device, System};
+
 use crate::target::Architecture;
 
 const TYPES: [(&str, &str); 6] = [
@@ -11,29 +13,32 @@ const TYPES: [(&str, &str); 6] = [
     ("f64", "double"),
 ];
 
-/// `redwave-device` numbers its scopes 0 for a block, 1 for a device and 2 for the system.
-const BLOCK: usize = 0;
-const SYSTEM: usize = 2;
-
 pub(super) fn definitions(architecture: Architecture) -> String {
     let scopes = match architecture {
-        Architecture::Amdgcn => ["workgroup", "agent", ""],
-        Architecture::Nvptx => ["block", "device", ""],
+        Architecture::Amdgcn => [(Block, "workgroup"), (Device, "agent"), (System, "")],
+        Architecture::Nvptx => [(Block, "block"), (Device, "device"), (System, "")],
     };
+    let cases = [Block, Device].map(|scope| format!("i32 {}, label %{scope:?}", scope as u32));
     let mut module = String::new();
-    let mut define =
-        |name: String, result: &str, parameters: String, body: &dyn Fn(usize, &str) -> String| {
-            module += &format!(
+    // `body` takes a scope, and its spelling in IR.
+    let mut define = |name: String,
+                      result: &str,
+                      parameters: String,
+                      body: &dyn Fn(AtomicScope, &str) -> String| {
+        module += &format!(
             "define linkonce_odr {result} @__redwave_{name}({parameters}i32 %scope) alwaysinline {{
-            switch i32 %scope, label %scope2 [i32 0, label %scope0 i32 1, label %scope1]\n"
+            switch i32 %scope, label %{System:?} [{}]\n",
+            cases.join(" ")
         );
-            for (number, scope) in scopes.iter().enumerate() {
-                let code = body(number, &format!("syncscope(\"{scope}\")"))
-                    .replace("%r", &format!("%r{number}"));
-                module += &format!("scope{number}:\n{code}\n");
-            }
-            module += "}\n";
-        };
+        for (scope, spelling) in scopes {
+            let code = body(scope, &format!("syncscope(\"{spelling}\")"));
+            module += &format!(
+                "{scope:?}:\n{}\n",
+                code.replace("%r", &format!("%r{scope:?}"))
+            );
+        }
+        module += "}\n";
+    };
 
     for order in ["acquire", "release"] {
         define(
@@ -54,9 +59,9 @@ pub(super) fn definitions(architecture: Architecture) -> String {
                 "%r = load atomic {llvm}, ptr %cell {scope} monotonic, align {align}\nret {llvm} %r"
             )
         });
-        define(name("store"), "void", with_value(), &|number, scope| {
+        define(name("store"), "void", with_value(), &|threads, scope| {
             // In LDS an atomic store is a plain instruction, which the sanitizer must take for a race.
-            if number == BLOCK && architecture == Architecture::Amdgcn {
+            if threads == Block && architecture == Architecture::Amdgcn {
                 return format!(
                     "%r = atomicrmw xchg ptr %cell, {llvm} %value {scope} monotonic\nret void"
                 );
@@ -69,7 +74,7 @@ pub(super) fn definitions(architecture: Architecture) -> String {
             name("compare_exchange"),
             llvm,
             format!("ptr %cell, {llvm} %current, {llvm} %new, "),
-            &|number, scope| {
+            &|threads, scope| {
                 format!(
                 "%r.current = bitcast {llvm} %current to i{bits}
                 %r.new = bitcast {llvm} %new to i{bits}
@@ -77,7 +82,7 @@ pub(super) fn definitions(architecture: Architecture) -> String {
                 %r.old = extractvalue {{i{bits}, i1}} %r.pair, 0
                 %r = bitcast i{bits} %r.old to {llvm}
                 ret {llvm} %r",
-                promises(number)
+                promises(threads)
             )
             },
         );
@@ -88,10 +93,10 @@ pub(super) fn definitions(architecture: Architecture) -> String {
             } else {
                 format!("bitcast {llvm} %value to {llvm}")
             };
-            define(name(operation), llvm, with_value(), &|number, scope| {
+            define(name(operation), llvm, with_value(), &|threads, scope| {
                 format!(
                     "%r.operand = {operand}\n%r = atomicrmw {instruction} ptr %cell, {llvm} %r.operand {scope} monotonic{}\nret {llvm} %r",
-                    promises(number)
+                    promises(threads)
                 )
             });
         }
@@ -127,8 +132,8 @@ fn operations(rust_type: &str) -> Vec<(&'static str, &'static str)> {
 
 /// Below system scope the launcher passes only the device's own ordinary memory, on which the
 /// native instructions work. Without these promises LLVM falls back on compare-and-swap.
-fn promises(scope: usize) -> &'static str {
-    if scope == SYSTEM {
+fn promises(scope: AtomicScope) -> &'static str {
+    if scope == System {
         ""
     } else {
         ", !amdgpu.no.fine.grained.memory !{}, !amdgpu.no.remote.memory !{}, !amdgpu.ignore.denormal.mode !{}"

@@ -4,6 +4,7 @@ use hsaco_loader::{
     ArgumentKind, CodeObject,
     signature::{Signature, Signatures},
 };
+use redwave_abi::symbol;
 use redwave_llvm::{Call, Function, Module};
 
 use crate::{
@@ -30,7 +31,7 @@ pub(crate) fn may_be_refused(callee: Function<'_>) -> bool {
     let symbol = callee.name();
     callee.is_declaration()
         && (is_inexact_intrinsic(&symbol)
-            || !(symbol.starts_with("llvm.") || symbol.starts_with("__redwave_")))
+            || !(symbol.starts_with("llvm.") || symbol.starts_with(symbol!(prefix))))
 }
 
 /// By now every call that a GPU can make has been inlined.

@@ -14,6 +14,7 @@
 
 use std::collections::HashSet;
 
+use redwave_abi::symbol;
 use redwave_llvm::{Block, Call, Function, Instruction, Module, Opcode, Value};
 
 use super::{helper, lost_lanes};
@@ -23,7 +24,7 @@ use crate::{
     target::Architecture,
 };
 
-const PANIC: &str = "__redwave_panic";
+const PANIC: &str = symbol!(panic);
 /// Follows every barrier.
 pub(super) const BARRIER_MARK: &str = "__redwave_passed_barrier";
 
@@ -261,7 +262,7 @@ impl<'m> Lowering<'m> {
         let panics: Vec<_> = calls.filter(|call| call.is_to(PANIC)).collect();
         for panic in &panics {
             panic.instruction().insert_call_before(
-                helper(self.module, "__redwave_record_panic")?,
+                helper(self.module, symbol!(record_panic))?,
                 &panic.arguments(),
             );
             if sets_flag {

@@ -5,6 +5,7 @@
 //! table of their addresses, which inlining then removes.
 
 use hsaco_loader::signature::{ArgumentRole, ArgumentSlot, Parameter, ParameterKind, Signature};
+use redwave_abi::{ControlBlock, MAX_BLOCK_THREADS, SHARED_ALIGN, symbol};
 
 use crate::{symbols, target::Architecture};
 
@@ -21,7 +22,7 @@ pub(super) fn entry_points(
 ) -> String {
     let mut module = vec![
         format!("target triple = \"{}\"", architecture.triple()),
-        "@__redwave_dynamic_shared = external addrspace(3) global [0 x i8], align 16".to_owned(),
+        format!("@__redwave_dynamic_shared = external addrspace(3) global [0 x i8], align {SHARED_ALIGN}"),
         "declare void @__redwave_escape(ptr addrspace(1))".to_owned(),
         "declare i32 @__redwave_grid_size(i32)".to_owned(),
         "declare i32 @__redwave_block_size(i32)".to_owned(),
@@ -52,7 +53,10 @@ struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     fn new(kernel: &'a Signature, architecture: Architecture) -> Self {
-        let arguments = vec!["ptr addrspace(1) align 8 %.control".to_owned()];
+        let arguments = vec![format!(
+            "ptr addrspace(1) align {} %.control",
+            align_of::<ControlBlock>()
+        )];
         let mut entry = Self {
             kernel,
             architecture,
@@ -83,7 +87,7 @@ impl<'a> Entry<'a> {
         let array = format!("@{}.shared{}", self.kernel.name, self.globals.len());
         self.globals.push(format!(
             "{array} = internal addrspace(3) global [{size} x i8] undef, align {} ; {name}",
-            align.max(&16)
+            align.max(&SHARED_ALIGN)
         ));
         let pointer = self.generic(3, &array);
         self.pass("ptr", &pointer);
@@ -132,7 +136,7 @@ impl<'a> Entry<'a> {
             ArgumentRole::SharedOffset => {
                 self.arguments.push(format!("i32 noundef {name}"));
                 // The mask changes nothing, but shows LLVM the alignment.
-                let offset = self.compute(&format!("and i32 {name}, -16"));
+                let offset = self.compute(&format!("and i32 {name}, -{SHARED_ALIGN}"));
                 let region = self.compute(&format!("getelementptr inbounds nuw i8, ptr addrspace(3) @__redwave_dynamic_shared, i32 {offset}"));
                 let pointer = self.generic(3, &region);
                 self.pass("ptr", &pointer);
@@ -254,7 +258,7 @@ impl<'a> Entry<'a> {
         // LLVM keeps the lines of what it inlines into a function only if that has a subprogram.
         self.globals.push(format!("!{subprogram} = distinct !DISubprogram(name: \"{name}\", file: !1, type: !DISubroutineType(types: !{{}}), spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: !0)"));
         let (convention, launch_contract) = self.launch_contract();
-        let rust_body = format!("@\"__redwave_body.{crate_name}.{name}\"");
+        let rust_body = format!("@\"{}{crate_name}.{name}\"", symbol!(body));
         let [globals, arguments, body] = [
             self.globals.join("\n"),
             self.arguments.join(", "),
@@ -293,7 +297,10 @@ impl<'a> Entry<'a> {
                 ("ptx_kernel", format!("\"nvvm.reqntid\"=\"{x},{y},{z}\""))
             }
             // As on AMD, registers are then limited so that a block of any size can run.
-            Architecture::Nvptx => ("ptx_kernel", "\"nvvm.maxntid\"=\"1024\"".to_owned()),
+            Architecture::Nvptx => (
+                "ptx_kernel",
+                format!("\"nvvm.maxntid\"=\"{MAX_BLOCK_THREADS}\""),
+            ),
         }
     }
 }

@@ -1,12 +1,13 @@
 //! The calls of `redwave-device` whose results depend on the kernel that they end up in.
 
 use hsaco_loader::signature::{Signature, Site};
+use redwave_abi::symbol;
 use redwave_llvm::Module;
 
 use super::sites;
 use crate::{Error, Result, symbols};
 
-pub(super) const SITE: &str = "__redwave_site";
+pub(super) const SITE: &str = symbol!(site);
 
 /// Replaces each such call that has been inlined into a kernel, and returns the sites among them.
 pub(crate) fn resolve(module: &Module, kernels: &[Signature]) -> Result<Vec<Site>> {
@@ -21,11 +22,11 @@ pub(crate) fn resolve(module: &Module, kernels: &[Signature]) -> Result<Vec<Site
         };
         for call in function.calls() {
             let value = match call.callee().map(|callee| callee.name()).as_deref() {
-                Some("__redwave_control") => call
+                Some(symbol!(control)) => call
                     .instruction()
                     .insert_address_space_cast_before(function.parameter(0).ok_or_else(missing)?),
-                Some("__redwave_grid_axes") => module.int32(axes),
-                Some("__redwave_declared_block_size") => {
+                Some(symbol!(primitive grid_axes)) => module.int32(axes),
+                Some(symbol!(primitive declared_block_size)) => {
                     let axis = call
                         .arguments()
                         .first()

@@ -1,15 +1,8 @@
 //! Reading a panic's or a printed line's constants out of the IR.
 
-use hsaco_loader::signature::{Site, SiteKind, ValueType};
+use hsaco_loader::signature::Site;
+use redwave_abi::{SiteText, ValueType};
 use redwave_llvm::Value;
-
-/// In the order of `redwave-device`'s numbers, which start at 1.
-const TYPES: [ValueType; 14] = {
-    use ValueType::*;
-    [
-        U8, U16, U32, U64, Usize, I8, I16, I32, I64, Isize, F32, F64, Bool, Char,
-    ]
-};
 
 const UNKNOWN_MESSAGE: &str = "(the message is made at run time)";
 
@@ -18,30 +11,22 @@ pub(super) fn read(kernel: &str, arguments: &[Value<'_>]) -> Option<Site> {
     let &[file, file_len, line, column, reading, text, text_len, types] = arguments else {
         return None;
     };
-    let literal = || string(text, text_len);
-    let (kind, format) = match reading.as_integer()? {
-        0 => (SiteKind::Panic, literal().map(|message| escaped(&message))),
-        1 => (
-            SiteKind::Panic,
-            text.pointee_bytes()
-                .and_then(|template| template_text(&template))
-                .filter(|text| text != "{}")
-                .map(|text| escaped(&text)),
-        ),
-        2 => (SiteKind::Panic, literal()),
-        3 => (SiteKind::Bounds, literal()),
-        4 => (SiteKind::Print, literal()),
-        _ => return None,
+    let reading = SiteText::from_number(reading.as_integer()?)?;
+    let format = match reading {
+        SiteText::Message => string(text, text_len).map(|message| escaped(&message)),
+        SiteText::Template => (text.pointee_bytes())
+            .and_then(|template| template_text(&template))
+            .filter(|text| text != "{}")
+            .map(|text| escaped(&text)),
+        SiteText::PanicFormat | SiteText::BoundsFormat | SiteText::PrintFormat => {
+            string(text, text_len)
+        }
     };
-    let numbers = std::iter::successors(types.as_integer(), |packed| Some(packed >> 4))
-        .map(|packed| (packed & 15) as usize);
-    let types = numbers
-        .map_while(|number| TYPES.get(number.checked_sub(1)?).copied())
-        .collect();
+    let types = ValueType::unpack(types.as_integer().unwrap_or(0)).collect();
     let number = |value: Value<'_>| value.as_integer().unwrap_or(0) as u32;
     let file = string(file, file_len).unwrap_or_else(|| "<unknown>".to_owned());
     Some(Site::new(
-        kind,
+        reading.kind(),
         kernel,
         file,
         number(line),

@@ -53,6 +53,7 @@ fn join_words(text: &str, is_in_word: fn(char) -> bool) -> String {
 fn is_redwaves(name: &str) -> bool {
     let suffixes = [
         "",
+        "-abi",
         "-build",
         "-device",
         "-device-macros",

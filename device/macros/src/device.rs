@@ -1,7 +1,8 @@
 //! What the builder needs of a kernel: per instance, a body to wrap and a description.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
+use redwave_abi::{MAX_BLOCK_THREADS, symbol};
 use syn::{ext::IdentExt, spanned::Spanned};
 
 use crate::{
@@ -31,11 +32,11 @@ pub(crate) fn entry_points(kernel: &Kernel<'_>) -> TokenStream {
         .iter()
         .map(|parameter| &parameter.real_type);
     let unpacked = kernel.parameters.iter().map(unpack);
-    let (description, words) = describe(kernel);
+    let (description, count) = (describe(kernel), kernel.parameters.len());
     let instances = kernel
         .instances
         .iter()
-        .map(|instance| export(kernel, instance, words));
+        .map(|instance| export(kernel, instance));
 
     quote! {
         #[allow(dead_code, unused, clippy::all)]
@@ -50,7 +51,7 @@ pub(crate) fn entry_points(kernel: &Kernel<'_>) -> TokenStream {
                 unsafe { __redwave_call::<#own_arguments>(#(#unpacked),*) }
             }
 
-            const fn __redwave_describe #generics() -> [u64; #words] #where_clause {
+            const fn __redwave_describe #generics() -> ::redwave_device::__private::Description<#count> #where_clause {
                 #description
             }
 
@@ -74,9 +75,8 @@ fn unpack(parameter: &Parameter) -> TokenStream {
     quote!(arguments.#method())
 }
 
-/// The fingerprint, the block's three axes (0 if left out), and each parameter's kind, size and
-/// alignment; and how many words that makes.
-fn describe(kernel: &Kernel<'_>) -> (TokenStream, usize) {
+/// An expression for the kernel's [`redwave_abi::Description`].
+fn describe(kernel: &Kernel<'_>) -> TokenStream {
     let fingerprint = kernel.fingerprint;
     let axes = (0..3).map(|axis| {
         kernel
@@ -85,40 +85,41 @@ fn describe(kernel: &Kernel<'_>) -> (TokenStream, usize) {
             .map_or(quote!(0), |size| quote!((#size) as u64))
     });
     let check = kernel.block.first().map(|first| {
-        let sizes = &kernel.block;
+        let (sizes, most) = (&kernel.block, u64::from(MAX_BLOCK_THREADS));
+        let message = format!("a block has from 1 to {most} threads");
         quote_spanned! {first.span()=>
-            ::core::assert!(::core::matches!(1 #(* (#sizes) as u64)*, 1..=1024), "a block has from 1 to 1024 threads");
+            ::core::assert!(::core::matches!(1 #(* (#sizes) as u64)*, 1..=#most), #message);
         }
     });
     let parameters = kernel.parameters.iter().map(|parameter| {
-        let (kind, layout) = (
-            parameter.recorded_kind(|kind| (kind as u64).into_token_stream()),
-            parameter.layout(),
-        );
-        quote!(#kind, #layout.0 as u64, #layout.1 as u64)
+        let (kind, layout) = (parameter.recorded_kind(), parameter.layout());
+        quote! {
+            ::redwave_device::__private::ParameterDescription { kind: (#kind) as u64, size: #layout.0 as u64, align: #layout.1 as u64 }
+        }
     });
-    (
-        quote!(#check [#fingerprint, #(#axes,)* #(#parameters,)*]),
-        4 + 3 * kernel.parameters.len(),
-    )
+    quote! {
+        #check
+        ::redwave_device::__private::Description { fingerprint: #fingerprint, block: [#(#axes),*], parameters: [#(#parameters),*] }
+    }
 }
 
 /// The crate's name in the symbols tells its kernels from those of its dependencies.
-fn export(kernel: &Kernel<'_>, instance: &Instance, words: usize) -> TokenStream {
+fn export(kernel: &Kernel<'_>, instance: &Instance) -> TokenStream {
     let (Instance { symbol, arguments }, on_gpu) = (instance, on_gpu());
     let names: String = kernel
         .parameters
         .iter()
         .map(|parameter| format!(".{}", parameter.name.unraw()))
         .collect();
+    let (description, body, count) = (symbol!(description), symbol!(body), kernel.parameters.len());
     let crate_name = quote!(::core::env!("CARGO_CRATE_NAME"));
     quote! {
         const _: () = {
-            #[cfg_attr(#on_gpu, unsafe(export_name = ::core::concat!("__redwave_description.", #crate_name, ".", #symbol, #names)))]
-            static DESCRIPTION: [u64; #words] = __redwave_describe::<#(#arguments),*>();
+            #[cfg_attr(#on_gpu, unsafe(export_name = ::core::concat!(#description, #crate_name, ".", #symbol, #names)))]
+            static DESCRIPTION: ::redwave_device::__private::Description<#count> = __redwave_describe::<#(#arguments),*>();
 
             #[cfg(#on_gpu)]
-            #[unsafe(export_name = ::core::concat!("__redwave_body.", #crate_name, ".", #symbol))]
+            #[unsafe(export_name = ::core::concat!(#body, #crate_name, ".", #symbol))]
             unsafe extern "C" fn body(arguments: *const *const u8) {
                 unsafe { __redwave_unpack::<#(#arguments),*>(::redwave_device::__private::Arguments(arguments)) }
             }

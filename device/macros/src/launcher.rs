@@ -100,10 +100,7 @@ fn signatures(kernel: &Kernel<'_>) -> TokenStream {
     let (generics, _, where_clause) = kernel.function.sig.generics.split_for_impl();
     let (count, fingerprint) = (kernel.parameters.len(), kernel.fingerprint);
     let parameters = kernel.parameters.iter().map(|parameter| {
-        let kind = parameter.recorded_kind(|kind| {
-            let variant = format_ident!("{}", format!("{kind:?}"));
-            quote!(::redwave::__private::ParameterKind::#variant)
-        });
+        let kind = parameter.recorded_kind();
         let layout = parameter.layout();
         quote!(::redwave::__private::Parameter { kind: #kind, size: #layout.0, align: #layout.1 })
     });

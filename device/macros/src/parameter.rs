@@ -5,21 +5,8 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
+pub(crate) use redwave_abi::ParameterKind as Kind;
 use syn::{FnArg, GenericArgument, Ident, Pat, PathArguments, Type, spanned::Spanned};
-
-/// The kinds of `docs/abi.md`, numbered as the builder reads them.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Value = 0,
-    Slice = 1,
-    Output = 2,
-    OutputPerThread = 3,
-    Atomics = 4,
-    View2d = 5,
-    Output2d = 6,
-    Shared = 7,
-    DynamicShared = 8,
-}
 
 pub(crate) struct Parameter {
     pub(crate) name: Ident,
@@ -75,9 +62,13 @@ impl Parameter {
         })
     }
 
-    /// An expression for the kind that the signature data records, in the form that `spell` gives.
+    /// An expression for the kind that the signature data records.
     /// The partition may be an alias or generic, so the compiler is asked about it.
-    pub(crate) fn recorded_kind(&self, spell: impl Fn(Kind) -> TokenStream) -> TokenStream {
+    pub(crate) fn recorded_kind(&self) -> TokenStream {
+        let spell = |kind: Kind| {
+            let variant = format_ident!("{}", format!("{kind:?}"));
+            quote!(::redwave_device::__private::ParameterKind::#variant)
+        };
         let (usual, per_thread) = (spell(self.kind), spell(Kind::OutputPerThread));
         match &self.partition {
             Some(partition) => {

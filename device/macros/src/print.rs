@@ -2,13 +2,12 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
+use redwave_abi::LINE_VALUES;
 use syn::{
     Expr, Ident, LitStr, Token,
     parse::{Parse, ParseStream},
     spanned::Spanned,
 };
-
-const MAX_VALUES: usize = 15;
 
 pub(crate) struct Line {
     format: LitStr,
@@ -47,8 +46,10 @@ pub(crate) fn expand(
 ) -> syn::Result<TokenStream> {
     let error = |message: &str| syn::Error::new(format.span(), message);
     let (sequential, placeholders) = split(&format.value()).map_err(error)?;
-    if placeholders.len() > MAX_VALUES {
-        return Err(error("a kernel prints at most 15 values on a line"));
+    if placeholders.len() > LINE_VALUES {
+        return Err(error(&format!(
+            "a kernel prints at most {LINE_VALUES} values on a line"
+        )));
     }
 
     let mut implicit = 0..;
@@ -96,17 +97,13 @@ pub(crate) fn expand(
     let method = |method: TokenStream| -> Vec<TokenStream> {
         values.iter().map(|value| quote_spanned!(value.span()=> ::redwave_device::__private::Printable::#method(#value))).collect()
     };
-    let (types, bits, shifts) = (
-        method(quote!(type_number)),
-        method(quote!(bits)),
-        (0_u32..).step_by(4),
-    );
+    let (types, bits, indices) = (method(quote!(value_type)), method(quote!(bits)), 0_usize..);
     let sequential = LitStr::new(&sequential, format.span());
     Ok(quote! {
         match (#(&(#expressions),)*) {
             (#(#locals,)*) => ::redwave_device::__private::print(
                 #sequential,
-                0 #(| #types << #shifts)*,
+                0 #(| #types.packed_at(#indices))*,
                 [#(#bits),*],
                 ::core::format_args!(#sequential #(, #values)*),
             ),

@@ -31,7 +31,7 @@ macro_rules! primitives {
             #[cfg(gpu)]
             {
                 unsafe extern "C" {
-                    #[link_name = concat!("__redwave_atomic_", stringify!($name), "_", stringify!($type))]
+                    #[link_name = concat!(redwave_abi::symbol!(prefix), "atomic_", stringify!($name), "_", stringify!($type))]
                     fn primitive(cell: *mut $type, $($operand: $type,)* scope: u32) -> $result;
                 }
                 // SAFETY: the primitive needs what this function does.

@@ -43,12 +43,12 @@ fn remainder<T: Real>(x: T, y: T) -> T {
 /// The builder sends NVIDIA's `%` here.
 #[cfg(target_arch = "nvptx64")]
 const _: () = {
-    #[unsafe(export_name = "__redwave_remainder_f32")]
+    #[unsafe(export_name = redwave_abi::symbol!(remainder_f32))]
     extern "C" fn remainder_f32(x: f32, y: f32) -> f32 {
         remainder(x, y)
     }
 
-    #[unsafe(export_name = "__redwave_remainder_f64")]
+    #[unsafe(export_name = redwave_abi::symbol!(remainder_f64))]
     extern "C" fn remainder_f64(x: f64, y: f64) -> f64 {
         remainder(x, y)
     }

@@ -13,23 +13,23 @@ pub(crate) const MOST_RUNS: usize = 2;
 
 unsafe extern "C" {
     /// Whether both halves of the wave hold a whole operand, as on RDNA3.
-    #[link_name = "__redwave_matrix_is_replicated"]
+    #[link_name = redwave_abi::symbol!(primitive matrix_is_replicated)]
     safe fn is_replicated() -> bool;
 
     /// `value`, in a register of its own, which a loop keeps.
-    #[link_name = "__redwave_matrix_in_register"]
+    #[link_name = redwave_abi::symbol!(primitive matrix_in_register)]
     pub(super) safe fn in_register(value: u32) -> u32;
 
     /// The low or the high halves of two words, in one.
-    #[link_name = "__redwave_matrix_pair_halves"]
+    #[link_name = redwave_abi::symbol!(primitive matrix_pair_halves)]
     pub(super) safe fn pair_halves(first: Word, second: Word, high: bool) -> Word;
 
     /// The compiler moves no instruction across this.
-    #[link_name = "__redwave_matrix_keep_order"]
+    #[link_name = redwave_abi::symbol!(primitive matrix_keep_order)]
     pub(super) safe fn keep_order();
 
     /// The wave must be whole.
-    #[link_name = "__redwave_matrix_add_product"]
+    #[link_name = redwave_abi::symbol!(primitive matrix_add_product)]
     pub(super) fn add_product(
         sums: &mut [[f32; RUN]; MOST_RUNS],
         a: &[u32; MOST_WORDS],

@@ -9,7 +9,7 @@ pub(crate) const MOST_RUNS: usize = 4;
 
 unsafe extern "C" {
     /// The wave must be whole.
-    #[link_name = "__redwave_matrix_add_product"]
+    #[link_name = redwave_abi::symbol!(primitive matrix_add_product)]
     pub(super) fn add_product(
         sums: &mut [[f32; RUN]; MOST_RUNS],
         a: &[u32; MOST_WORDS],

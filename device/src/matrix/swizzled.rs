@@ -19,19 +19,19 @@ pub(super) const ARRIVES_ALONE: bool = true;
 const PIECE_WIDTH: usize = 8;
 
 unsafe extern "C" {
-    #[link_name = "__redwave_matrix_is_global"]
+    #[link_name = redwave_abi::symbol!(primitive matrix_is_global)]
     safe fn is_global(pointer: *const f16) -> bool;
-    #[link_name = "__redwave_matrix_start_copy"]
+    #[link_name = redwave_abi::symbol!(primitive matrix_start_copy)]
     fn start_copy(shared: *mut f16, global: *const f16);
     /// Waits for all of this thread's copies.
-    #[link_name = "__redwave_matrix_wait_for_copies"]
+    #[link_name = redwave_abi::symbol!(primitive matrix_wait_for_copies)]
     pub(super) safe fn wait();
     /// Makes a group of the copies that this thread has started since the last group.
-    #[link_name = "__redwave_matrix_group_copies"]
+    #[link_name = redwave_abi::symbol!(primitive matrix_group_copies)]
     safe fn group_copies();
-    #[link_name = "__redwave_matrix_wait_for_all_groups_but_last"]
+    #[link_name = redwave_abi::symbol!(primitive matrix_wait_for_all_groups_but_last)]
     safe fn wait_for_all_groups_but_last();
-    #[link_name = "__redwave_matrix_read"]
+    #[link_name = redwave_abi::symbol!(primitive matrix_read)]
     fn read(words: &mut [u32; lanes::MOST_WORDS], shared: *const f16, transpose: bool);
 }
 

@@ -1,7 +1,7 @@
 //! The panic handler, and stand-ins for those of `core`'s panics that format values.
 //!
 //! The builder sends calls of the function named in each symbol to its stand-in, which must have
-//! the same signature.
+//! the same signature. These functions are private to `core`, so the builder checks that each exists.
 
 use core::{
     fmt::{self, Debug},
@@ -10,21 +10,26 @@ use core::{
     ptr,
 };
 
-use super::{
-    mailbox::{Control, Text, control, site},
-    print::Printable,
-};
+use redwave_abi::{ControlBlock, SiteText, ValueType, symbol};
+
+use super::mailbox::{control, site};
 
 unsafe extern "C" {
     /// Records the panic and ends the wave. The builder gives it its body last of all.
-    #[link_name = "__redwave_panic"]
-    safe fn end_wave(control: *const Control, site: u64, first: u64, second: u64, third: u64) -> !;
+    #[link_name = symbol!(panic)]
+    safe fn end_wave(
+        control: *mut ControlBlock,
+        site: u64,
+        first: u64,
+        second: u64,
+        third: u64,
+    ) -> !;
 }
 
 fn fail_with_message(location: &Location<'_>, message: &str) -> ! {
     end_wave(
         control(),
-        site(location, Text::Message, message.as_bytes(), 0),
+        site(location, SiteText::Message, message.as_bytes(), 0),
         0,
         0,
         0,
@@ -32,8 +37,15 @@ fn fail_with_message(location: &Location<'_>, message: &str) -> ! {
 }
 
 #[track_caller]
-fn fail_with_values<const N: usize>(kind: Text, format: &str, values: [usize; N]) -> ! {
-    let types = const { usize::TYPE * (0x111 >> (4 * (3 - N))) };
+fn fail_with_values<const N: usize>(kind: SiteText, format: &str, values: [usize; N]) -> ! {
+    let types = const {
+        let (mut types, mut index) = (0, 0);
+        while index < N {
+            types |= ValueType::Usize.packed_at(index);
+            index += 1;
+        }
+        types
+    };
     let site = site(Location::caller(), kind, format.as_bytes(), types);
     let value = |index: usize| values.get(index).map_or(0, |&value| value as u64);
     end_wave(control(), site, value(0), value(1), value(2))
@@ -50,7 +62,7 @@ fn fail_with_arguments(location: &Location<'_>, arguments: fmt::Arguments<'_>) -
         control(),
         site(
             location,
-            Text::Template,
+            SiteText::Template,
             ptr::slice_from_raw_parts(template, 0),
             0,
         ),
@@ -68,45 +80,45 @@ fn handler(info: &PanicInfo<'_>) -> ! {
     )
 }
 
-#[unsafe(export_name = "__redwave_replaces.core::panicking::panic_fmt")]
+#[unsafe(export_name = concat!(symbol!(stand_in), "core::panicking::panic_fmt"))]
 #[track_caller]
 fn panic_fmt(arguments: fmt::Arguments<'_>) -> ! {
     fail_with_arguments(Location::caller(), arguments)
 }
 
-#[unsafe(export_name = "__redwave_replaces.core::panicking::panic_bounds_check")]
+#[unsafe(export_name = concat!(symbol!(stand_in), "core::panicking::panic_bounds_check"))]
 #[track_caller]
 pub(crate) fn out_of_bounds(index: usize, len: usize) -> ! {
     fail_with_values(
-        Text::BoundsFormat,
+        SiteText::BoundsFormat,
         "index out of bounds: the len is {} but the index is {}",
         [len, index],
     )
 }
 
-#[unsafe(export_name = "__redwave_replaces.core::slice::index::slice_index_fail")]
+#[unsafe(export_name = concat!(symbol!(stand_in), "core::slice::index::slice_index_fail"))]
 #[track_caller]
 fn slice_index_fail(start: usize, end: usize, len: usize) -> ! {
     fail_with_values(
-        Text::PanicFormat,
+        SiteText::PanicFormat,
         "range from {} to {} is out of bounds for a slice of length {}",
         [start, end, len],
     )
 }
 
-#[unsafe(export_name = "__redwave_replaces.core::option::expect_failed")]
+#[unsafe(export_name = concat!(symbol!(stand_in), "core::option::expect_failed"))]
 #[track_caller]
 fn expect_failed(message: &str) -> ! {
     fail_with_message(Location::caller(), message)
 }
 
-#[unsafe(export_name = "__redwave_replaces.core::result::unwrap_failed")]
+#[unsafe(export_name = concat!(symbol!(stand_in), "core::result::unwrap_failed"))]
 #[track_caller]
 fn unwrap_failed(message: &str, _error: &dyn Debug) -> ! {
     fail_with_message(Location::caller(), message)
 }
 
-#[unsafe(export_name = "__redwave_replaces.core::panicking::assert_failed_inner")]
+#[unsafe(export_name = concat!(symbol!(stand_in), "core::panicking::assert_failed_inner"))]
 #[track_caller]
 fn assert_failed(
     kind: u8,
@@ -123,13 +135,13 @@ fn assert_failed(
 }
 
 /// Ends a failed convergence check, whose site the builder made.
-#[unsafe(export_name = "__redwave_parted")]
-extern "C" fn parted(site: u64) -> ! {
+#[unsafe(export_name = symbol!(convergence_panic))]
+extern "C" fn convergence_panic(site: u64) -> ! {
     end_wave(control(), site, 0, 0, 0)
 }
 
 /// A trap would end the whole process on ROCm 6 and older.
-#[unsafe(export_name = "__redwave_replaces.llvm.trap")]
+#[unsafe(export_name = concat!(symbol!(stand_in), "llvm.trap"))]
 extern "C" fn trap() -> ! {
     fail_with_message(Location::caller(), "aborted")
 }

@@ -2,6 +2,8 @@
 
 use core::fmt;
 
+use redwave_abi::ValueType;
+
 use crate::{bf16, f16};
 
 /// A value that a kernel can print.
@@ -10,11 +12,11 @@ use crate::{bf16, f16};
     note = "it prints `bool`, `char`, floats and integers of up to 64 bits"
 )]
 pub trait Printable {
-    /// The type's number, which the builder knows.
-    const TYPE: u64;
+    /// The type that the host formats it as.
+    const TYPE: ValueType;
 
     /// [`Self::TYPE`], where only a value is at hand.
-    fn type_number(&self) -> u64 {
+    fn value_type(&self) -> ValueType {
         Self::TYPE
     }
 
@@ -23,9 +25,9 @@ pub trait Printable {
 }
 
 macro_rules! printable {
-    ($($type:ty = $number:literal),* => |$value:ident| $bits:expr) => {$(
+    ($($type:ty = $printed:ident),* => |$value:ident| $bits:expr) => {$(
         impl Printable for $type {
-            const TYPE: u64 = $number;
+            const TYPE: ValueType = ValueType::$printed;
 
             #[allow(clippy::unnecessary_cast, reason = "`u64` is one of the types")]
             fn bits(&self) -> u64 {
@@ -36,12 +38,13 @@ macro_rules! printable {
     )*};
 }
 
-printable!(u8 = 1, u16 = 2, u32 = 3, u64 = 4, usize = 5, i8 = 6, i16 = 7, i32 = 8, i64 = 9, isize = 10, bool = 13, char = 14 => |value| value);
-printable!(f32 = 11, f64 = 12 => |value| value.to_bits());
-printable!(f16 = 11, bf16 = 11 => |value| value.to_f32().to_bits());
+printable!(u8 = U8, u16 = U16, u32 = U32, u64 = U64, usize = Usize, bool = Bool, char = Char => |value| value);
+printable!(i8 = I8, i16 = I16, i32 = I32, i64 = I64, isize = Isize => |value| value);
+printable!(f32 = F32, f64 = F64 => |value| value.to_bits());
+printable!(f16 = F32, bf16 = F32 => |value| value.to_f32().to_bits());
 
 impl<T: Printable> Printable for &T {
-    const TYPE: u64 = T::TYPE;
+    const TYPE: ValueType = T::TYPE;
 
     fn bits(&self) -> u64 {
         T::bits(self)
@@ -49,7 +52,7 @@ impl<T: Printable> Printable for &T {
 }
 
 impl<T: Printable> Printable for &mut T {
-    const TYPE: u64 = T::TYPE;
+    const TYPE: ValueType = T::TYPE;
 
     fn bits(&self) -> u64 {
         T::bits(self)
@@ -65,13 +68,15 @@ pub fn print<const N: usize>(
     values: [u64; N],
     _line: fmt::Arguments<'_>,
 ) {
-    use super::mailbox::{LINE_VALUES, Text, record_line, site};
+    use redwave_abi::{LINE_VALUES, SiteText};
+
+    use super::mailbox::{record_line, site};
 
     const { assert!(N <= LINE_VALUES) };
     record_line(
         site(
             core::panic::Location::caller(),
-            Text::PrintFormat,
+            SiteText::PrintFormat,
             format.as_bytes(),
             types,
         ),

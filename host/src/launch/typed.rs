@@ -260,7 +260,7 @@ impl<'a> Launch<'a> {
             // A size that saturates here, or is cut to 32 bits below, fails the check against the device's limit.
             let offset = launch
                 .shared_bytes
-                .checked_next_multiple_of(align.max(16))
+                .checked_next_multiple_of(align.max(redwave_abi::SHARED_ALIGN as usize))
                 .unwrap_or(usize::MAX);
             launch.shared_bytes = offset.saturating_add(len.saturating_mul(size));
             launch

@@ -1,6 +1,9 @@
 //! The control blocks and mailboxes of `docs/abi.md`, one pair for each [`Slot`].
 
+use std::mem::offset_of;
 use std::sync::atomic::{AtomicU64, Ordering};
+
+use redwave_abi::{ControlBlock, LINE_VALUES, Line, Mailbox, PANIC_VALUES};
 
 use super::drain;
 use super::slots::{self, Slot, Slots};
@@ -12,17 +15,20 @@ use crate::{Device, Result};
 const LINES: usize = 8192;
 
 // A mailbox, in 64-bit words.
-const PANIC_SITE: usize = 0;
-const PANIC_VALUES: usize = 1;
-const PANIC_PLACE: usize = 4;
-const DROPPED: usize = 7;
-const HEADER_WORDS: usize = 8;
-const LINE_WORDS: usize = 16;
+const PANIC_SITE: usize = offset_of!(Mailbox, site) / 8;
+const FIRST_PANIC_VALUE: usize = offset_of!(Mailbox, values) / 8;
+/// The block's position, and right after it the thread's.
+const PANIC_PLACE: usize = offset_of!(Mailbox, block) / 8;
+const DROPPED: usize = offset_of!(Mailbox, dropped_lines) / 8;
+const HEADER_WORDS: usize = offset_of!(Mailbox, lines) / 8;
+const LINE_SITE: usize = offset_of!(Line, site) / 8;
+const FIRST_LINE_VALUE: usize = offset_of!(Line, values) / 8;
+const LINE_WORDS: usize = size_of::<Line>() / 8;
 
 // A control block, in bytes.
-const CLAIMED_LINES: usize = 8;
-const COUNTERS: usize = 16;
-const CONTROL_BYTES: usize = 32;
+const CLAIMED_LINES: usize = offset_of!(ControlBlock, claimed_lines);
+const COUNTERS: usize = offset_of!(ControlBlock, mailbox);
+const CONTROL_BYTES: usize = size_of::<ControlBlock>();
 
 pub(super) struct Mailboxes {
     controls: Allocation,
@@ -40,14 +46,14 @@ pub(super) struct Pinned {
 
 pub(super) struct Mail {
     pub(super) panics: Vec<PanicRecord>,
-    pub(super) lines: Vec<(u64, [u64; LINE_WORDS - 1])>,
+    pub(super) lines: Vec<(u64, [u64; LINE_VALUES])>,
     pub(super) dropped: u64,
 }
 
 pub(super) struct PanicRecord {
     pub(super) slot: Slot,
     pub(super) site: u64,
-    pub(super) values: [u64; 3],
+    pub(super) values: [u64; PANIC_VALUES],
     pub(super) block: [u32; 3],
     pub(super) thread: [u32; 3],
 }
@@ -71,9 +77,13 @@ impl Pinned {
     }
 
     /// A control block for the mailbox that starts at `word`.
-    fn control_block(&self, word: usize, lines: usize) -> [u64; 4] {
+    fn control_block(&self, word: usize, lines: usize) -> ControlBlock {
         let mailbox = self.allocation.device_address.offset(8 * word);
-        [0, 0, mailbox.0.addr() as u64, lines as u64]
+        ControlBlock {
+            mailbox: mailbox.0.addr() as u64,
+            line_capacity: lines as u64,
+            ..ControlBlock::default()
+        }
     }
 }
 
@@ -135,7 +145,7 @@ impl Mailboxes {
         let (header, lines) = self.mailbox(slot);
         [&header[PANIC_SITE], &header[DROPPED]]
             .into_iter()
-            .chain(lines.first())
+            .chain(lines.get(LINE_SITE))
             .any(|word| read(word) != 0)
     }
 
@@ -154,7 +164,7 @@ impl Mailboxes {
             Some(PanicRecord {
                 slot,
                 site,
-                values: three_from(PANIC_VALUES),
+                values: three_from(FIRST_PANIC_VALUE),
                 block,
                 thread,
             })
@@ -190,10 +200,10 @@ impl Mailboxes {
             panics: self.panics(slots).collect(),
             lines: lines
                 .chunks_exact(LINE_WORDS)
-                .take_while(|line| read(&line[0]) != 0)
+                .take_while(|line| read(&line[LINE_SITE]) != 0)
                 .map(|line| {
-                    let values = std::array::from_fn(|index| read(&line[1 + index]));
-                    (line[0].swap(0, Ordering::AcqRel), values)
+                    let values = std::array::from_fn(|index| read(&line[FIRST_LINE_VALUE + index]));
+                    (line[LINE_SITE].swap(0, Ordering::AcqRel), values)
                 })
                 .collect(),
             dropped: claimed.saturating_sub(LINES as u64),
@@ -211,7 +221,7 @@ unsafe fn write_controls(
     device: &Device,
     stream: StreamHandle,
     to: Address,
-    blocks: &[[u64; 4]],
+    blocks: &[ControlBlock],
 ) -> Result<()> {
     let (from, bytes) = (blocks.as_ptr().into(), size_of_val(blocks));
     // SAFETY: by the caller's promise.

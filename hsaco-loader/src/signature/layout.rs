@@ -1,13 +1,9 @@
 //! Where each parameter lies in a kernel's argument block. The builder and the host both take it from here.
 
+use redwave_abi::MAX_VALUE_ALIGN;
+
 use super::{Parameter, ParameterKind, Signature};
 use crate::{Error, Kernel, Result};
-
-/// The most bytes of arguments that a Redwave kernel may have.
-pub const MAX_ARGUMENT_BYTES: u32 = 4096;
-
-/// A value is aligned to no more than this in the argument block.
-const MAX_ALIGN: u32 = 16;
 
 /// One argument of a Redwave kernel. A parameter has none, one or several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +53,7 @@ impl Parameter {
         let (wide, narrow) = (|role| (role, 8, 8), |role| (role, 4, 4));
         match self.kind {
             Kind::Value if self.size != 0 => {
-                vec![(Role::Value, self.size, self.align.clamp(1, MAX_ALIGN))]
+                vec![(Role::Value, self.size, self.align.clamp(1, MAX_VALUE_ALIGN))]
             }
             Kind::Value | Kind::Shared => Vec::new(),
             Kind::Slice | Kind::Output | Kind::OutputPerThread | Kind::Atomics => {

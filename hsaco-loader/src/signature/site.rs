@@ -1,11 +1,7 @@
 //! The places where a kernel can panic or print.
 
-use std::str::FromStr;
-
-use serde::de::IntoDeserializer;
+use redwave_abi::{SiteKind, ValueType};
 use serde::{Deserialize, Serialize};
-
-use crate::{Error, Result};
 
 /// One place that can panic or print. A kernel reports only the id and the values, and the host formats them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,50 +27,6 @@ pub struct Site {
     /// cover this.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub convergence: bool,
-}
-
-/// What happens at a [`Site`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum SiteKind {
-    /// A panic.
-    Panic,
-    /// A failed bounds check, whose values are the length and the index.
-    Bounds,
-    /// A printed line.
-    Print,
-}
-
-/// The type of a value at a [`Site`]. It parses from its Rust name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each variant is the Rust type of that name")]
-pub enum ValueType {
-    U8,
-    U16,
-    U32,
-    U64,
-    Usize,
-    I8,
-    I16,
-    I32,
-    I64,
-    Isize,
-    F32,
-    F64,
-    Bool,
-    Char,
-}
-
-impl FromStr for ValueType {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        Self::deserialize(name.into_deserializer())
-            .map_err(|error: serde::de::value::Error| Error::InvalidSignatures(error.to_string()))
-    }
 }
 
 impl Site {

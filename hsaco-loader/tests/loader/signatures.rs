@@ -108,7 +108,7 @@ fn checks_a_signature_against_the_metadata() {
 #[test]
 fn a_site_id_is_stable_and_covers_every_field() {
     use SiteKind::{Panic, Print};
-    let types = || vec!["u8".parse().unwrap()];
+    let types = || vec![ValueType::U8];
     let ids = [
         Site::new(Print, "k", "f", 1, 2, "{}", types()),
         Site::new(Panic, "k", "f", 1, 2, "{}", types()),
