@@ -1,4 +1,5 @@
-//! Records where the compiling toolchain lives, since that is where its LLVM is.
+//! Records the sysroot of the toolchain that compiles this crate. On a machine without rustup, the
+//! simulator has no other way to find it.
 
 use std::{env, error::Error, process::Command};
 
@@ -7,7 +8,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .arg("--print=sysroot")
         .output()?;
     println!(
-        "cargo::rustc-env=REDWAVE_SYSROOT={}",
+        "cargo::rustc-env=REDWAVE_HOST_SYSROOT={}",
         String::from_utf8(output.stdout)?.trim_end()
     );
     println!("cargo::rerun-if-changed=build.rs");

@@ -5,11 +5,11 @@ use std::{
     env, fs,
     hash::{DefaultHasher, Hash, Hasher},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
-    thread,
+    sync::Arc,
 };
 
 use hsaco_loader::{Bundle, CodeObject, signature::Signatures};
+use rayon::prelude::*;
 use redwave_llvm::{Llvm, catch_fatal};
 
 use crate::{
@@ -19,7 +19,7 @@ use crate::{
     finish::finish,
     inputs::Inputs,
     prepare::prepare,
-    project::Caller,
+    script::Script,
     target::Architecture,
 };
 
@@ -40,8 +40,8 @@ pub struct Builder {
     progress: Option<fn(&str)>,
     pub(crate) features: Option<Vec<String>>,
     pub(crate) line_tables: bool,
-    /// The Cargo whose build script this is, if it is one.
-    pub(crate) caller: Option<Caller>,
+    /// Set if the build is a build script's.
+    pub(crate) script: Option<Script>,
 }
 
 /// What a build made.
@@ -67,7 +67,7 @@ impl Builder {
             progress: None,
             features: None,
             line_tables: false,
-            caller: None,
+            script: None,
         }
     }
 
@@ -211,21 +211,10 @@ impl Builder {
                 })?,
             )
         };
-        let queue = Mutex::new(images.iter());
-        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-        thread::scope(|scope| {
-            let cores = thread::available_parallelism().map_or(1, usize::from);
-            let worker =
-                || scope.spawn(|| std::iter::from_fn(next).try_for_each(|image| make(image)));
-            let workers: Vec<_> = std::iter::repeat_with(worker)
-                .take(cores.min(images.len()))
-                .collect();
-            workers.into_iter().try_for_each(|worker| {
-                worker
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            })
-        })
+        // `finish` gives LLVM a thread of its own, so a fatal error never strands one of the pool's.
+        // The error is the first target's, whichever fails sooner.
+        let each = images.par_iter().with_max_len(1);
+        (each.find_map_first(|image| make(image).err())).map_or(Ok(()), Err)
     }
 
     fn work_directory(&self, output: &Path) -> Result<PathBuf> {
@@ -246,7 +235,8 @@ impl Builder {
     }
 }
 
-/// Removes an architecture's images unless this very program made them from `compiled`.
+/// Removes an architecture's images, unless they were made from the same bitcode by the same
+/// builder. The executable's time of modification stands for the builder.
 fn remove_stale(
     directory: &Path,
     architecture: Architecture,

@@ -1,35 +1,26 @@
-//! The nested Cargo build, which turns a kernel crate and its dependencies into bitcode.
+//! The nested build: a second Cargo, the kernel toolchain's, which turns a kernel crate and its
+//! dependencies into bitcode. The Cargo that the user started is the outer build.
 
-use std::{
-    env, fs,
-    io::{self, BufRead, BufReader},
-    path::Path,
-    process::{Command, Stdio},
-    thread,
-};
+mod command;
+mod run;
 
-use cargo_metadata::{Artifact, Message, diagnostic::DiagnosticLevel};
+use std::{fs, io, path::Path};
+
+use cargo_metadata::{Artifact, Message};
 use object::read::archive::ArchiveFile;
 
 use crate::{
-    Builder, Error, Result, Toolchain,
-    config::{self, Config},
-    files,
+    Builder, Error, Result, Toolchain, VERSION,
+    config::Config,
+    dependent, files,
     inputs::Inputs,
+    lockfile::Lockfile,
     profile::Profiles,
-    project::{Project, manifest_of},
-    sysroot::{Sysroot, rustc_flags},
+    project::{Project, Role},
+    script::Script,
+    sysroot::Sysroot,
     target::Architecture,
 };
-
-/// What Cargo tells a build script. The nested build's own scripts must not inherit it.
-const OUTER_VARIABLES: [&str; 5] = [
-    "CARGO_CFG_",
-    "CARGO_FEATURE_",
-    "CARGO_PKG_",
-    "DEP_",
-    "OUT_DIR",
-];
 
 pub(crate) struct Compiled {
     pub(crate) crate_name: String,
@@ -38,6 +29,7 @@ pub(crate) struct Compiled {
     pub(crate) inputs: Inputs,
 }
 
+/// Compiles the kernel crate whose canonical manifest is `manifest`, in the directory `work`.
 pub(crate) fn compile(
     builder: &Builder,
     toolchain: &Toolchain,
@@ -45,35 +37,47 @@ pub(crate) fn compile(
     manifest: &Path,
     work: &Path,
 ) -> Result<Compiled> {
+    let script = builder.script.as_ref();
+    let project = Project::find(manifest, script, toolchain)?;
+    let directory = project.working_directory(script);
+    let config = Config::read(&directory);
+    command::refuse_build_std(&config)?;
+
     // Held until the rlibs have been read, since another build could replace them.
     let _lock = files::lock(work)?;
     let sysroot = Sysroot::provide(toolchain, architecture, work, &|step| builder.report(step))?;
-    let project = Project::of(builder, toolchain, manifest, work)?;
-    let mut cargo = command(toolchain, architecture, &project, work, &sysroot);
-    let workspace = manifest_of(&project.workspace)?;
-    let config = Config::read(&project.directory, &project.arguments);
+    let lockfile = lockfile_in_use(&project, script);
+    let mut cargo = command::build(toolchain, architecture, &sysroot, &lockfile, work)?;
+    let root_manifest = match (script, &project.role) {
+        (None, _) | (_, Role::Member) => {
+            if let Some(features) = &builder.features {
+                cargo.args(["--no-default-features", "--features", &features.join(",")]);
+            }
+            manifest.to_owned()
+        }
+        (Some(script), _) => dependent::write(script, &project, &lockfile, work)?,
+    };
+    cargo.current_dir(directory);
+    cargo.arg("--manifest-path").arg(&root_manifest);
+    let workspace = files::read_toml(&project.root.join("Cargo.toml"))?;
     let mut profiles = Profiles::new(&workspace, &config);
-    for setting in profiles.overrides(&project.profile) {
+    for setting in profiles.overrides(script.and_then(Script::profile).unwrap_or("release")) {
         cargo.args(["--config", &setting]);
     }
-    let messages = run(&mut cargo, builder)?;
 
-    // The others are build scripts, macros and their dependencies, built for the host.
-    let for_device = work.join(architecture.triple());
-    let mut libraries: Vec<(&Artifact, &Path)> = messages
-        .iter()
-        .filter_map(|message| {
-            let Message::CompilerArtifact(artifact) = message else {
-                return None;
-            };
-            let mut files = artifact.filenames.iter();
-            let rlib = files
-                .find(|file| file.starts_with(&for_device) && file.extension() == Some("rlib"))?;
-            Some((artifact, rlib.as_std_path()))
-        })
-        .collect();
-    // Cargo reports them as they finish, and the order of linking shows in the output.
-    libraries.sort_by_key(|(artifact, _)| (&artifact.target.name, &artifact.package_id));
+    let outcome = run::offline_first(cargo, &|step| builder.report(step)).and_then(|messages| {
+        require_same_version(&messages)?;
+        Ok(messages)
+    });
+    let messages = outcome.map_err(|error| match error {
+        Error::Tool { .. } | Error::DeviceVersion(_) if script.is_some() => Error::Nested {
+            cause: Box::new(error),
+            project: (!matches!(project.role, Role::Alone)).then(|| project.root.clone()),
+        },
+        error => error,
+    })?;
+
+    let libraries = libraries_under(&work.join(architecture.triple()), &messages);
     let library_of = |wanted: &Path| {
         let wanted = fs::canonicalize(wanted).ok();
         libraries
@@ -81,13 +85,13 @@ pub(crate) fn compile(
             .find(|(artifact, _)| fs::canonicalize(&artifact.manifest_path).ok() == wanted)
             .ok_or_else(|| Error::NoKernels(manifest.to_owned()))
     };
-    let ((kernels, _), (_, root)) = (library_of(manifest)?, library_of(&project.manifest)?);
+    let ((kernels, _), (_, root)) = (library_of(manifest)?, library_of(&root_manifest)?);
 
     let mut modules = bitcode_in(&sysroot.core)?;
     for (_, rlib) in &libraries {
         modules.extend(bitcode_in(rlib)?);
     }
-    let mut inputs = Inputs::of(&messages, root, &project.workspace, work)?;
+    let mut inputs = Inputs::of(&messages, root, &project.root, work)?;
     inputs.variables.extend(profiles.variables);
     inputs.sources.extend(config.paths);
     Ok(Compiled {
@@ -97,123 +101,47 @@ pub(crate) fn compile(
     })
 }
 
-fn command(
-    toolchain: &Toolchain,
-    architecture: Architecture,
-    project: &Project,
-    work: &Path,
-    sysroot: &Sysroot,
-) -> Command {
-    let mut flags = rustc_flags(architecture);
-    // The host build of the same source gives the warnings.
-    flags.extend([
-        format!("--sysroot={}", sysroot.root.display()),
-        "--cap-lints=warn".to_owned(),
-        // Errors then name the function that a call was written in.
-        "-Zinline-mir=no".to_owned(),
-    ]);
-    if let Some(home) = config::home() {
-        flags.push(format!("--remap-path-prefix={}=.cargo", home.display()));
+/// `cargo install` ignores the project's lock file unless it is given `--locked`. The sign of that
+/// is a script that runs another version of this crate than the file has.
+fn lockfile_in_use(project: &Project, script: Option<&Script>) -> Lockfile {
+    let lockfile = Lockfile::of(&project.root);
+    if script.is_some() && lockfile.contradicts(env!("CARGO_PKG_NAME"), VERSION) {
+        return Lockfile::default();
     }
-
-    let mut cargo = toolchain.unstable("cargo");
-    for (name, _) in env::vars_os() {
-        if OUTER_VARIABLES
-            .iter()
-            .any(|outer| name.to_string_lossy().starts_with(outer))
-        {
-            cargo.env_remove(name);
-        }
-    }
-    cargo
-        .current_dir(&project.directory)
-        .args(["build", "--release", "--lib", "--manifest-path"])
-        .arg(&project.manifest)
-        .args(&project.arguments);
-
-    // Each of these overrides what the user's environment, configuration or arguments say.
-    cargo
-        .env("RUSTC", toolchain.program("rustc"))
-        .env("RUSTC_WRAPPER", "")
-        .env("RUSTC_WORKSPACE_WRAPPER", "")
-        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
-        .env("CARGO_INCREMENTAL", "0")
-        .args(["--message-format=json", "--color=never"])
-        .args(["--target", architecture.triple(), "--target-dir"])
-        .arg(work)
-        .args(["-Zhost-config", "-Ztarget-applies-to-host"]);
-    let work = toml::Value::from(work.display().to_string());
-    for setting in [
-        format!("build.build-dir={work}"),
-        format!("build.dep-info-basedir={work}"),
-        "profile.release.lto=false".to_owned(),
-        // A failed convergence check names its lines, whether or not the image keeps the tables.
-        "profile.release.debug='line-tables-only'".to_owned(),
-        // Build scripts get the empty form of this crate, and keep the user's linker.
-        format!(
-            "host.{}.rustflags=['--cfg=redwave_nested']",
-            toolchain.host()
-        ),
-        "target-applies-to-host=true".to_owned(),
-    ] {
-        cargo.args(["--config", &setting]);
-    }
-    cargo
+    lockfile
 }
 
-/// Reports each crate as Cargo starts on it, and returns Cargo's messages if all of them compile.
-fn run(cargo: &mut Command, builder: &Builder) -> Result<Vec<Message>> {
-    let (status_lines, writer) = io::pipe().map_err(Error::io("cargo"))?;
-    let mut complaints = Vec::new();
-    let output = thread::scope(|scope| {
-        scope.spawn(|| {
-            for line in BufReader::new(status_lines).split(b'\n').flatten() {
-                let line = String::from_utf8_lossy(&line).into_owned();
-                match line.strip_prefix("   Compiling ") {
-                    Some(package) => builder.report(package),
-                    None => complaints.push(line),
-                }
-            }
-        });
-        let output = cargo.stderr(writer).output();
-        // Closes this end of the pipe.
-        cargo.stderr(Stdio::null());
-        output
+pub(crate) fn artifacts(messages: &[Message]) -> impl Iterator<Item = &Artifact> {
+    messages.iter().filter_map(|message| match message {
+        Message::CompilerArtifact(artifact) => Some(artifact),
+        _ => None,
     })
-    .map_err(Error::io("cargo"))?;
+}
 
-    let messages: Vec<_> = Message::parse_stream(output.stdout.as_slice())
-        .flatten()
-        .collect();
-    let mut diagnostics: String = messages
-        .iter()
-        .filter_map(|message| match message {
-            Message::CompilerMessage(message)
-                if message.message.level == DiagnosticLevel::Error =>
-            {
-                message.message.rendered.as_deref()
-            }
-            _ => None,
+/// The builder defines functions that the device crate declares, and they change between versions.
+fn require_same_version(messages: &[Message]) -> Result<()> {
+    let device = artifacts(messages).filter(|artifact| artifact.target.name == "redwave_device");
+    // A package's ID ends with `#name@version`, or with `#version`.
+    let mut versions = device.filter_map(|it| it.package_id.repr.rsplit(['@', '#']).next());
+    match versions.find(|version| *version != VERSION) {
+        Some(other) => Err(Error::DeviceVersion(other.to_owned())),
+        None => Ok(()),
+    }
+}
+
+/// The crates that were built for the GPU, each with its rlib. The rest are build scripts, macros
+/// and their dependencies.
+fn libraries_under<'a>(directory: &Path, messages: &'a [Message]) -> Vec<(&'a Artifact, &'a Path)> {
+    let mut libraries: Vec<_> = artifacts(messages)
+        .filter_map(|artifact| {
+            let rlib = (artifact.filenames.iter())
+                .find(|file| file.starts_with(directory) && file.extension() == Some("rlib"))?;
+            Some((artifact, rlib.as_std_path()))
         })
         .collect();
-    if ["crate for `std`", "crate for `alloc`"]
-        .iter()
-        .any(|missing| diagnostics.contains(missing))
-    {
-        // The rest follow from the missing prelude, and can number hundreds.
-        diagnostics.truncate(diagnostics.find("\n\n").unwrap_or(diagnostics.len()));
-        diagnostics.push_str("\n\nnote: a GPU has neither `std` nor `alloc`. A kernel crate and its dependencies must be `#![no_std]`\n");
-    }
-    if !diagnostics.is_empty() {
-        Err(Error::Compile { diagnostics })
-    } else if !output.status.success() {
-        Err(Error::Tool {
-            program: "cargo".to_owned(),
-            output: complaints.join("\n"),
-        })
-    } else {
-        Ok(messages)
-    }
+    // Cargo reports them as they finish, and the order of linking shows in the output.
+    libraries.sort_by_key(|(artifact, _)| (&artifact.target.name, &artifact.package_id));
+    libraries
 }
 
 fn bitcode_in(rlib: &Path) -> Result<Vec<Vec<u8>>> {

@@ -1,11 +1,15 @@
 //! The builder as a kernel crate's build script.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
+use crate::{
+    Artifacts, Builder, Error, Result, Target, files, gpu_cfg,
+    script::{Script, setting},
 };
 
-use crate::{Artifacts, Builder, Error, Result, Target, files, gpu_cfg, project::Caller};
+/// Stands in for the kernels when the crate is only being documented.
+const NO_KERNELS: &str = r#"fn embedded() -> Embedded {
+    panic!("this crate has no kernels, since DOCS_RS was set when it was built")
+}
+"#;
 
 /// Builds the calling crate's kernels for `redwave_device::kernels!()` to embed. Call it from the
 /// crate's `build.rs`; a failure fails the crate's build. It also sets `cfg(gpu)` when the crate is
@@ -15,6 +19,9 @@ use crate::{Artifacts, Builder, Error, Result, Target, files, gpu_cfg, project::
 /// |---|---|
 /// | `REDWAVE_ARCH` | The processors to build for, separated by commas. The default is [`Target::defaults`] |
 /// | `REDWAVE_LINE_TABLES` | `1` adds [line tables](Builder::line_tables) |
+/// | `REDWAVE_TOOLCHAIN` | The directory of the [toolchain](crate::Toolchain) that builds kernels, if rustup does not have it |
+/// | `REDWAVE_PROJECT` | The workspace whose lock file and patches to follow, if it cannot be found |
+/// | `DOCS_RS` | Set by docs.rs. Nothing is built, and the crate's `load` panics |
 ///
 /// With this crate's `nvidia` feature the bundle also holds PTX.
 pub fn embed() {
@@ -35,24 +42,29 @@ pub fn embed_for(processors: &[&str]) {
 }
 
 fn build(processors: &[&str]) -> Result<()> {
-    let directory = |name: &str| {
-        env::var_os(name).map(PathBuf::from).ok_or_else(|| {
-            Error::io(name)(std::io::Error::other(
-                "not set: call `embed` from a build script",
-            ))
-        })
-    };
-    let (source, out) = (directory("CARGO_MANIFEST_DIR")?, directory("OUT_DIR")?);
-    let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
-    let mut builder = Builder::new(source)
-        .target_directory(build_directory(&out))
+    let script = Script::current()?;
+    let out = script.out.clone();
+    if !setting("DOCS_RS").is_empty() {
+        return files::write(&out.join("redwave.rs"), NO_KERNELS.as_bytes());
+    }
+    // These are read deeper down, by code that also runs outside build scripts.
+    for name in [
+        "REDWAVE_LLVM_LIBRARY",
+        "REDWAVE_PROJECT",
+        "REDWAVE_TOOLCHAIN",
+    ] {
+        setting(name);
+    }
+
+    let mut builder = Builder::new(&script.source)
+        .target_directory(script.build_directory())
         .targets(targets(processors)?)
-        .features(features.split_terminator(','))
+        .features(&script.features)
         .line_tables(!matches!(
             setting("REDWAVE_LINE_TABLES").to_ascii_lowercase().as_str(),
             "" | "0" | "false" | "no" | "off"
         ));
-    builder.caller = Some(Caller::of_build_script(&out));
+    builder.script = Some(script);
 
     let code = match builder.build(out.join("kernels.hipfb")) {
         Ok(artifacts) => {
@@ -60,7 +72,8 @@ fn build(processors: &[&str]) -> Result<()> {
             embedding(&artifacts)
         }
         Err(error @ Error::Compile { .. }) => {
-            // A file that is missing makes Cargo run the script again, whatever is edited.
+            // A failed build has no list of inputs. Watching the bundle, which is now missing, makes
+            // Cargo run the script on every build until one succeeds.
             println!(
                 "cargo::rerun-if-changed={}",
                 out.join("kernels.hipfb").display()
@@ -70,25 +83,6 @@ fn build(processors: &[&str]) -> Result<()> {
         Err(error) => return Err(error),
     };
     files::write(&out.join("redwave.rs"), code.as_bytes())
-}
-
-/// `out` is under `<directory>[/<triple>]/<profile>/build`. All of those share one nested build.
-fn build_directory(out: &Path) -> &Path {
-    let triple = env::var_os("TARGET");
-    out.ancestors()
-        .skip_while(|directory| !directory.ends_with("build"))
-        .skip(2)
-        .find(|directory| directory.file_name() != triple.as_deref())
-        .unwrap_or(out)
-}
-
-fn setting(name: &str) -> String {
-    println!("cargo::rerun-if-env-changed={name}");
-    env::var_os(name)
-        .unwrap_or_default()
-        .to_string_lossy()
-        .trim()
-        .to_owned()
 }
 
 fn targets(processors: &[&str]) -> Result<Vec<Target>> {
@@ -116,9 +110,12 @@ fn embedding(artifacts: &Artifacts) -> String {
     )
 }
 
+/// Code that reports the GPU build's errors, but only if the host build finds none of its own.
+///
 /// The host build compiles the same source, so it gives most errors as ordinary diagnostics, which
-/// editors understand. This code fails only if it finds none: rustc runs the lint last, even under
-/// `cargo check`, and where Cargo turns lints off, evaluates the constant later still.
+/// editors understand. Failing the script would hide those. rustc runs the `dead_code` lint only on
+/// a crate that has no other error, under `cargo check` too. In a dependency, where Cargo turns
+/// lints off, the constant fails instead.
 fn deferred_failure(error: &Error) -> String {
     let errors = error.to_string();
     format!(

@@ -1,28 +1,51 @@
-use std::{io, path::PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
-use crate::{RUST_VERSION, Target};
+use crate::{MissingToolchain, RUST_VERSION, Target, VERSION, setup};
 
 /// Why a build failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The toolchain is not the pinned one.
+    /// The release of Rust that builds kernels was not found.
+    #[error(transparent)]
+    Toolchain(#[from] MissingToolchain),
+    /// That release lacks the source of `core`.
     #[error(
-        "kernels are built with Rust {RUST_VERSION}, but this is {found}: put `channel = \"{RUST_VERSION}\"` under `[toolchain]` in rust-toolchain.toml"
+        "kernels need the source of `core`, from the rust-src of Rust {RUST_VERSION}. Run:\n    {}",
+        setup::command()
     )]
+    MissingRustSrc,
+    /// One of those could not be installed.
+    #[error("{}{missing}", failures.iter().map(|it| format!("{it}\n")).collect::<String>())]
     #[non_exhaustive]
-    Toolchain {
-        /// The version that `rustc` reports.
-        found: String,
+    Install {
+        /// What is still missing.
+        missing: Box<Error>,
+        /// Why each installer failed.
+        failures: Vec<Error>,
     },
-    /// The source of `core` is missing.
+    /// `REDWAVE_PROJECT` names the wrong directory.
+    #[error("REDWAVE_PROJECT is {}, which is not the absolute path of a workspace that uses this crate", .0.display())]
+    WrongProject(PathBuf),
+    /// A file of Cargo's configuration sets `unstable.build-std`.
+    #[error("`unstable.build-std` in {} would apply to the kernels too: pass `-Zbuild-std` to Cargo, or set CARGO_UNSTABLE_BUILD_STD, in its place", .0.display())]
+    BuildStd(PathBuf),
+    /// The kernel crate depends on this other version of `redwave-device`.
     #[error(
-        "kernels need the source of `core`: run `rustup component add rust-src --toolchain {RUST_VERSION}`{attempts}"
+        "redwave-build {VERSION} cannot build kernels that use redwave-device {0}: use one version of Redwave"
     )]
+    DeviceVersion(String),
+    /// A build script's nested Cargo failed where the outer one did not.
+    #[error("{cause}\nnote: {}", explain_project(project.as_deref()))]
     #[non_exhaustive]
-    MissingRustSrc {
-        /// What was tried, a line each.
-        attempts: String,
+    Nested {
+        /// What went wrong.
+        cause: Box<Error>,
+        /// The workspace that it followed, if it found one.
+        project: Option<PathBuf>,
     },
     /// A name is not that of a processor.
     #[error(transparent)]
@@ -46,7 +69,7 @@ pub enum Error {
         output: String,
     },
     /// rustc refused the kernel crate or one of its dependencies.
-    #[error("the kernels do not compile for the GPU:\n\n{diagnostics}")]
+    #[error("the kernels do not compile for the GPU, with Rust {RUST_VERSION}:\n\n{diagnostics}")]
     #[non_exhaustive]
     Compile {
         /// rustc's messages.
@@ -79,6 +102,16 @@ pub enum Error {
     /// The result is not a valid image.
     #[error(transparent)]
     Image(#[from] hsaco_loader::Error),
+}
+
+fn explain_project(project: Option<&Path>) -> String {
+    match project {
+        Some(root) => format!(
+            "Cargo {RUST_VERSION} builds the kernels. It follows the lock file and the configuration files of {}, but not `--config` arguments. If that is not your project, set REDWAVE_PROJECT to its directory",
+            root.display()
+        ),
+        None => "the kernels were built without your project's lock file, patches and configuration, since it was not found: set REDWAVE_PROJECT to its directory".to_owned(),
+    }
 }
 
 impl From<redwave_llvm::Error> for Error {

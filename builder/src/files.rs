@@ -2,6 +2,7 @@
 
 use std::{
     fs::{self, File},
+    io,
     path::Path,
 };
 
@@ -22,6 +23,10 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     fs::read_to_string(path).map_err(Error::io(path))
+}
+
+pub(crate) fn read_toml(path: &Path) -> Result<toml::Table> {
+    (read_text(path)?.parse()).map_err(|error| Error::io(path)(io::Error::other(error)))
 }
 
 /// Replaces a file in one step, unless it already has these contents. The caller holds a lock.

@@ -11,7 +11,7 @@ use std::{
 
 use cargo_metadata::{Artifact, BuildScript, Message};
 
-use crate::{Error, Result, files};
+use crate::{Error, Result, cargo::artifacts, files};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Inputs {
@@ -29,18 +29,13 @@ impl Inputs {
         work: &Path,
     ) -> Result<Self> {
         let mut inputs = Self::default();
-        let artifacts = messages.iter().filter_map(|message| match message {
-            Message::CompilerArtifact(artifact) => Some(artifact),
-            _ => None,
-        });
-        for artifact in artifacts.clone() {
+        for artifact in artifacts(messages) {
             inputs.add_crate(artifact);
         }
         for message in messages {
             if let Message::BuildScriptExecuted(script) = message
-                && let Some(owner) = artifacts
-                    .clone()
-                    .find(|artifact| artifact.package_id == script.package_id)
+                && let Some(owner) =
+                    artifacts(messages).find(|artifact| artifact.package_id == script.package_id)
             {
                 inputs.add_script(script, owner);
             }
@@ -87,7 +82,8 @@ impl Inputs {
         Ok(())
     }
 
-    /// rustc's own dependency file, beside what it wrote, lists what `env!` read.
+    /// Adds the manifest, and the variables that `env!` read. rustc lists those in a `.d` file beside
+    /// its output.
     fn add_crate(&mut self, artifact: &Artifact) {
         self.sources.insert(artifact.manifest_path.clone().into());
         for file in &artifact.filenames {
@@ -113,7 +109,7 @@ impl Inputs {
         }
     }
 
-    /// Cargo keeps what a build script printed beside its `OUT_DIR`.
+    /// Adds what a build script asked Cargo to watch. Cargo keeps its output beside its `OUT_DIR`.
     fn add_script(&mut self, script: &BuildScript, owner: &Artifact) {
         let output = fs::read(script.out_dir.with_file_name("output")).unwrap_or_default();
         let output = String::from_utf8_lossy(&output);
@@ -134,10 +130,10 @@ impl Inputs {
     }
 }
 
-/// Makes a `directory` that changes when one of the `absent` files appears.
+/// Fills `directory` with links to the `absent` files, so that it changes when one of them appears.
 ///
-/// Told to watch such a file itself, Cargo would run the script on every build. In a directory it
-/// follows links, and passes over those that lead nowhere.
+/// Told to watch a missing file, Cargo would run the script on every build. Told to watch a
+/// directory, it follows the links in it and skips the broken ones.
 fn link_to(absent: &[&PathBuf], directory: &Path) -> io::Result<()> {
     if directory.exists() {
         fs::remove_dir_all(directory)?;

@@ -1,7 +1,8 @@
 //! The overflow checks and debug assertions that a project's profiles ask for.
 //!
 //! The nested build always uses the `release` profile, so that all builds share its dependencies and
-//! `dev`'s defaults do not slow kernels down. What the profile in use says outright is laid over it.
+//! `dev`'s defaults do not slow kernels down. Only a check that the profile in use names itself
+//! overrides `release`.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -13,6 +14,9 @@ use toml::{Table, Value};
 use crate::config::Config;
 
 const CHECKS: [&str; 2] = ["overflow-checks", "debug-assertions"];
+
+/// The profiles that share a directory with another, after that other.
+const TWINS: [(&str, &str); 2] = [("dev", "test"), ("release", "bench")];
 
 /// Values by their dotted key within a profile.
 type Settings = BTreeMap<String, Value>;
@@ -35,10 +39,10 @@ impl<'a> Profiles<'a> {
         }
     }
 
-    /// The `--config` values for a nested build under the profile `in_use`.
+    /// The `--config` values for a nested build, when the outer one uses the profile `in_use`.
     pub(crate) fn overrides(&mut self, in_use: &str) -> Vec<String> {
-        // Unoptimised, Cargo would count on rustc's default to turn the checks on, which the flags
-        // for kernels change.
+        // At `opt-level = 0` Cargo passes no flag for a check that is on, since that is rustc's
+        // default there. But kernels are compiled with `-Copt-level=3`, whose default is off.
         let mut settings = Settings::from([("opt-level".to_owned(), 3.into())]);
         for profile in self.definitions("release") {
             let unoptimised =
@@ -47,13 +51,14 @@ impl<'a> Profiles<'a> {
         }
 
         settings.extend(self.checks("release"));
-        if in_use == "dev" {
-            // Cargo runs a build script once for both, if `test` only repeats the defaults.
-            let for_tests = self.checks("test").into_iter();
-            settings.extend(for_tests.filter(|(_, value)| value.as_bool() == Some(true)));
-        }
         for name in self.lineage(in_use).iter().rev() {
             settings.extend(self.checks(name));
+        }
+        // A script cannot tell `test` from `dev`, or `bench` from `release`. A check that either of a
+        // pair asks for is on in both, so that none is ever dropped in silence.
+        if let Some((_, twin)) = TWINS.iter().find(|(base, _)| *base == in_use) {
+            let checks = self.checks(twin).into_iter();
+            settings.extend(checks.filter(|(_, value)| value.as_bool() == Some(true)));
         }
 
         // Macros and build scripts need not be compiled again for the kernels' sake. The device crate
@@ -105,12 +110,9 @@ impl<'a> Profiles<'a> {
             self.variables.insert(variable);
         }
         let within = |table: &Table| table.get("profile")?.get(name).cloned();
-        let Config {
-            files, arguments, ..
-        } = self.config;
+        let files = self.config.files().map(|(_, table)| table);
         ([self.manifest].into_iter().chain(files).filter_map(within))
             .chain([environment.into()])
-            .chain(arguments.iter().filter_map(within))
             .collect()
     }
 }
@@ -142,7 +144,7 @@ mod tests {
     }
 
     #[test]
-    fn the_profile_in_use_is_laid_over_release() {
+    fn the_profile_in_use_overrides_release() {
         let manifest = "[profile]
             release = { overflow-checks = true, package.a.debug-assertions = true }
             fast = { inherits = 'release', overflow-checks = false }
@@ -160,15 +162,19 @@ mod tests {
     }
 
     #[test]
-    fn dev_gets_the_checks_that_test_turns_on() {
-        let manifest = "profile.test = { overflow-checks = true, debug-assertions = false }";
-        let of = |in_use| checks(manifest, &Config::default(), in_use);
-        assert_eq!(
-            of("test"),
-            ["debug-assertions=false", "overflow-checks=true"]
-        );
-        assert_eq!(of("dev"), ["overflow-checks=true"]);
-        assert!(of("release").is_empty());
+    fn profiles_that_share_a_directory_get_each_others_checks() {
+        for (base, twin) in TWINS {
+            let manifest = format!(
+                "profile.{base} = {{ overflow-checks = false, debug-assertions = true }}
+                profile.{twin} = {{ overflow-checks = true, debug-assertions = false }}"
+            );
+            assert_eq!(
+                checks(&manifest, &Config::default(), base),
+                ["debug-assertions=true", "overflow-checks=true"]
+            );
+        }
+        let manifest = "profile.test.overflow-checks = true";
+        assert!(checks(manifest, &Config::default(), "release").is_empty());
     }
 
     #[test]
@@ -180,20 +186,18 @@ mod tests {
             std::fs::write(path, text).unwrap();
         };
         let setting = |value| format!("profile.mine.overflow-checks={value}");
-        let holds = |arguments: &[String], value: bool| {
-            let config = Config::read(&root.path().join("project"), arguments);
+        let holds = |value: bool| {
+            let config = Config::read(&root.path().join("project"));
             assert_eq!(
                 checks(&setting(false), &config, "mine"),
                 [format!("overflow-checks={value}")]
             );
         };
-        holds(&[], false);
+        holds(false);
         write(".cargo/config.toml", &setting(true));
-        holds(&[], true);
+        holds(true);
         write("project/.cargo/config.toml", "include = ['more.toml']");
         write("project/.cargo/more.toml", &setting(false));
-        holds(&[], false);
-        holds(&[format!("--config={}", setting(true))], true);
-        holds(&["--config=../.cargo/config.toml".to_owned()], true);
+        holds(false);
     }
 }

@@ -6,9 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{
-    Error, RUST_VERSION, Result, Toolchain, rust_src, target::Architecture, toolchain::run,
-};
+use crate::{Error, RUST_VERSION, Result, Toolchain, setup, target::Architecture, toolchain::run};
 
 /// rustc links this crate into every `no_std` one. A GPU has no use for its routines, since the
 /// back ends expand every operation in line.
@@ -68,7 +66,7 @@ impl Sysroot {
             return Ok(sysroot);
         }
 
-        let library = rust_src::find(toolchain)?;
+        let library = setup::rust_src(toolchain)?;
         progress(&format!("core for {triple}"));
         let builtins = sysroot.root.join("compiler_builtins.rs");
         fs::create_dir_all(&libraries)

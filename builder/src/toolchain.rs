@@ -1,4 +1,4 @@
-//! The Rust toolchain, and running its programs.
+//! The kernel toolchain, and running its programs.
 
 use std::{
     env,
@@ -8,10 +8,9 @@ use std::{
 
 use crate::{Error, Result};
 
-/// The release of Rust that builds kernels. The builder relies on the details of its `core`.
-pub const RUST_VERSION: &str = "1.95.0";
-
-/// An installed toolchain of the pinned release.
+/// The installed release of Rust that builds kernels, [`RUST_VERSION`](crate::RUST_VERSION).
+///
+/// The program that launches them, and this crate, may be compiled by any later one.
 #[derive(Debug, Clone)]
 pub struct Toolchain {
     sysroot: PathBuf,
@@ -19,39 +18,17 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    /// The toolchain that Cargo uses in `directory` if it is [`RUST_VERSION`], or else that release
-    /// from rustup. If `RUSTC` is set, as it is in a build script, only that compiler will do.
+    /// The one in `REDWAVE_TOOLCHAIN` if that is set. Otherwise rustup's, or the one that Cargo
+    /// uses in `directory` if it is of the right release.
     pub fn find(directory: &Path) -> Result<Self> {
-        if let Some(rustc) = env::var_os("RUSTC") {
-            return Self::of(rustc.as_ref(), directory);
-        }
-        Self::of("rustc".as_ref(), directory).or_else(|error| {
-            run(Command::new("rustup")
-                .env("RUSTUP_AUTO_INSTALL", "0")
-                .args(["which", "--toolchain", RUST_VERSION, "rustc"]))
-            .and_then(|rustc| Self::of(rustc.trim_end().as_ref(), directory))
-            .or(Err(error))
-        })
-    }
-
-    fn of(rustc: &Path, directory: &Path) -> Result<Self> {
-        let ask =
-            |arguments: &[&str]| run(Command::new(rustc).current_dir(directory).args(arguments));
-        let version = ask(&["--version", "--verbose"])?;
-        let field = |name: &str| {
-            version
-                .lines()
-                .find_map(|line| line.strip_prefix(name))
-                .unwrap_or("unknown")
-                .to_owned()
-        };
-        match field("release: ") {
-            found if found != RUST_VERSION => Err(Error::Toolchain { found }),
-            _ => Ok(Self {
-                sysroot: ask(&["--print=sysroot"])?.trim_end().into(),
-                host: field("host: "),
-            }),
-        }
+        let sysroot = redwave_llvm::find_toolchain(|| {
+            let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
+            print(Command::new(rustc).current_dir(directory), "sysroot")
+                .map(PathBuf::from)
+                .ok()
+        })?;
+        let host = print(&mut Command::new(sysroot.join("bin/rustc")), "host-tuple")?;
+        Ok(Self { sysroot, host })
     }
 
     /// Where it is installed.
@@ -65,9 +42,18 @@ impl Toolchain {
     }
 
     /// `rustc` or `cargo`, with the unstable flags that GPU targets need allowed.
+    ///
+    /// The host toolchain's `LD_LIBRARY_PATH` can stay. Each toolchain's libraries have its release
+    /// or a hash in their names, so one never stands in for another.
     pub(crate) fn unstable(&self, program: &str) -> Command {
         let mut command = Command::new(self.program(program));
-        command.env("RUSTC_BOOTSTRAP", "1");
+        command
+            .env("RUSTC_BOOTSTRAP", "1")
+            .env("CARGO", self.program("cargo"))
+            .env("RUSTC", self.program("rustc"))
+            .env("RUSTDOC", self.program("rustdoc"))
+            // For a build script that starts `rustc` from `PATH`, where it is rustup's proxy.
+            .env("RUSTUP_TOOLCHAIN", &self.sysroot);
         command
     }
 
@@ -83,6 +69,10 @@ impl Toolchain {
                 .join("bin/rust-lld"),
         )
     }
+}
+
+fn print(rustc: &mut Command, what: &str) -> Result<String> {
+    Ok(run(rustc.args(["--print", what]))?.trim_end().to_owned())
 }
 
 /// Runs `command` and returns its standard output.

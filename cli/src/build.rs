@@ -8,10 +8,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package};
-use redwave_build::{Builder, Target, Toolchain, rust_src};
+use cargo_metadata::{Metadata, Package};
+use redwave_build::{Builder, Target, setup};
 
-use crate::terminal;
+use crate::{project, terminal};
 
 #[derive(clap::Args)]
 #[command(
@@ -47,9 +47,9 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         [] => env::var("REDWAVE_ARCH").unwrap_or_default(),
         named => named.join(","),
     })?;
-    let metadata = metadata(options)?;
+    let metadata = project::metadata(options.manifest_path.as_deref(), &["--no-deps"])?;
     let packages = kernel_crates(&metadata, options.package.as_deref())?;
-    rust_src::provide(&Toolchain::find(metadata.workspace_root.as_ref())?)?;
+    setup::provide(metadata.workspace_root.as_ref(), terminal::installing)?;
 
     let usual = metadata.target_directory.join("redwave").into();
     let out = options.out_dir.as_ref().unwrap_or(&usual);
@@ -75,28 +75,11 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn metadata(options: &Options) -> Result<Metadata> {
-    let mut command = MetadataCommand::new();
-    if let Some(path) = &options.manifest_path {
-        command.manifest_path(if path.is_dir() {
-            path.join("Cargo.toml")
-        } else {
-            path.clone()
-        });
-    }
-    command.no_deps().exec().map_err(|error| match error {
-        cargo_metadata::Error::CargoMetadata { stderr } => {
-            anyhow!("{}", stderr.trim_start_matches("error: "))
-        }
-        other => other.into(),
-    })
-}
-
 fn kernel_crates<'a>(metadata: &'a Metadata, name: Option<&str>) -> Result<Vec<&'a Package>> {
     let all: Vec<_> = metadata
         .packages
         .iter()
-        .filter(|package| has_kernels(package))
+        .filter(|package| project::is_kernel_crate(package))
         .collect();
     ensure!(
         !all.is_empty(),
@@ -119,13 +102,4 @@ fn kernel_crates<'a>(metadata: &'a Metadata, name: Option<&str>) -> Result<Vec<&
             ))
         }
     }
-}
-
-/// A library of helper functions depends on `redwave-device` too, but not on the builder.
-fn has_kernels(package: &Package) -> bool {
-    let needs = |name: &str, kind| {
-        let mut dependencies = package.dependencies.iter();
-        dependencies.any(|dependency| dependency.name == name && dependency.kind == kind)
-    };
-    needs("redwave-device", DependencyKind::Normal) && needs("redwave-build", DependencyKind::Build)
 }

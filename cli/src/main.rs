@@ -6,6 +6,7 @@ mod build;
 mod doctor;
 mod inspect;
 mod new;
+mod project;
 mod terminal;
 
 use std::{env, io, process::ExitCode};
@@ -27,7 +28,7 @@ enum Command {
     Build(build::Options),
     /// Describe the kernels of a code object or a bundle
     Inspect(inspect::Options),
-    /// Check the toolchain, ROCm and the GPUs, and say how to mend what is missing
+    /// Check this project, the toolchains, ROCm and the GPUs, and say how to fix each fault
     #[command(after_help = "Exits with 0 if some platform can run kernels.")]
     Doctor,
 }
@@ -38,13 +39,7 @@ fn main() -> ExitCode {
         .enumerate()
         .filter(|(index, argument)| *index != 1 || argument != "redwave")
         .map(|(_, argument)| argument);
-    let outcome = match Command::parse_from(arguments) {
-        Command::New(options) => new::run(&options),
-        Command::Build(options) => build::run(&options),
-        Command::Inspect(options) => inspect::run(&options),
-        Command::Doctor => doctor::run(),
-    };
-    match outcome {
+    match run(Command::parse_from(arguments)) {
         Err(error) if !is_broken_pipe(&error) => {
             terminal::error(format_args!("{error:#}"));
             ExitCode::FAILURE
@@ -53,7 +48,17 @@ fn main() -> ExitCode {
     }
 }
 
-/// A reader such as `head` has seen enough.
+fn run(command: Command) -> anyhow::Result<()> {
+    project::adopt_variables()?;
+    match command {
+        Command::New(options) => new::run(&options),
+        Command::Build(options) => build::run(&options),
+        Command::Inspect(options) => inspect::run(&options),
+        Command::Doctor => doctor::run(),
+    }
+}
+
+/// A reader such as `head` closed the pipe, which is no failure.
 fn is_broken_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe)
 }

@@ -12,20 +12,16 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::MetadataCommand;
-use redwave_build::{RUST_VERSION, Toolchain, rust_src};
+use redwave_build::setup;
 
 use self::origin::Origin;
-use crate::{doctor, terminal};
+use crate::terminal;
 
 const MANIFEST: &str = include_str!("../starter/Cargo.toml.in");
 /// The part of the manifest that only the root of a workspace may have.
 const WORKSPACE: &str = include_str!("../starter/workspace.toml.in");
-const FILES: [(&str, &str); 7] = [
+const FILES: [(&str, &str); 6] = [
     (".gitignore", "/target/\n"),
-    (
-        "rust-toolchain.toml",
-        include_str!("../starter/rust-toolchain.toml.in"),
-    ),
     ("src/main.rs", include_str!("../starter/src/main.rs")),
     (
         "tests/vector_add.rs",
@@ -73,8 +69,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         format_args!("`{name}`, with Redwave from {origin}"),
     );
     start_repository(&root);
-    if let Err(error) = provide_rust_src(&root) {
-        terminal::warning(format_args!("{error:#}"));
+    if let Err(error) = setup::provide(&root, terminal::installing) {
+        terminal::warning(error);
     }
     anstream::eprintln!(
         "\nThe kernel is in {}. Try `cargo run` in {}.",
@@ -112,8 +108,7 @@ fn write(root: &Path, name: &str, origin: &Origin) -> Result<()> {
     let fill = |template: &str| {
         let text = template
             .replace("{name}", name)
-            .replace("{kernels}", &name::of_kernel_crate(name))
-            .replace("{rust}", RUST_VERSION);
+            .replace("{kernels}", &name::of_kernel_crate(name));
         origin.fill_dependencies(&text)
     };
     let manifest = format!("{MANIFEST}\n{WORKSPACE}");
@@ -127,14 +122,15 @@ fn write(root: &Path, name: &str, origin: &Origin) -> Result<()> {
         fs::write(root.join("Cargo.toml"), fill(MANIFEST))?;
         let profile = WORKSPACE.split_once("\n\n").unwrap_or_default().1;
         terminal::warning(format_args!(
-            "the project is a member of the workspace in {}, so Cargo takes profiles from there. Copy rust-toolchain.toml to it, and add this to its Cargo.toml:\n\n{profile}",
+            "the project is a member of the workspace in {}, so Cargo takes profiles from there. Add this to its Cargo.toml:\n\n{profile}",
             outer.display()
         ));
     }
     Ok(())
 }
 
-/// The workspace around `root` whose `members` take it in, and that a second root would break.
+/// A workspace around `root` whose `members` pattern matches it. The new project must then not be a
+/// workspace of its own, or Cargo would refuse both.
 fn claiming_workspace(root: &Path) -> Option<&Path> {
     root.ancestors().skip(1).find(|directory| {
         let manifest = directory.join("Cargo.toml");
@@ -155,18 +151,4 @@ fn start_repository(root: &Path) {
     {
         let _ = Command::new("git").arg("init").current_dir(root).output();
     }
-}
-
-fn provide_rust_src(root: &Path) -> Result<()> {
-    let toolchain = Toolchain::find(root).ok().with_context(|| {
-        format!(
-            "the project needs Rust {RUST_VERSION}: run `{}`",
-            doctor::install_command()
-        )
-    })?;
-    if rust_src::find(&toolchain).is_err() {
-        terminal::status("Installing", "rust-src, the source of `core`");
-        rust_src::provide(&toolchain)?;
-    }
-    Ok(())
 }

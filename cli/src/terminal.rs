@@ -7,15 +7,19 @@ use clap::builder::styling::{AnsiColor, Style};
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
-pub(crate) const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 
 pub(crate) fn status(verb: &str, subject: impl Display) {
     eprintln!("{GOOD}{verb:>12}{GOOD:#} {subject}");
 }
 
+pub(crate) fn installing(what: &str) {
+    status("Installing", what);
+}
+
 pub(crate) fn warning(message: impl Display) {
-    eprintln!("{DOUBTFUL}warning{DOUBTFUL:#}: {message}");
+    eprintln!("{WARNING}warning{WARNING:#}: {message}");
 }
 
 pub(crate) fn error(message: impl Display) {

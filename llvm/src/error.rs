@@ -1,12 +1,12 @@
-use std::path::PathBuf;
+use crate::MissingToolchain;
 
 /// What can go wrong inside LLVM, or in finding it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The toolchain has no shared LLVM library.
-    #[error("no libLLVM in {}: install Rust with rustup, or set REDWAVE_LLVM_LIBRARY to a toolchain's lib/libLLVM.so.*", .0.display())]
-    NotFound(PathBuf),
+    /// The toolchain that has the library is not installed.
+    #[error(transparent)]
+    Toolchain(#[from] MissingToolchain),
     /// The library, or one of its functions, did not load.
     #[error("cannot load LLVM: {0}")]
     Load(#[from] libloading::Error),

@@ -21,6 +21,7 @@ mod module;
 mod opaque;
 mod operation;
 mod target;
+mod toolchain;
 mod value;
 
 pub use debug::Frame;
@@ -33,4 +34,5 @@ pub use library::Llvm;
 pub use module::Module;
 pub use operation::Operation;
 pub use target::{Emit, TargetMachine};
+pub use toolchain::{MissingToolchain, RUST_VERSION, RUSTUP_INSTALL, find_toolchain};
 pub use value::{Attribute, Global, Value};

@@ -1,16 +1,15 @@
 //! Finding and opening the library.
 
 use std::{
-    env,
     ffi::{CStr, c_int},
-    fmt, fs,
+    fmt,
     path::{Path, PathBuf},
     sync::{Mutex, PoisonError},
 };
 
 use libloading::Library;
 
-use crate::{Error, fatal, ffi::Api};
+use crate::{Error, MissingToolchain, fatal, ffi::Api, toolchain};
 
 /// The settings that LLVM takes only as a command line.
 const OPTIONS: &[&CStr] = &[
@@ -45,21 +44,27 @@ pub struct Llvm {
 }
 
 impl Llvm {
-    /// The LLVM of the toolchain that compiled this program, or the file `REDWAVE_LLVM_LIBRARY`.
+    /// The kernel toolchain's LLVM, or the file `REDWAVE_LLVM_LIBRARY`.
     pub fn get() -> Result<&'static Self, Error> {
-        Self::of_sysroot(Path::new(env!("REDWAVE_SYSROOT")))
+        Self::load(|| toolchain::find_toolchain(|| Some(env!("REDWAVE_HOST_SYSROOT").into())))
     }
 
-    /// The LLVM of the toolchain at `sysroot`, unless the process has already loaded one.
+    /// As [`get`](Self::get), where the kernel toolchain is known to be at `sysroot`.
     pub fn of_sysroot(sysroot: &Path) -> Result<&'static Self, Error> {
+        Self::load(|| Ok(sysroot.to_owned()))
+    }
+
+    fn load(
+        sysroot: impl FnOnce() -> Result<PathBuf, MissingToolchain>,
+    ) -> Result<&'static Self, Error> {
         static LOADED: Mutex<Option<&'static Llvm>> = Mutex::new(None);
         let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(llvm) = *loaded {
             return Ok(llvm);
         }
-        let path = match env::var_os("REDWAVE_LLVM_LIBRARY").filter(|path| !path.is_empty()) {
-            Some(path) => path.into(),
-            None => find_in(sysroot.join("lib"))?,
+        let path = match toolchain::setting("REDWAVE_LLVM_LIBRARY") {
+            Some(path) => path,
+            None => toolchain::library_in(&sysroot()?).ok_or(MissingToolchain::NotInstalled)?,
         };
         Ok(loaded.insert(Box::leak(Box::new(Self::open(&path)?))))
     }
@@ -103,20 +108,4 @@ impl fmt::Debug for Llvm {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Llvm").finish_non_exhaustive()
     }
-}
-
-/// The `libLLVM-….so` beside the real library is a linker script, which cannot be opened.
-fn find_in(directory: PathBuf) -> Result<PathBuf, Error> {
-    fs::read_dir(&directory)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .find(|entry| {
-            entry
-                .file_name()
-                .to_string_lossy()
-                .starts_with("libLLVM.so.")
-        })
-        .map(|entry| entry.path())
-        .ok_or(Error::NotFound(directory))
 }

@@ -23,7 +23,7 @@ enum Verb {
     Build(build::Options),
     /// Run the benchmarks, each beside its peer
     Bench(bench::Options),
-    /// Provide the source of `core`, which kernels are built against
+    /// Install the toolchain that builds kernels, and its source of `core`
     Setup,
 }
 

@@ -3,12 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use redwave_build::{Toolchain, rust_src};
+use redwave_build::setup;
 
 pub(crate) fn provide() -> Result<PathBuf> {
-    let toolchain = Toolchain::find(crate::root())?;
-    Ok(rust_src::find(&toolchain).or_else(|_| {
-        eprintln!("    Fetching rust-src");
-        rust_src::provide(&toolchain)
-    })?)
+    let report = |what: &str| eprintln!("  Installing {what}");
+    Ok(setup::provide(crate::root(), report)?)
 }

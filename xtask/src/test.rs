@@ -52,7 +52,7 @@ pub(crate) fn run(Options { selection, report }: &Options) -> Result<bool> {
     if matches!(selection.platform, None | Some(Platform::Sim)) {
         let chosen = selection.arch.as_ref().map(|arch| vec![arch.to_string()]);
         for arch in chosen.unwrap_or_else(|| FAMILIES.map(str::to_owned).into()) {
-            // The innermost setting of a variable is the one that counts.
+            // In duct a variable keeps the value that was set first, so these override `selection`.
             let sanitized = |program: Expression| {
                 let settings = [
                     ("REDWAVE_PLATFORM", "sim"),
@@ -92,7 +92,7 @@ pub(crate) fn run(Options { selection, report }: &Options) -> Result<bool> {
 struct Programs {
     built: Vec<Artifact>,
     /// Where the examples may write.
-    scratch: tempfile::TempDir,
+    directory: tempfile::TempDir,
 }
 
 impl Programs {
@@ -119,7 +119,7 @@ impl Programs {
         built.sort_by(|left, right| left.target.name.cmp(&right.target.name));
         Ok(Self {
             built,
-            scratch: tempfile::tempdir()?,
+            directory: tempfile::tempdir()?,
         })
     }
 
@@ -152,7 +152,7 @@ impl Programs {
         {
             tally.program(
                 &format!("example {name}{place}"),
-                &configure(cmd!(self.named(name)?).dir(self.scratch.path())),
+                &configure(cmd!(self.named(name)?).dir(self.directory.path())),
             )?;
         }
         Ok(())

@@ -8,10 +8,10 @@ use hsaco_loader::{
     signature::{Signature, Signatures},
 };
 use redwave_build::Target;
+use redwave_llvm::Llvm;
 use serde::Serialize;
 
 use super::Options;
-use crate::doctor;
 
 const USUAL_BLOCK: u32 = 256;
 
@@ -242,8 +242,7 @@ impl Occupancy {
 }
 
 fn disassemble(object: &CodeObject<'_>, kernel: &hsaco_loader::Kernel) -> Result<Vec<Instruction>> {
-    let decoder =
-        doctor::llvm()?.disassembler(object.target().processor(), kernel.wavefront_size)?;
+    let decoder = Llvm::get()?.disassembler(object.target().processor(), kernel.wavefront_size)?;
     let (mut code, mut address) = (object.code(kernel), kernel.descriptor.entry);
     let mut instructions = Vec::new();
     while let Some(word) = code.first_chunk() {

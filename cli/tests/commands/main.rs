@@ -6,11 +6,30 @@ mod inspect;
 mod new;
 
 use std::{
+    fs,
     path::{Path, PathBuf},
     process::Command,
 };
 
 const TOOL: &str = env!("CARGO_BIN_EXE_cargo-redwave");
+
+/// What rustup must be asked to do.
+const INSTALL: &str = "toolchain install 1.95.0 --profile minimal --component rust-src";
+
+fn write(path: &Path, text: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
+}
+
+/// A shell script that stands in for a program.
+fn script(path: &Path, body: &str) -> PathBuf {
+    // Another process makes the executable. Written here, it could not be run while a child of
+    // another test still held it open.
+    let text = path.with_extension("text");
+    write(&text, &format!("#!/bin/sh\n{body}\n"));
+    succeeds(Command::new("install").arg(text).arg(path));
+    path.to_owned()
+}
 
 fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")

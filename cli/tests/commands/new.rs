@@ -3,7 +3,7 @@ use std::{fs, path::Path, process::Command};
 use cargo_metadata::{Metadata, MetadataCommand};
 use tempfile::tempdir;
 
-use crate::{TOOL, fails, repository, succeeds, tool};
+use crate::{INSTALL, TOOL, fails, repository, script, succeeds, tool, write};
 
 fn metadata(project: &Path) -> Metadata {
     let manifest = project.join("Cargo.toml");
@@ -42,6 +42,59 @@ fn takes_names_as_typed() {
     fs::create_dir_all(empty.join(".git")).unwrap();
     succeeds(&mut tool(&empty, &["new", ".", "--name", "My_Sim"]));
     assert_eq!(members(&empty), ["My_Sim", "my-sim-kernels"]);
+}
+
+#[test]
+fn leaves_the_choice_of_toolchain_to_the_user() {
+    let place = tempdir().unwrap();
+    let printed = succeeds(&mut tool(place.path(), &["new", "demo"]));
+    assert!(!printed.contains("Installing"), "{printed}");
+    assert!(!place.path().join("demo/rust-toolchain.toml").exists());
+}
+
+/// Scripts stand in for rustup and micromamba, on a machine that has no kernel toolchain.
+#[test]
+fn installs_what_kernels_need() {
+    let place = tempdir().unwrap();
+    let at = |path: &str| place.path().join(path);
+    let new = |name| {
+        let mut new = tool(place.path(), &["new", name]);
+        new.env("PATH", format!("{}:/usr/bin:/bin", at("bin").display()))
+            .env("RUSTC", "/missing/rustc")
+            .env("RUSTUP_HOME", at("rustup"))
+            .env("XDG_CACHE_HOME", at("cache"))
+            .env_remove("REDWAVE_TOOLCHAIN");
+        succeeds(&mut new)
+    };
+    script(&at("bin/rustup"), "echo \"no network for: $*\" >&2; exit 1");
+    let printed = new("offline");
+    assert!(
+        printed.contains(&format!("no network for: {INSTALL}")),
+        "{printed}"
+    );
+    assert!(
+        printed.contains(&format!("    rustup {INSTALL}")),
+        "{printed}"
+    );
+
+    // This rustup brings the toolchain without its `rust-src`.
+    let toolchain = format!("download/toolchains/1.95.0-{}", std::env::consts::ARCH);
+    script(&at(&toolchain).join("bin/rustc"), "echo a-b-c");
+    write(
+        &at(&toolchain).join("lib/libLLVM.so.22.1-rust-1.95.0-stable"),
+        "",
+    );
+    script(&at("bin/rustup"), "mv download rustup");
+    let fetch = r#"while [ "$1" != --prefix ]; do shift; done
+        core=$2/lib/rustlib/src/rust/library/core/src
+        [ "$3" = rust-src=1.95.0 ] && mkdir -p "$core" && touch "$core/lib.rs""#;
+    script(&at("bin/micromamba"), fetch);
+    let printed = new("online");
+    assert!(
+        printed.contains("from conda-forge") && !printed.contains("warning"),
+        "{printed}"
+    );
+    assert!(!new("again").contains("Installing"));
 }
 
 #[test]

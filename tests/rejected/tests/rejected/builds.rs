@@ -2,13 +2,12 @@
 
 use std::{
     fs,
-    os::unix::fs::PermissionsExt,
     sync::atomic::{AtomicUsize, Ordering},
 };
 
 use hsaco_loader::{Bundle, CodeObject};
 use redwave::{Grid, Module, Platform, Runtime};
-use redwave_build::{Builder, Error, RUST_VERSION, Target};
+use redwave_build::{Builder, Error, Target};
 use redwave_harness::{Context, Result, Test, tests};
 
 use crate::{
@@ -54,14 +53,6 @@ pub(crate) fn all() -> Vec<Test> {
             ("REDWAVE_SIM_CHECK", "all"),
         ]),
     );
-    let rustc = scratch("old-rustc").display().to_string();
-    all.push(
-        Test::new(
-            "a_wrong_toolchain_names_the_pin",
-            a_wrong_toolchain_names_the_pin,
-        )
-        .alone(&[("RUSTC", &rustc)]),
-    );
     for (profile, level, debug) in [("debug", "0", "true"), ("release", "3", "false")] {
         let (name, directory) = (
             format!("core_builds_for_every_processor_in_{profile}"),
@@ -99,20 +90,6 @@ fn an_unknown_processor_is_named() -> Result {
     assert!(
         matches!(error, Error::UnknownTarget(_)) && error.to_string().contains("gfx9999"),
         "{error}"
-    );
-    Ok(())
-}
-
-fn a_wrong_toolchain_names_the_pin() -> Result {
-    let (fixture, rustc) = (Fixture::new("old", KERNELS)?, scratch("old-rustc"));
-    fs::write(&rustc, "#!/bin/sh\necho 'release: 1.80.1'\n")?;
-    fs::set_permissions(&rustc, fs::Permissions::from_mode(0o755))?;
-    let message = fixture.build()?.err().context("it builds")?.to_string();
-    assert!(
-        [RUST_VERSION, "1.80.1", "rust-toolchain.toml"]
-            .iter()
-            .all(|part| message.contains(part)),
-        "{message}"
     );
     Ok(())
 }

@@ -47,6 +47,14 @@ impl Fixture {
         Ok(fs::write(self.directory.join("src/lib.rs"), source)?)
     }
 
+    pub(crate) fn replace_in_manifest(&self, old: &str, new: &str) -> Result {
+        let path = self.directory.join("Cargo.toml");
+        Ok(fs::write(
+            &path,
+            fs::read_to_string(&path)?.replacen(old, new, 1),
+        )?)
+    }
+
     /// For one processor.
     pub(crate) fn builder(&self) -> Result<Builder> {
         Ok(Builder::new(&self.directory).targets(["gfx1100".parse::<Target>()?]))

@@ -7,11 +7,13 @@ mod fixture;
 mod layouts;
 mod llvm_tools;
 mod profiles;
+mod project;
+mod projects;
 
 redwave_device::kernels!(@unbuilt);
 
 fn main() -> std::process::ExitCode {
-    if std::env::var_os(profiles::AS_BUILD_SCRIPT).is_some() {
+    if std::env::var_os(project::AS_BUILD_SCRIPT).is_some() {
         redwave_build::embed();
         return std::process::ExitCode::SUCCESS;
     }
@@ -21,6 +23,7 @@ fn main() -> std::process::ExitCode {
         layouts::all,
         llvm_tools::all,
         profiles::all,
+        projects::all,
     ];
     redwave_harness::run(groups.iter().flat_map(|all| all()).collect())
 }

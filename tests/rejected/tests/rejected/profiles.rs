@@ -1,18 +1,14 @@
 //! The checks that profiles ask for reach the kernels, in a project that Cargo builds.
 
-use std::{
-    env, fs,
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::{fs, process::Command};
 
 use redwave::{Grid, Module, Platform, Runtime};
-use redwave_harness::{Context, Result, Test, ensure, output_of};
+use redwave_harness::{Result, Test, ensure};
 
-use crate::fixture::Fixture;
-
-/// Set where this program stands in for a build script, which spares compiling the builder again.
-pub(crate) const AS_BUILD_SCRIPT: &str = "REDWAVE_TEST_BUILD_SCRIPT";
+use crate::{
+    fixture::Fixture,
+    project::{self, cargo},
+};
 
 const KERNELS: &str = "#![no_std]
 #![cfg(gpu)]
@@ -44,7 +40,7 @@ fn checks_follow_the_profiles() -> Result {
     let project = Project::new()?;
     project.expect(NONE, |cargo| cargo)?;
     ensure!(
-        !project.build(|cargo| cargo)?.0,
+        !project.build(|cargo| cargo)?.was_compiled,
         "it runs the script with no change"
     );
 
@@ -75,7 +71,6 @@ fn checks_follow_the_profiles() -> Result {
     project.expect(NONE, |cargo| cargo)
 }
 
-/// A kernel crate whose host side is empty, so that Cargo has little to compile.
 struct Project {
     fixture: Fixture,
     manifest: String,
@@ -83,20 +78,9 @@ struct Project {
 
 impl Project {
     fn new() -> Result<Self> {
-        let fixture = Fixture::new("checks", KERNELS)?;
-        let manifest = fs::read_to_string(fixture.directory.join("Cargo.toml"))?.replace(
-            "[dependencies]",
-            "[target.'cfg(not(target_os = \"linux\"))'.dependencies]",
-        );
-        let script = format!(
-            "use std::{{os::unix::process::CommandExt, process::Command}};
-            fn main() {{ panic!(\"{{}}\", Command::new({:?}).env({AS_BUILD_SCRIPT:?}, \"1\").exec()) }}",
-            env::current_exe()?
-        );
-        fs::write(fixture.directory.join("build.rs"), script)?;
-        let project = Self { fixture, manifest };
-        project.set_profiles("")?;
-        Ok(project)
+        let fixture = project::kernel_crate("checks", KERNELS)?;
+        let manifest = fs::read_to_string(fixture.directory.join("Cargo.toml"))?;
+        Ok(Self { fixture, manifest })
     }
 
     fn set_profiles(&self, profiles: &str) -> Result {
@@ -104,30 +88,14 @@ impl Project {
         Ok(fs::write(path, format!("{}{profiles}", self.manifest))?)
     }
 
-    /// Whether the crate was compiled, and where its bundle is.
-    fn build(&self, adjust: impl Fn(&mut Command) -> &mut Command) -> Result<(bool, PathBuf)> {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo
-            .current_dir(&self.fixture.directory)
-            .args(["check", "--message-format=json", "--target-dir"])
-            // The workspace's own, whose nested build has `core` already.
-            .arg(Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name(""))
-            .env("REDWAVE_ARCH", "gfx1100");
-        let messages = output_of(adjust(&mut cargo))?;
-        let out = messages
-            .split("\"out_dir\":\"")
-            .nth(1)
-            .and_then(|rest| rest.split('"').next());
-        Ok((
-            messages.contains("\"fresh\":false"),
-            Path::new(out.context("no script ran")?).join("kernels.hipfb"),
-        ))
+    fn build(&self, adjust: impl Fn(&mut Command) -> &mut Command) -> Result<project::Built> {
+        project::check(adjust(&mut cargo(&self.fixture.directory, "check")))
     }
 
     /// Builds and launches both kernels. They must panic with these messages, or else give 255.
     #[track_caller]
     fn expect(&self, panics: &[&str], adjust: impl Fn(&mut Command) -> &mut Command) -> Result {
-        let image = fs::read(self.build(adjust)?.1)?;
+        let image = fs::read(self.build(adjust)?.out.join("kernels.hipfb"))?;
         let device = Runtime::open(Platform::Sim)?.device(0)?;
         // SAFETY: the builder made this bundle.
         let module = unsafe { Module::load(&device, &image) }?;
