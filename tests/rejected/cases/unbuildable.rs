@@ -35,7 +35,7 @@ pub fn bits(n: u32, out: Output<u32, Packed>) {
 }
 
 //= barrier_behind_a_pointer
-fn wait(n: u32) -> u32 { block::sync(()); n }
+fn wait(n: u32) -> u32 { block::barrier(); n }
 fn pass(n: u32) -> u32 { n + 1 }
 static STEPS: [fn(u32) -> u32; 2] = [wait, pass];
 #[kernel]
