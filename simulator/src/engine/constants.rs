@@ -3,9 +3,10 @@
 use bytemuck::{Pod, Zeroable};
 use hsaco_loader::ArgumentKind;
 
-use super::exec::{PRIVATE_APERTURE, SHARED_APERTURE};
+use super::dispatch::Dispatch;
 use super::finding::Fault;
-use super::{Dispatch, POISON};
+use super::isa::{PRIVATE_APERTURE, SHARED_APERTURE};
+use super::row::POISON;
 
 /// Byte offsets. The dispatch packet comes first.
 const QUEUE: usize = 64;
@@ -25,7 +26,7 @@ impl Constants {
     pub(super) fn new(
         dispatch: &Dispatch,
         shared_bytes: u32,
-        scratch_bytes: u32,
+        private_bytes: u32,
     ) -> Result<Self, Fault> {
         let Dispatch {
             kernel,
@@ -67,7 +68,7 @@ impl Constants {
                 u64::from(grid[axis]) * u64::from(block[axis]),
             );
         }
-        put(24, 4, scratch_bytes.into());
+        put(24, 4, private_bytes.into());
         put(28, 4, shared_bytes.into());
         put(
             32,

@@ -2,11 +2,12 @@
 
 use std::ops::AddAssign;
 
+use super::code::Code;
 use super::finding::Checked;
 use super::isa::{Class, Direction, Op, Space};
 use super::observer::{Access, Observer, WaveId};
-use super::program::Code;
-use super::wave::{Wave, lanes_of};
+use super::row::lanes_of;
+use super::wave::Wave;
 
 const CACHE_LINE: u64 = 128;
 const LDS_BANKS: usize = 32;
@@ -62,7 +63,7 @@ counters! {
     shared_bytes,
     /// Extra passes that LDS accesses need because lanes want different words of one of 32 banks.
     bank_conflicts,
-    /// Bytes of scratch read and written.
+    /// Bytes of private memory read and written.
     scratch_bytes,
 }
 
@@ -125,7 +126,7 @@ impl Observer for Counting {
                 counters.shared_bytes += read + written;
                 counters.bank_conflicts += bank_conflicts(access);
             }
-            Space::Scratch => counters.scratch_bytes += read + written,
+            Space::Private => counters.scratch_bytes += read + written,
         }
         Ok(())
     }

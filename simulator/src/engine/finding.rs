@@ -3,7 +3,6 @@
 use std::fmt;
 
 use super::isa::{Direction, Space};
-use super::sanitizer::Hazard;
 use crate::memory::{AccessError, Label};
 
 /// What a kernel did wrong.
@@ -44,6 +43,49 @@ pub(crate) enum Fault {
     InvalidLaunch(String),
     #[error(transparent)]
     Hazard(#[from] Hazard),
+}
+
+/// What a check of `REDWAVE_SIM_CHECK=all` found.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Hazard {
+    #[error(
+        "a race in {space} between {between}: nothing orders a {earlier} of {place} by {other} \
+         before a {later} of it"
+    )]
+    Race {
+        space: Space,
+        between: &'static str,
+        place: Place,
+        earlier: Direction,
+        other: Box<Site>,
+        later: Direction,
+    },
+    #[error("a read of uninitialised {space}: nothing wrote {place}")]
+    Unwritten { space: Space, place: Place },
+    #[error(
+        "a wave operation under divergent control uses a value from lane {0}, which is masked off"
+    )]
+    MaskedLane(usize),
+    #[error("waves meet at different barriers: {0} waits for another")]
+    DifferentBarriers(Box<Site>),
+    #[error("a barrier under divergent control: a thread skips it while others of its wave wait")]
+    DivergentBarrier,
+    #[error("a barrier under divergent control: {0} is past it, but its wave never came to it")]
+    SkippedBarrier(Box<Site>),
+    #[error("{register} is used before a wait for its load {load}")]
+    MissingWait { register: String, load: String },
+    #[error(
+        "a native float atomic on coherent pinned memory, where a card may drop it: {0} needs a \
+         compare-and-swap loop"
+    )]
+    FloatAtomic(Place),
+}
+
+/// A byte of memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Place {
+    pub(super) offset: u64,
+    pub(crate) owner: Option<Label>,
 }
 
 /// A fault, and the lane at fault where there is one.
@@ -118,6 +160,13 @@ impl Finding {
 
     pub(super) fn is_race(&self) -> bool {
         matches!(*self.fault, Fault::Hazard(Hazard::Race { .. }))
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "offset {}", self.offset)?;
+        self.owner.iter().try_for_each(|it| write!(f, " of {it}"))
     }
 }
 

@@ -1,65 +1,18 @@
 //! A launch, and what the hardware and the runtime set up for it.
 
 use super::constants::Constants;
-use super::exec::{ADDS_LANE, SWIZZLED};
+use super::dispatch::Dispatch;
 use super::finding::{Fault, Finding, Site};
-use super::isa::{Pair, Sgpr, Vgpr};
+use super::isa::{ADDS_LANE, Pair, SWIZZLED, Sgpr, Vgpr};
 use super::ops::rounding::Mode;
+use super::processor::Family;
+use super::program::Kernel;
+use super::row::POISON;
 use super::wave::{Scalars, Status, Wave};
-use super::{Family, Kernel, POISON};
-use crate::memory::AddressSpace;
 
 const MAX_THREADS: u64 = 1024;
-/// The most scratch that the hardware can give a thread, on any family.
-const MAX_SCRATCH_BYTES: u32 = 1 << 21;
-
-/// How much a launch checks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Check {
-    /// The checks that are always on.
-    #[default]
-    Memory,
-    All,
-}
-
-/// How to run a launch.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Options {
-    pub(crate) check: Check,
-    /// Shuffles the order of waves. The launch then uses one core, so that the order repeats.
-    pub(crate) seed: Option<u64>,
-    /// How many instructions one core may run without ending a workgroup.
-    pub(crate) work_bound: u64,
-    /// Whether to fill in the [`Counters`](super::Counters).
-    pub(crate) counters: bool,
-    /// HIP's `hipLimitStackSize`: a thread's scratch when the compiler could not bound its stack.
-    pub(crate) stack_bytes: u32,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            check: Check::Memory,
-            seed: None,
-            work_bound: 1 << 31,
-            counters: false,
-            stack_bytes: 1024,
-        }
-    }
-}
-
-/// One launch of a kernel.
-pub(crate) struct Dispatch<'a> {
-    pub(crate) kernel: &'a Kernel,
-    /// In blocks.
-    pub(crate) grid: [u32; 3],
-    pub(crate) block: [u32; 3],
-    pub(crate) dynamic_shared_bytes: u32,
-    /// The explicit arguments, each at its offset.
-    pub(crate) arguments: &'a [u8],
-    pub(crate) memory: &'a AddressSpace,
-    pub(crate) options: Options,
-}
+/// The most private memory that the hardware can give a thread, on any family.
+const MAX_PRIVATE_BYTES: u32 = 1 << 21;
 
 /// A valid [`Dispatch`], and the state that each of its waves starts from.
 pub(super) struct Launch<'a> {
@@ -68,7 +21,7 @@ pub(super) struct Launch<'a> {
     pub(super) workgroups: u64,
     pub(super) shared_bytes: u32,
     /// For each thread; a multiple of four.
-    pub(super) scratch_bytes: u32,
+    pub(super) private_bytes: u32,
     pub(super) wave_size: usize,
     /// For each wave of a workgroup, its lanes' packed thread ids and the lanes that exist.
     pub(super) waves: Vec<([u32; 64], u64)>,
@@ -122,23 +75,23 @@ impl<'a> Launch<'a> {
         } else {
             0
         };
-        let scratch_bytes = descriptor.private_segment_size.max(stack);
-        if scratch_bytes > MAX_SCRATCH_BYTES {
+        let private_bytes = descriptor.private_segment_size.max(stack);
+        if private_bytes > MAX_PRIVATE_BYTES {
             return invalid(format!(
-                "it needs {scratch_bytes} bytes of scratch for each thread"
+                "it needs {private_bytes} bytes of private memory for each thread"
             ));
         }
-        let scratch_bytes = scratch_bytes.next_multiple_of(4);
+        let private_bytes = private_bytes.next_multiple_of(4);
 
         let wave_size = kernel.metadata.wavefront_size as usize;
-        let constants = Constants::new(dispatch, shared_bytes, scratch_bytes)?;
-        let (scalars, system) = initial_scalars(kernel, &constants, scratch_bytes);
+        let constants = Constants::new(dispatch, shared_bytes, private_bytes)?;
+        let (scalars, system) = initial_scalars(kernel, &constants, private_bytes);
         Ok(Self {
             dispatch,
             constants,
             workgroups,
             shared_bytes,
-            scratch_bytes,
+            private_bytes,
             wave_size,
             waves: thread_ids(
                 block,
@@ -221,7 +174,7 @@ impl<'a> Launch<'a> {
             }
             rows[Vgpr::V0.row()].0 = *ids;
         }
-        wave.scratch.fill(POISON);
+        wave.private.fill(POISON);
         (wave.pc, wave.mode, wave.indexing, wave.status) =
             (kernel.entry, self.mode, false, Status::default());
     }
@@ -273,7 +226,7 @@ fn thread_ids(
 fn initial_scalars(
     kernel: &Kernel,
     constants: &Constants,
-    scratch_bytes: u32,
+    private_bytes: u32,
 ) -> (Scalars, [Sgpr; 4]) {
     let descriptor = &kernel.metadata.descriptor;
     let address = |address: u64| [address as u32, (address >> 32) as u32];
@@ -285,7 +238,7 @@ fn initial_scalars(
         &address(constants.arguments()),
         &[0, 0], // The dispatch's id.
         &[0, 0], // Where flat scratch starts.
-        &[scratch_bytes],
+        &[private_bytes],
     ];
     let enabled = (0..)
         .zip(user)
@@ -316,7 +269,7 @@ fn initial_scalars(
         }
     });
     if kernel.processor.name == "gfx90a" && descriptor.rsrc2 & 1 == 1 {
-        // The wave's offset into scratch. Each wave has scratch of its own here.
+        // The wave's offset into private memory. Each wave has private memory of its own here.
         scalars[next] = 0;
     }
     (scalars, system)

@@ -1,13 +1,22 @@
 //! Loads a code object and runs its machine code on the CPU.
 //!
-//! [`Program::load`] has LLVM disassemble the code once, and `lower` turns that text into the one
-//! instruction set of `isa`, whatever the family. `ops` holds what each opcode computes for a lane,
-//! and `exec` applies it to a wave. [`run`] spreads a launch's workgroups over the cores. Checks and
-//! counts beyond the always-on ones, `sanitizer` and `counters`, watch through `observer`.
+//! The modules are layers, and each uses only those before it:
+//!
+//! 1. Meaning. `ops` holds what each opcode computes for a `row` of lanes. `isa` is the one
+//!    instruction set of all families, `wave` its state, and `finding` what can go wrong.
+//! 2. Decoding. [`Program::load`] has LLVM disassemble the code once, and `lower` turns that text
+//!    into `code`.
+//! 3. Executing. A `dispatch` is checked and becomes a `launch`. `exec` runs one of its waves, and
+//!    shows each step to an `observer`.
+//! 4. Checking. `sanitizer` and `counters` are the observers.
+//! 5. Scheduling. [`run`] spreads the launch's workgroups over the cores.
 
+mod code;
 mod constants;
 mod counters;
 mod cpu;
+mod dataflow;
+mod dispatch;
 mod exec;
 mod finding;
 mod isa;
@@ -19,6 +28,7 @@ mod observer;
 mod ops;
 mod processor;
 mod program;
+mod row;
 mod sanitizer;
 mod schedule;
 #[cfg(test)]
@@ -26,13 +36,8 @@ mod tests;
 mod wave;
 mod workgroup;
 
-pub(crate) use counters::Counters;
+pub(crate) use dispatch::{Check, Dispatch, Options};
 pub(crate) use finding::{Fault, Finding};
-pub(crate) use launch::{Check, Dispatch, Options};
-pub(crate) use processor::{Family, Processor};
+pub(crate) use processor::Processor;
 pub(crate) use program::{Kernel, Program};
 pub(crate) use schedule::{Outcome, run};
-
-/// Fills registers, shared memory and scratch that nothing wrote: a NaN as `f32` and `f64`, no
-/// address, and without a zero byte.
-const POISON: u32 = 0xfffb_adad;

@@ -1,9 +1,9 @@
 //! How counters and further checks watch a launch. Each core has an observer of its own.
 
-use super::exec::Addresses;
+use super::code::Code;
 use super::finding::Checked;
 use super::isa::{Action, Direction, Scope, Space};
-use super::program::Code;
+use super::row::Addresses;
 use super::wave::Wave;
 
 /// Names a wave within a launch.

@@ -1,7 +1,7 @@
-//! Loads a code object: its segments into device memory, and its code into [`Op`]s.
+//! Loads a code object: its segments into device memory, and its instructions into a [`Code`].
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use goblin::elf::Elf;
 use goblin::elf::program_header::{PT_LOAD, ProgramHeader};
@@ -10,14 +10,12 @@ use hsaco_loader::CodeObject;
 use hsaco_loader::signature::{ArgumentRole, ParameterKind, Signature};
 use redwave_llvm::Llvm;
 
-use super::Processor;
-use super::exec::Direct;
-use super::finding::Location;
-use super::isa::{Class, Control, Detail, Instruction, Op, Pair, Target, Usage, Vgpr};
+use super::code::Code;
+use super::isa::Detail;
 use super::lines::Lines;
 use super::lower::{Lowering, class};
 use super::malformed::crashes_llvm;
-use super::sanitizer::Step;
+use super::processor::Processor;
 use crate::memory::Allocation;
 
 /// The relocations that AMDGPU's dynamic linking uses.
@@ -85,24 +83,6 @@ fn atomics_of(signature: &Signature) -> Vec<(usize, u64)> {
         .collect()
 }
 
-/// All instructions of a code object, decoded for one wave size.
-pub(super) struct Code {
-    /// The last never runs on, so an index past it is never reached.
-    pub(super) instructions: Vec<Instruction>,
-    /// By ascending address.
-    pub(super) details: Vec<Detail>,
-    /// Where address 0 of the code object was loaded.
-    pub(super) base: u64,
-    /// How many rows of the vector file the instructions name.
-    pub(super) rows: usize,
-    /// What the sanitizer has worked out about each instruction.
-    pub(super) steps: OnceLock<Vec<Step>>,
-    /// Whether Redwave built it, so that the rules of its language apply.
-    pub(super) is_redwave: bool,
-    lines: Lines,
-    _image: Arc<Allocation>,
-}
-
 impl Program {
     /// The bytes of device memory that the loaded code object takes.
     pub(crate) fn image_size(object: &CodeObject) -> Result<u64, LoadError> {
@@ -140,10 +120,7 @@ impl Program {
             let wave_size = metadata.wavefront_size;
             let code = match decoded.get(&wave_size) {
                 Some(code) => code.clone(),
-                None => Arc::new(Code {
-                    is_redwave: signatures.is_some(),
-                    ..Code::decode(object, &elf, processor, wave_size, into.clone())?
-                }),
+                None => Arc::new(decode(object, &elf, processor, wave_size, into.clone())?),
             };
             decoded.insert(wave_size, code.clone());
             // Hardware that preloads arguments skips the 256 bytes that would load them.
@@ -270,122 +247,43 @@ fn relocate(elf: &Elf, image: &Allocation) -> Result<(), LoadError> {
     Ok(())
 }
 
-impl Code {
-    fn decode(
-        object: &CodeObject,
-        elf: &Elf,
-        processor: Processor,
-        wave_size: u32,
-        image: Arc<Allocation>,
-    ) -> Result<Self, LoadError> {
-        let llvm = Llvm::get().map_err(|error| LoadError::Llvm(error.to_string()))?;
-        let disassembler = llvm
-            .disassembler(processor.name, wave_size)
-            .map_err(|error| LoadError::Llvm(error.to_string()))?;
-        let mut executable: Vec<_> = segments(elf)
-            .filter(|segment| segment.is_executable())
-            .collect();
-        executable.sort_by_key(|segment| segment.p_vaddr);
-        let mut listing = Vec::new();
-        for segment in executable {
-            let mut bytes = contents(object, segment.p_offset, segment.p_filesz)?;
-            let mut address = segment.p_vaddr;
-            while let Some(word) = bytes.first_chunk() {
-                let decoded = (!crashes_llvm(processor.family, bytes))
-                    .then(|| disassembler.decode(bytes, address));
-                let (text, len) = match decoded.flatten() {
-                    Some(instruction) => (instruction.text, instruction.len),
-                    None => (format!("{:#010x}", u32::from_le_bytes(*word)), 4),
-                };
-                listing.push(Detail {
-                    address,
-                    len: len as u8,
-                    class: class(&text),
-                    text: text.into(),
-                });
-                (bytes, address) = (&bytes[len..], address + len as u64);
-            }
-        }
-        Ok(Self {
-            lines: Lines::of(elf, object.bytes()),
-            ..Self::lower(listing, Lowering::new(processor, wave_size), image)
-        })
-    }
-
-    pub(super) fn lower(
-        mut details: Vec<Detail>,
-        mut lowering: Lowering,
-        image: Arc<Allocation>,
-    ) -> Self {
-        let mut ops: Vec<Op> = details
-            .iter()
-            .map(|detail| Direct::plan(lowering.lower(&detail.text)))
-            .collect();
-        let end = details
-            .last()
-            .map_or(0, |last| last.address + u64::from(last.len));
-        details.push(Detail {
-            address: end,
-            len: 4,
-            class: Class::Other,
-            text: "the end of the code".into(),
-        });
-        ops.push(Op::Control(Control::Call {
-            link: Pair::SINK,
-            target: Target::Relative(0),
-        }));
-
-        let named = ops
-            .iter()
-            .map(Usage::of)
-            .flat_map(|usage| [usage.reads.vector, usage.writes.vector])
-            .flatten();
-        let rows = named
-            .map(|register| register.row() + 1)
-            .fold(Vgpr::V0.row(), usize::max);
-        let mut code = Self {
-            instructions: Vec::new(),
-            details,
-            base: image.base,
-            rows,
-            steps: OnceLock::new(),
-            is_redwave: false,
-            lines: Lines::default(),
-            _image: image,
-        };
-        let (last, mut stride) = (ops.len() - 1, 1u8);
-        for (index, mut op) in ops.into_iter().enumerate().rev() {
-            if let Op::Branch { offset, target, .. } = &mut op {
-                let detail = &code.details[index];
-                let address =
-                    (detail.address + u64::from(detail.len)).wrapping_add_signed((*offset).into());
-                *target = code.index_of(address).unwrap_or(last) as u32;
-            }
-            let stride_before = if op.has_effect() {
-                1
-            } else {
-                stride.saturating_add(1)
+fn decode(
+    object: &CodeObject,
+    elf: &Elf,
+    processor: Processor,
+    wave_size: u32,
+    image: Arc<Allocation>,
+) -> Result<Code, LoadError> {
+    let llvm = Llvm::get().map_err(|error| LoadError::Llvm(error.to_string()))?;
+    let disassembler = llvm
+        .disassembler(processor.name, wave_size)
+        .map_err(|error| LoadError::Llvm(error.to_string()))?;
+    let mut executable: Vec<_> = segments(elf)
+        .filter(|segment| segment.is_executable())
+        .collect();
+    executable.sort_by_key(|segment| segment.p_vaddr);
+    let mut listing = Vec::new();
+    for segment in executable {
+        let mut bytes = contents(object, segment.p_offset, segment.p_filesz)?;
+        let mut address = segment.p_vaddr;
+        while let Some(word) = bytes.first_chunk() {
+            let decoded = (!crashes_llvm(processor.family, bytes))
+                .then(|| disassembler.decode(bytes, address));
+            let (text, len) = match decoded.flatten() {
+                Some(instruction) => (instruction.text, instruction.len),
+                None => (format!("{:#010x}", u32::from_le_bytes(*word)), 4),
             };
-            code.instructions.push(Instruction { op, stride });
-            stride = stride_before;
-        }
-        code.instructions.reverse();
-        code
-    }
-
-    pub(super) fn locate(&self, pc: usize) -> Location {
-        let Detail { address, text, .. } = &self.details[pc];
-        Location {
-            address: *address,
-            instruction: text.to_string(),
-            source: self.lines.find(*address),
+            listing.push(Detail {
+                address,
+                len: len as u8,
+                class: class(&text),
+                text: text.into(),
+            });
+            (bytes, address) = (&bytes[len..], address + len as u64);
         }
     }
-
-    /// The instruction at an address of the code object.
-    pub(super) fn index_of(&self, address: u64) -> Option<usize> {
-        self.details
-            .binary_search_by_key(&address, |detail| detail.address)
-            .ok()
-    }
+    let mut code = Code::lower(listing, Lowering::new(processor, wave_size), image);
+    code.lines = Lines::of(elf, object.bytes());
+    code.is_redwave = matches!(object.signatures(), Ok(Some(_)));
+    Ok(code)
 }

@@ -7,25 +7,25 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use super::counters::Counting;
+use super::counters::{Counters, Counting};
+use super::dispatch::{Check, Dispatch};
 use super::exec::Core;
-use super::finding::Fault;
-use super::launch::{Check, Launch};
+use super::finding::{Fault, Finding};
+use super::launch::Launch;
 use super::observer::Observer;
 use super::sanitizer::{Ledger, Sanitizer};
 use super::workgroup::Workgroup;
-use super::{Counters, Dispatch, Finding};
 use crate::memory::Footprint;
 
 /// How many instructions a polling workgroup runs before its core starts more.
-const PATIENCE: u64 = 1 << 15;
+const POLL_INSTRUCTIONS: u64 = 1 << 15;
 /// The host memory that one core's started workgroups may take.
 const RESIDENT_BYTES: usize = 32 << 20;
-/// How many workgroups take turns when their order is shuffled.
+/// How many workgroups are interleaved when their order is shuffled.
 const SHUFFLED_WORKGROUPS: usize = 8;
 /// How long a core goes on after another's finding. It may come to one in an earlier workgroup,
 /// and reporting the earliest makes the report the same from run to run.
-const GRACE: u64 = 1 << 20;
+const INSTRUCTIONS_AFTER_FINDING: u64 = 1 << 20;
 
 /// What a launch did, as far as its options ask.
 pub(crate) struct Outcome {
@@ -156,7 +156,7 @@ impl Queue<'_> {
             }
             wanted = least;
             if self.failed.load(Relaxed) {
-                give_up = give_up.min(core.clock + GRACE);
+                give_up = give_up.min(core.clock + INSTRUCTIONS_AFTER_FINDING);
             }
             if running == 0 || core.clock > give_up {
                 return Ok(());
@@ -180,7 +180,7 @@ impl Queue<'_> {
                     ));
                 }
             }
-            if core.clock - last_growth > PATIENCE * running as u64 {
+            if core.clock - last_growth > POLL_INSTRUCTIONS * running as u64 {
                 if std::mem::take(&mut core.polled) {
                     wanted = (2 * running).clamp(least, capacity);
                 }

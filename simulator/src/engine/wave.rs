@@ -1,39 +1,10 @@
-//! A wave's registers and scratch memory.
+//! A wave's registers and private memory.
 
-use std::ops::{Deref, DerefMut, Index, IndexMut};
+use std::ops::{Index, IndexMut};
 
 use super::isa::{Pair, Scalar, Sgpr, Vgpr};
 use super::ops::rounding::Mode;
-
-/// The lanes of one bank. A wave of 64 has two banks and, as on RDNA, runs one after the other.
-pub(super) const LANES: usize = 32;
-
-/// One vector register of one bank.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(align(64))]
-pub(crate) struct Row(pub(super) [u32; LANES]);
-
-impl Row {
-    #[inline(always)]
-    pub(super) const fn splat(word: u32) -> Self {
-        Self([word; LANES])
-    }
-}
-
-impl Deref for Row {
-    type Target = [u32; LANES];
-    #[inline(always)]
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}
-
-impl DerefMut for Row {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.0
-    }
-}
+use super::row::{LANES, POISON, Row, merge};
 
 /// The scalar file. It has a slot for every [`Sgpr`], so indexing needs no check.
 #[derive(Clone)]
@@ -90,8 +61,8 @@ pub(super) struct Wave {
     pub(super) scalars: Scalars,
     /// The vector file of each bank.
     pub(super) banks: Vec<Box<[Row]>>,
-    /// Each lane's scratch memory, one after the other.
-    pub(super) scratch: Vec<u32>,
+    /// Each lane's private memory, one after the other.
+    pub(super) private: Vec<u32>,
     /// The index of the next instruction.
     pub(super) pc: usize,
     pub(super) mode: Mode,
@@ -101,11 +72,11 @@ pub(super) struct Wave {
 }
 
 impl Wave {
-    pub(super) fn new(lanes: usize, rows: usize, scratch_bytes: u32) -> Self {
+    pub(super) fn new(lanes: usize, rows: usize, private_bytes: u32) -> Self {
         Self {
             scalars: Scalars([0; 256]),
-            banks: vec![vec![Row::splat(super::POISON); rows].into(); lanes / LANES],
-            scratch: vec![0; lanes * scratch_bytes as usize / 4],
+            banks: vec![vec![Row::splat(POISON); rows].into(); lanes / LANES],
+            private: vec![0; lanes * private_bytes as usize / 4],
             pc: 0,
             mode: Mode(0),
             indexing: false,
@@ -148,28 +119,4 @@ impl Wave {
         let lane = lane % self.lanes();
         &mut self.banks[lane / LANES][register.row()][lane % LANES]
     }
-}
-
-/// Copies the lanes of `mask`.
-#[inline(always)]
-pub(super) fn merge(row: &mut Row, new: &Row, mask: u32) {
-    if mask == u32::MAX {
-        *row = *new;
-        return;
-    }
-    for lane in 0..LANES {
-        let chosen = (mask >> lane & 1).wrapping_neg();
-        row[lane] = new[lane] & chosen | row[lane] & !chosen;
-    }
-}
-
-/// The numbers of a mask's set bits, lowest first.
-#[inline(always)]
-pub(super) fn lanes_of(mask: impl Into<u64>) -> impl Iterator<Item = usize> {
-    let mut mask = mask.into();
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        lane
-    })
 }

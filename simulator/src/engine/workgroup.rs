@@ -1,14 +1,14 @@
-//! Runs the waves of one workgroup in turns, and keeps its barrier.
+//! Runs the waves of one workgroup in time slices, and keeps its barrier.
 
-use super::POISON;
-use super::exec::{Core, Stop, Turn};
+use super::exec::{Core, Running, Stop};
 use super::finding::{Fault, Finding, LaneFault};
 use super::isa::Sgpr;
 use super::launch::Launch;
 use super::observer::WaveId;
-use super::wave::{Row, Wave};
+use super::row::{POISON, Row};
+use super::wave::Wave;
 
-/// How many instructions a wave runs before the next one's turn. Short turns keep the waves of a
+/// How many instructions a wave runs before the next one does. Short slices keep the waves of a
 /// grid-stride loop on neighbouring cache lines.
 const SLICE: u64 = 128;
 /// The most that an aligned read may run past the end of shared memory.
@@ -20,7 +20,7 @@ pub(super) struct Workgroup {
     pub(super) slot: usize,
     waves: Vec<Wave>,
     shared: Vec<u32>,
-    /// The order of the waves' turns.
+    /// The order in which the waves run.
     order: Vec<usize>,
     /// How many waves have not ended, and how many of those have signalled the barrier.
     live: usize,
@@ -29,7 +29,7 @@ pub(super) struct Workgroup {
 
 impl Workgroup {
     pub(super) fn new(launch: &Launch, slot: usize) -> Self {
-        let wave = |_| Wave::new(launch.wave_size, launch.rows(), launch.scratch_bytes);
+        let wave = |_| Wave::new(launch.wave_size, launch.rows(), launch.private_bytes);
         Self {
             number: 0,
             slot,
@@ -43,7 +43,7 @@ impl Workgroup {
 
     /// Roughly the host memory that one takes.
     pub(super) fn footprint(launch: &Launch) -> usize {
-        let lane = launch.rows() * size_of::<Row>() / 32 + launch.scratch_bytes as usize;
+        let lane = launch.rows() * size_of::<Row>() / 32 + launch.private_bytes as usize;
         launch.waves.len() * (size_of::<Wave>() + launch.wave_size * lane)
             + launch.shared_bytes as usize
     }
@@ -62,7 +62,7 @@ impl Workgroup {
         self.live == 0
     }
 
-    /// Gives each wave that can run one turn.
+    /// Gives each wave that can run one time slice.
     pub(super) fn advance(
         &mut self,
         core: &mut Core,
@@ -90,7 +90,7 @@ impl Workgroup {
             };
             let slice = shuffle.as_mut().map_or(SLICE, |random| random.u64(..SLICE));
             match core.run(
-                &mut Turn {
+                &mut Running {
                     id,
                     wave,
                     shared: &mut self.shared,

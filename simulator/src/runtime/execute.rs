@@ -42,7 +42,7 @@ impl Locked {
             Work::Free(allocation) => self.release(allocation.base),
             Work::Host(function) => {
                 let status = present.map_or_else(|lost| lost.code, |()| self.status(job));
-                // The function may tell any host thread that the stream has got this far.
+                // The function may signal any host thread, so the host counts as ordered after the stream's earlier work.
                 self.observe(&job.clock);
                 self.unlocked(|| function(status));
             }

@@ -265,9 +265,9 @@ impl Runtime {
                 let superseded = [Manner::Write, Manner::Unmarked, old.footprint.manner]
                     .contains(&manner)
                     && new.footprint.extent.covers(&old.footprint.extent);
-                let settled = hazards.host.is_after(old)
+                let is_before_all = hazards.host.is_after(old)
                     && self.queues.fronts().all(|next| next.clock.is_after(old));
-                !superseded && !settled
+                !superseded && !is_before_all
             });
             if uses.len() == HISTORY {
                 uses.pop_front();

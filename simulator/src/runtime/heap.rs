@@ -1,4 +1,4 @@
-//! Who owns each allocation, and how much room is left.
+//! Who owns each allocation, and how much memory is left.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ const PAGE: u64 = 4096;
 const LARGE: u64 = 64 << 20;
 
 /// How many bytes Linux could give the process without swapping.
-fn host_room() -> Option<u64> {
+fn host_free_bytes() -> Option<u64> {
     let info = std::fs::read_to_string("/proc/meminfo").ok()?;
     let mut words = info
         .split_whitespace()
@@ -73,7 +73,7 @@ impl Heap {
             )),
             Kind::Pinned { .. } | Kind::Module => Code::OutOfMemory.into(),
         })?;
-        if len >= LARGE && host_room().is_some_and(|room| len > room) {
+        if len >= LARGE && host_free_bytes().is_some_and(|free| len > free) {
             return Err(Code::OutOfMemory.because(format!("the host has no room for {len} bytes")));
         }
         let allocation = self

@@ -18,7 +18,7 @@ const MASKED: &str = "a wave operation under divergent control";
 const FAULTS: &[(&str, u32, &[&str])] = &[
     ("global_overrun", 700, &["offset 16384 of allocation", "block (7, 0, 0), thread (127, 0, 0)"]),
     ("shared_overrun", 700, &["offset 512 of 512 bytes of shared memory", "thread (127, 0, 0)"]),
-    ("scratch_overrun", 700, &["a write of 4 bytes is out of bounds", "bytes of scratch memory"]),
+    ("scratch_overrun", 700, &["a write of 4 bytes is out of bounds", "bytes of private memory"]),
     ("null_pointer", 700, &["null pointer"]),
     ("trap", 719, &["trapped"]),
     ("endless", 702, &["endless"]),
@@ -39,7 +39,7 @@ const FAULTS: &[(&str, u32, &[&str])] = &[
     ("unwritten_condition", 719, &[UNWRITTEN]),
     ("unwritten_counter", 719, &[UNWRITTEN, "atomic_add"]),
     ("unwritten_shared", 719, &["uninitialised shared memory: nothing wrote offset 36", "thread (8, 0, 0)"]),
-    ("unwritten_scratch", 719, &["uninitialised scratch memory"]),
+    ("unwritten_scratch", 719, &["uninitialised private memory"]),
     ("different_barriers", 719, &["different barriers", "thread (0, 0, 0)", "thread (64, 0, 0)"]),
     ("divergent_barrier", 719, &["a barrier under divergent control", "thread (0, 0, 0)", "s_barrier"]),
     ("skipped_barrier", 719, &["a barrier under divergent control", "thread (0, 0, 0)", "thread (64, 0, 0)"]),

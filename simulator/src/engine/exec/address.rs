@@ -2,27 +2,19 @@
 
 use super::unsupported;
 use crate::engine::finding::Checked;
-use crate::engine::isa::{Address, Buffer, Pair, Space};
-use crate::engine::wave::{LANES, Row, Scalars, lanes_of};
-
-/// Flat addresses with these high words reach shared memory and scratch. No host pointer has them.
-pub(crate) const SHARED_APERTURE: u64 = 0x1000 << 48;
-pub(crate) const PRIVATE_APERTURE: u64 = 0x2000 << 48;
-
-/// The bits of a buffer descriptor's second and fourth words that make it describe scratch memory.
-pub(crate) const SWIZZLED: u32 = 1 << 31;
-pub(crate) const ADDS_LANE: u32 = 1 << 23;
-
-/// An address for each lane of a bank. Those in shared memory and scratch are offsets.
-pub(crate) type Addresses = [u64; LANES];
+use crate::engine::isa::{
+    ADDS_LANE, Address, Buffer, PRIVATE_APERTURE, Pair, SHARED_APERTURE, SWIZZLED, Space,
+};
+use crate::engine::row::{Addresses, LANES, Row, lanes_of};
+use crate::engine::wave::Scalars;
 
 /// Where one bank's lanes point.
 pub(super) enum Targets {
     All(Space),
-    /// The lanes in shared memory and in scratch. The rest are global.
+    /// The lanes in shared and in private memory. The rest are global.
     Flat {
         shared: u32,
-        scratch: u32,
+        private: u32,
     },
     /// Global memory. The lanes at `limit` and beyond read 0 and write nothing.
     Buffer {
@@ -67,13 +59,13 @@ impl Bank<'_> {
                 fill(out, |lane| row[lane].wrapping_add(offset).into());
                 Targets::All(Space::Shared)
             }
-            Address::Scratch { base, vector } => {
+            Address::Private { base, vector } => {
                 let (base, row) = (
                     scalars.value(base) as u32,
                     vector.map_or(&ZEROS, |vector| &rows[vector.row()]),
                 );
                 fill(out, |lane| row[lane].wrapping_add(base).into());
-                Targets::All(Space::Scratch)
+                Targets::All(Space::Private)
             }
             Address::ByLane { space, base } => {
                 let base = scalars.value(base);
@@ -91,9 +83,9 @@ impl Bank<'_> {
                         .map(|lane| u32::from(high[lane] == (aperture >> 32) as u32) << lane)
                         .sum::<u32>()
                 };
-                let (shared, scratch) = (within(SHARED_APERTURE), within(PRIVATE_APERTURE));
-                lanes_of(shared | scratch).for_each(|lane| out[lane] &= 0xffff_ffff);
-                Targets::Flat { shared, scratch }
+                let (shared, private) = (within(SHARED_APERTURE), within(PRIVATE_APERTURE));
+                lanes_of(shared | private).for_each(|lane| out[lane] &= 0xffff_ffff);
+                Targets::Flat { shared, private }
             }
             Address::Buffer(ref buffer) => self.buffer(buffer, out)?,
         })
@@ -113,7 +105,7 @@ impl Bank<'_> {
                     .wrapping_add((base / self.wave_size as u64) as u32)
                     .into()
             });
-            return Ok(Targets::All(Space::Scratch));
+            return Ok(Targets::All(Space::Private));
         }
         if high >> 16 != 0 || flags & ADDS_LANE != 0 || buffer.index.is_some() {
             return unsupported("a structured or swizzled buffer");

@@ -5,6 +5,7 @@ use std::sync::atomic::{Ordering, fence};
 use super::{Core, Stop, unsupported};
 use crate::engine::finding::{Checked, Fault};
 use crate::engine::isa::{Control, Pair, Sgpr, Target};
+use crate::engine::row::low_bits;
 use crate::engine::wave::Wave;
 
 impl Core<'_> {
@@ -105,8 +106,4 @@ impl Core<'_> {
         }
         Ok(None)
     }
-}
-
-pub(super) fn low_bits(count: u8) -> u32 {
-    ((1u64 << count) - 1) as u32
 }

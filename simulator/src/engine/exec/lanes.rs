@@ -1,7 +1,8 @@
 //! Moves data between lanes.
 
 use crate::engine::isa::{Inactive, LaneOp, Route};
-use crate::engine::wave::{Wave, lanes_of};
+use crate::engine::row::lanes_of;
+use crate::engine::wave::Wave;
 
 pub(super) fn run(wave: &mut Wave, op: &LaneOp) {
     let exec = wave.exec();

@@ -3,9 +3,10 @@
 //! AMD does not publish how the 16-bit forms round their partial sums. Here they are summed in
 //! `f64` and rounded once. The `f32` and `f64` forms are chains of FMAs in order of `k`.
 
-use super::control::low_bits;
 use crate::engine::isa::{Fragment, Matrix, Place, Slot};
-use crate::engine::wave::{LANES, Wave};
+use crate::engine::row::LANES;
+use crate::engine::row::low_bits;
+use crate::engine::wave::Wave;
 
 #[inline(always)]
 pub(super) fn run(wave: &mut Wave, matrix: &Matrix) {

@@ -2,14 +2,14 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use super::address::{Addresses, Bank, Targets};
+use super::address::{Bank, Targets};
 use super::transfer::{Pointers, Transfer};
-use super::{Core, Turn};
+use super::{Core, Running};
 use crate::engine::cpu::prefetch;
 use crate::engine::finding::{Checked, Fault};
 use crate::engine::isa::{Action, Direction, MemoryOp, Scalar, Scope, Space, Vgpr};
 use crate::engine::observer::Access;
-use crate::engine::wave::{LANES, Row, lanes_of, merge};
+use crate::engine::row::{Addresses, LANES, Row, lanes_of, merge};
 
 /// For each size of access, the offsets of lanes that follow one another.
 static RAMPS: [Addresses; 17] = {
@@ -39,15 +39,15 @@ struct Request<'a> {
 
 impl Core<'_> {
     #[inline(always)]
-    pub(super) fn memory(&mut self, turn: &mut Turn, op: &MemoryOp, pc: usize) -> Checked {
+    pub(super) fn memory(&mut self, running: &mut Running, op: &MemoryOp, pc: usize) -> Checked {
         self.order(op.action.direction(), op.scope);
-        let exec = turn.wave.exec();
-        for index in 0..turn.wave.banks.len() {
+        let exec = running.wave.exec();
+        for index in 0..running.wave.banks.len() {
             let lanes = (exec >> (LANES * index)) as u32;
             if lanes == 0 {
                 continue;
             }
-            let wave = &*turn.wave;
+            let wave = &*running.wave;
             let bank = Bank {
                 index,
                 wave_size: wave.lanes(),
@@ -73,15 +73,17 @@ impl Core<'_> {
                 scope,
             };
             match (targets, &op.second) {
-                (Targets::All(space), None) => self.access(turn, Request { space, ..request })?,
-                (Targets::Flat { shared, scratch }, _) => {
+                (Targets::All(space), None) => {
+                    self.access(running, Request { space, ..request })?
+                }
+                (Targets::Flat { shared, private }, _) => {
                     for (space, within) in [
-                        (Space::Global, !(shared | scratch)),
+                        (Space::Global, !(shared | private)),
                         (Space::Shared, shared),
-                        (Space::Scratch, scratch),
+                        (Space::Private, private),
                     ] {
                         self.access_apart(
-                            turn,
+                            running,
                             Request {
                                 space,
                                 lanes: lanes & within,
@@ -90,14 +92,14 @@ impl Core<'_> {
                         )?;
                     }
                 }
-                (Targets::Buffer { limit }, _) => self.buffer(turn, request, limit)?,
+                (Targets::Buffer { limit }, _) => self.buffer(running, request, limit)?,
                 (Targets::All(space), Some((address, action))) => {
                     // The first result may overwrite the address.
                     let mut addresses = [0; LANES];
                     bank.addresses(address, &mut addresses)?;
-                    self.access_apart(turn, Request { space, ..request })?;
+                    self.access_apart(running, Request { space, ..request })?;
                     self.access_apart(
-                        turn,
+                        running,
                         Request {
                             space,
                             addresses: &addresses,
@@ -108,7 +110,7 @@ impl Core<'_> {
                 }
             }
             if let Some(start) = op.into_shared {
-                self.pass_to_shared(turn, request, start)?;
+                self.pass_to_shared(running, request, start)?;
             }
         }
         Ok(())
@@ -116,8 +118,8 @@ impl Core<'_> {
 
     /// Finishes a load into shared memory. Each lane has a word there, or four if it needs more.
     #[cold]
-    fn pass_to_shared(&mut self, turn: &mut Turn, load: Request, start: Scalar) -> Checked {
-        let (start, bytes) = (turn.wave.scalars.value(start) as u32, load.bytes.max(4));
+    fn pass_to_shared(&mut self, running: &mut Running, load: Request, start: Scalar) -> Checked {
+        let (start, bytes) = (running.wave.scalars.value(start) as u32, load.bytes.max(4));
         let stride = u32::from(bytes.next_power_of_two());
         let address = |lane| start.wrapping_add(stride * (LANES * load.bank + lane) as u32);
         let store = Request {
@@ -130,7 +132,7 @@ impl Core<'_> {
             bytes,
             ..load
         };
-        self.access_apart(turn, store)
+        self.access_apart(running, store)
     }
 
     /// A coherent load must not pass this wave's earlier stores, which the CPU would let it do.
@@ -143,7 +145,7 @@ impl Core<'_> {
     }
 
     /// A buffer's range is checked a word at a time.
-    fn buffer(&mut self, turn: &mut Turn, request: Request, limit: u64) -> Checked {
+    fn buffer(&mut self, running: &mut Running, request: Request, limit: u64) -> Checked {
         let atomic = request.action.direction() == Direction::Atomic;
         let bytes = if atomic {
             request.bytes
@@ -166,7 +168,7 @@ impl Core<'_> {
                 *register = register.plus(word);
             }
             self.access_apart(
-                turn,
+                running,
                 Request {
                     lanes,
                     addresses: &addresses,
@@ -175,7 +177,10 @@ impl Core<'_> {
                     ..request
                 },
             )?;
-            let (rows, outside) = (&mut turn.wave.banks[request.bank], request.lanes & !lanes);
+            let (rows, outside) = (
+                &mut running.wave.banks[request.bank],
+                request.lanes & !lanes,
+            );
             match action {
                 Action::Load { result, half, .. } => {
                     super::transfer::deliver(&mut rows[result.row()], &Row::splat(0), half, outside)
@@ -195,18 +200,18 @@ impl Core<'_> {
     }
 
     /// [`Self::access`] as a call, for the rarer cases.
-    fn access_apart(&mut self, turn: &mut Turn, request: Request) -> Checked {
+    fn access_apart(&mut self, running: &mut Running, request: Request) -> Checked {
         if request.lanes == 0 {
             return Ok(());
         }
         self.units.run(
             #[inline(always)]
-            || self.access(turn, request),
+            || self.access(running, request),
         )
     }
 
     #[inline(always)]
-    fn access(&mut self, turn: &mut Turn, request: Request) -> Checked {
+    fn access(&mut self, running: &mut Running, request: Request) -> Checked {
         let Request {
             pc,
             bank,
@@ -225,7 +230,7 @@ impl Core<'_> {
             .fold(0, |stray, (address, step)| {
                 stray | (address ^ first.wrapping_add(*step))
             });
-        let contiguous = stray == 0 && lanes == u32::MAX && space != Space::Scratch;
+        let contiguous = stray == 0 && lanes == u32::MAX && space != Space::Private;
 
         let (base, lane_stride) = match space {
             Space::Global => {
@@ -244,12 +249,12 @@ impl Core<'_> {
             }
             Space::Shared => {
                 check_local(&request, self.launch.shared_bytes)?;
-                (turn.shared.as_mut_ptr().expose_provenance(), 0)
+                (running.shared.as_mut_ptr().expose_provenance(), 0)
             }
-            Space::Scratch => {
-                let stride = self.launch.scratch_bytes;
+            Space::Private => {
+                let stride = self.launch.private_bytes;
                 check_local(&request, stride)?;
-                let start = turn.wave.scratch.as_mut_ptr().expose_provenance();
+                let start = running.wave.private.as_mut_ptr().expose_provenance();
                 (start + bank * LANES * stride as usize, stride as usize)
             }
         };
@@ -265,7 +270,7 @@ impl Core<'_> {
         if let Some(observer) = &mut self.observer {
             let first_lane = Some(LANES * bank);
             observer.access(
-                turn.id,
+                running.id,
                 &Access {
                     pc,
                     space,
@@ -276,7 +281,7 @@ impl Core<'_> {
                     lanes,
                     addresses,
                     action: Some(action),
-                    wave: turn.wave,
+                    wave: running.wave,
                 },
             )?;
         }
@@ -290,7 +295,7 @@ impl Core<'_> {
             pointers,
             lanes,
             bytes,
-            rows: &mut turn.wave.banks[bank],
+            rows: &mut running.wave.banks[bank],
         };
         // SAFETY: each active lane's bytes were just found in memory that outlives the launch, and
         // an atomic's address to be aligned.
@@ -338,7 +343,7 @@ fn beyond(addresses: &Addresses, base: u64, last: u64) -> u32 {
     })
 }
 
-/// Checks an access to `size` bytes of shared memory or scratch.
+/// Checks an access to `size` bytes of shared or private memory.
 #[inline(always)]
 fn check_local(request: &Request, size: u32) -> Checked {
     let bytes = u32::from(request.bytes);

@@ -13,9 +13,6 @@ mod vector;
 
 use std::sync::atomic::{Ordering, fence};
 
-pub(super) use address::{ADDS_LANE, Addresses, PRIVATE_APERTURE, SHARED_APERTURE, SWIZZLED};
-
-pub(super) use direct::Direct;
 pub(super) use lanes::sources;
 
 use self::regions::Regions;
@@ -25,13 +22,13 @@ use super::isa::{Instruction, Op, Pair, ScalarAlu};
 use super::launch::Launch;
 use super::observer::{Observer, WaveId};
 
-use super::program::Code;
+use super::code::Code;
 use super::wave::{Scalars, Wave};
 
 /// Why a wave stopped running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Stop {
-    /// It used up its turn, or gave it up.
+    /// Its time slice is over, or it went to sleep.
     Yield,
     Barrier {
         signal: bool,
@@ -55,7 +52,7 @@ pub(super) struct Core<'a> {
 }
 
 /// A wave, and the shared memory of its workgroup.
-pub(super) struct Turn<'a> {
+pub(super) struct Running<'a> {
     pub(super) id: WaveId,
     pub(super) wave: &'a mut Wave,
     pub(super) shared: &'a mut [u32],
@@ -76,17 +73,17 @@ impl<'a> Core<'a> {
 
     /// Runs the wave until it stops, or takes a branch after `slice` instructions. After a fault,
     /// `pc` is just past the instruction at fault.
-    pub(super) fn run(&mut self, turn: &mut Turn, slice: u64) -> Checked<Stop> {
+    pub(super) fn run(&mut self, running: &mut Running, slice: u64) -> Checked<Stop> {
         self.units.run(
             #[inline(always)]
-            || self.interpret(turn, slice),
+            || self.interpret(running, slice),
         )
     }
 
     #[inline(always)]
-    fn interpret(&mut self, turn: &mut Turn, slice: u64) -> Checked<Stop> {
+    fn interpret(&mut self, running: &mut Running, slice: u64) -> Checked<Stop> {
         let (instructions, observed) = (&self.code.instructions[..], self.observer.is_some());
-        let (mut next, deadline) = (turn.wave.pc, self.clock + slice);
+        let (mut next, deadline) = (running.wave.pc, self.clock + slice);
         let stop = loop {
             let (pc, Instruction { op, stride }) = (next, &instructions[next]);
             next += usize::from(*stride);
@@ -95,15 +92,15 @@ impl<'a> Core<'a> {
                 next = pc + 1;
                 if let Some(observer) = &mut self.observer {
                     observer
-                        .instruction(turn.id, self.code, pc, turn.wave)
-                        .inspect_err(|_| turn.wave.pc = pc + 1)?;
+                        .instruction(running.id, self.code, pc, running.wave)
+                        .inspect_err(|_| running.wave.pc = pc + 1)?;
                 }
             }
             self.clock += 1;
             match op {
-                Op::Direct(direct) if direct.suits(turn.wave) => direct.run(turn.wave),
+                Op::Direct(direct) if direct.suits(running.wave) => direct.run(running.wave),
                 Op::Scalar(alu) => {
-                    scalar_alu(&mut turn.wave.scalars, alu);
+                    scalar_alu(&mut running.wave.scalars, alu);
                 }
                 Op::Branch {
                     test,
@@ -111,7 +108,7 @@ impl<'a> Core<'a> {
                     target,
                     ..
                 } => {
-                    if (turn.wave.scalars.pair(*test) == 0) == *if_zero {
+                    if (running.wave.scalars.pair(*test) == 0) == *if_zero {
                         next = *target as usize;
                         if self.clock >= deadline {
                             break Stop::Yield;
@@ -120,26 +117,26 @@ impl<'a> Core<'a> {
                 }
                 Op::End => break Stop::End,
                 Op::Control(control) => {
-                    turn.wave.pc = pc + 1;
-                    let stop = self.control(turn.wave, control)?;
-                    next = turn.wave.pc;
+                    running.wave.pc = pc + 1;
+                    let stop = self.control(running.wave, control)?;
+                    next = running.wave.pc;
                     if stop.is_some() || self.clock >= deadline {
                         break stop.unwrap_or(Stop::Yield);
                     }
                 }
                 _ => self
-                    .step(turn, op, pc)
-                    .inspect_err(|_| turn.wave.pc = pc + 1)?,
+                    .step(running, op, pc)
+                    .inspect_err(|_| running.wave.pc = pc + 1)?,
             }
         };
-        turn.wave.pc = next;
+        running.wave.pc = next;
         Ok(stop)
     }
 
     /// Runs an instruction that does not change the flow of control. The long ones are called
     /// rather than inlined, which keeps the loop's state in registers.
     #[inline(always)]
-    fn step(&mut self, turn: &mut Turn, op: &Op, pc: usize) -> Checked {
+    fn step(&mut self, running: &mut Running, op: &Op, pc: usize) -> Checked {
         match op {
             Op::Nop | Op::End | Op::Branch { .. } | Op::Control(_) | Op::Scalar(_) => {}
             Op::Wait(wait) => {
@@ -151,23 +148,23 @@ impl<'a> Core<'a> {
                 alu,
                 copy,
                 save_old,
-            } => save_exec(&mut turn.wave.scalars, alu, *copy, *save_old),
+            } => save_exec(&mut running.wave.scalars, alu, *copy, *save_old),
             Op::Vector(_) | Op::Dual(_) | Op::Direct(_) => {
                 return self.units.run(
                     #[inline(always)]
-                    || vector::run(turn.wave, op.vector_parts()),
+                    || vector::run(running.wave, op.vector_parts()),
                 );
             }
-            Op::Lanes(op) => lanes::run(turn.wave, op),
+            Op::Lanes(op) => lanes::run(running.wave, op),
             Op::Matrix(product) => self.units.run(
                 #[inline(always)]
-                || matrix::run(turn.wave, product),
+                || matrix::run(running.wave, product),
             ),
-            Op::ScalarLoad(load) => return self.scalar_load(turn, load, pc),
+            Op::ScalarLoad(load) => return self.scalar_load(running, load, pc),
             Op::Memory(op) => {
                 return self.units.run(
                     #[inline(always)]
-                    || self.memory(turn, op, pc),
+                    || self.memory(running, op, pc),
                 );
             }
         }

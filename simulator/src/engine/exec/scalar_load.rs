@@ -1,19 +1,23 @@
 //! Loads into scalar registers.
 
-use super::control::low_bits;
 use super::vector::sign_extend;
-use super::{Core, Turn};
-use crate::engine::POISON;
+use super::{Core, Running};
 use crate::engine::finding::{Checked, Fault};
 use crate::engine::isa::{Direction, ScalarLoad, Space};
 use crate::engine::observer::Access;
-use crate::engine::wave::LANES;
+use crate::engine::row::low_bits;
+use crate::engine::row::{LANES, POISON};
 
 impl Core<'_> {
     #[inline(always)]
-    pub(super) fn scalar_load(&mut self, turn: &mut Turn, load: &ScalarLoad, pc: usize) -> Checked {
+    pub(super) fn scalar_load(
+        &mut self,
+        running: &mut Running,
+        load: &ScalarLoad,
+        pc: usize,
+    ) -> Checked {
         self.order(Direction::Read, load.scope);
-        let scalars = &turn.wave.scalars;
+        let scalars = &running.wave.scalars;
         let (mut base, offset, size) = (
             scalars.value(load.base),
             scalars.value(load.offset),
@@ -50,11 +54,11 @@ impl Core<'_> {
                 lanes: 1,
                 addresses,
                 action: None,
-                wave: turn.wave,
+                wave: running.wave,
             };
-            observer.access(turn.id, &access)?;
+            observer.access(running.id, &access)?;
         }
-        let scalars = &mut turn.wave.scalars;
+        let scalars = &mut running.wave.scalars;
         let source = std::ptr::with_exposed_provenance::<u32>(address as usize);
         if valid == size && size >= 4 {
             for word in 0..load.bytes / 4 {

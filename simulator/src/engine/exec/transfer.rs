@@ -9,11 +9,10 @@ use std::sync::atomic::{
     Ordering::{Relaxed, SeqCst},
 };
 
-use super::address::Addresses;
 use super::vector::{insert, sign_extend};
 use crate::engine::isa::{Action, Field, Rest, Vgpr};
 use crate::engine::ops::Operation;
-use crate::engine::wave::{LANES, Row, lanes_of, merge};
+use crate::engine::row::{Addresses, LANES, Row, lanes_of, merge};
 
 /// Where each lane's bytes are in host memory.
 #[derive(Clone, Copy)]

@@ -2,14 +2,15 @@
 
 use half::f16;
 
-use super::control::low_bits;
 use crate::engine::finding::{Checked, Fault};
 use crate::engine::isa::{
     Destination, Dpp, Field, Place, Rest, Select, Sgpr, Source, VectorAlu, Vgpr,
 };
 use crate::engine::ops::rounding::{Evaluator, Mode};
 use crate::engine::ops::{Number, Operands};
-use crate::engine::wave::{LANES, Row, Scalars, Wave, lanes_of, merge};
+use crate::engine::row::low_bits;
+use crate::engine::row::{LANES, Row, lanes_of, merge};
+use crate::engine::wave::{Scalars, Wave};
 
 /// Runs one or two operations, all of which read before any writes.
 #[inline(always)]

@@ -2,15 +2,23 @@
 
 use std::fmt;
 
-use super::{Scalar, Sgpr, Vgpr};
+use super::registers::{Scalar, Sgpr, Vgpr};
 use crate::engine::ops::Operation;
+
+/// Flat addresses with these high words reach shared and private memory. No host pointer has them.
+pub(crate) const SHARED_APERTURE: u64 = 0x1000 << 48;
+pub(crate) const PRIVATE_APERTURE: u64 = 0x2000 << 48;
+
+/// The bits of a buffer descriptor's second and fourth words that make it describe private memory.
+pub(crate) const SWIZZLED: u32 = 1 << 31;
+pub(crate) const ADDS_LANE: u32 = 1 << 23;
 
 /// A kind of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Space {
     Global,
     Shared,
-    Scratch,
+    Private,
 }
 
 /// What an access does to memory.
@@ -75,7 +83,7 @@ pub(crate) enum Address {
         vector: Vgpr,
         offset: u32,
     },
-    Scratch {
+    Private {
         base: Scalar,
         vector: Option<Vgpr>,
     },
@@ -148,7 +156,7 @@ impl fmt::Display for Space {
         f.write_str(match self {
             Self::Global => "global memory",
             Self::Shared => "shared memory",
-            Self::Scratch => "scratch memory",
+            Self::Private => "private memory",
         })
     }
 }

@@ -1,16 +1,17 @@
 //! The one instruction set that every family is lowered to.
 
+mod direct;
 mod memory;
 mod registers;
 mod usage;
 mod vector;
 
+pub(super) use direct::*;
 pub(super) use memory::*;
 pub(super) use registers::*;
 pub(super) use usage::Usage;
 pub(super) use vector::*;
 
-use super::exec::Direct;
 use super::ops::LaneFn;
 
 /// An instruction in its place in a program.
@@ -60,7 +61,7 @@ impl Op {
         match self {
             Self::Vector(alu) => std::slice::from_ref(alu),
             Self::Dual(both) => &both[..],
-            Self::Direct(direct) => direct.general.vector_parts(),
+            Self::Direct(direct) => &direct.general,
             _ => &[],
         }
     }

@@ -59,9 +59,9 @@ impl Usage {
                 usage.writes.pair(*copy);
             }
             Op::Branch { test, .. } => usage.reads.pair(*test),
-            Op::Vector(alu) => usage.vector_alu(alu),
-            Op::Dual(both) => both.iter().for_each(|alu| usage.vector_alu(alu)),
-            Op::Direct(direct) => return Self::of(&direct.general),
+            Op::Vector(_) | Op::Dual(_) | Op::Direct(_) => {
+                (op.vector_parts().iter()).for_each(|alu| usage.vector_alu(alu));
+            }
             Op::Lanes(op) => usage.lanes(op),
             Op::Matrix(matrix) => {
                 for fragment in [&matrix.a, &matrix.b, &matrix.c] {
@@ -176,7 +176,7 @@ impl Usage {
             }
             Address::Flat { vector, .. } => reads.vectors(vector, 2),
             Address::Shared { vector, .. } => reads.vectors(vector, 1),
-            Address::Scratch { base, vector } => {
+            Address::Private { base, vector } => {
                 reads.pair(base.registers);
                 reads.vector.extend(vector);
             }

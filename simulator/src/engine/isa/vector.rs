@@ -1,6 +1,6 @@
 //! Vector arithmetic, lane permutes and matrix products.
 
-use super::{Pair, Scalar, Vgpr};
+use super::registers::{Pair, Scalar, Vgpr};
 use crate::engine::ops::{Kind, Operation, RowFn};
 
 /// Where a vector operand comes from.

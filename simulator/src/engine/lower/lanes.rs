@@ -4,8 +4,8 @@ use std::array::from_fn;
 
 use super::syntax::{Syntax, call, integer};
 use super::{Lowered, Lowering, WORD, scalar_result, scalar_source};
-use crate::engine::Family;
 use crate::engine::isa::{Dpp, Inactive, LaneOp, Route};
+use crate::engine::processor::Family;
 
 impl Lowering {
     /// `None` if `name` is none of these.

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::syntax::Syntax;
 use super::{Lowered, Lowering, unknown};
-use crate::engine::Family;
 use crate::engine::isa::{Fragment, Matrix, Op, Slot};
 use crate::engine::ops::{Kind, Number};
+use crate::engine::processor::Family;
 
 /// `blocks` products of `size` by `depth` and `depth` by `size` matrices.
 #[derive(Clone, Copy)]

@@ -2,12 +2,12 @@
 
 use super::syntax::{Operand, Syntax};
 use super::{ADDRESS, Lowered, Lowering, WORD, operation, scalar_source, unknown};
-use crate::engine::Family;
 use crate::engine::isa::{
     Action, Address, Buffer, CacheOp, Control, Direction, MemoryOp, Op, Scalar, Scope, Sgpr, Space,
     Vgpr,
 };
 use crate::engine::ops::Kind;
+use crate::engine::processor::Family;
 
 impl Lowering {
     /// The mnemonic is `segment`, an underscore and `name`.
@@ -206,7 +206,7 @@ fn address(segment: &str, vector: &Operand, offset: u64, syntax: &mut Syntax) ->
             vector: vector.vector()?,
             wide: vector.words == 2,
         },
-        "scratch" => Address::Scratch {
+        "scratch" => Address::Private {
             base: base(syntax, WORD, offset)?,
             vector: vector.optional_vector()?,
         },

@@ -1,6 +1,7 @@
 //! Turns LLVM's text of an instruction into an [`Op`].
 
 mod control;
+mod direct;
 mod lanes;
 mod matrix;
 mod memory;
@@ -15,7 +16,7 @@ use std::collections::HashMap;
 use self::syntax::{Operand, Syntax, Term};
 use super::isa::{Class, Control, Op, Pair, Scalar, Sgpr};
 use super::ops::{Kind, Number, Operation};
-use super::{Family, Processor};
+use super::processor::{Family, Processor};
 
 /// The error names what is missing. It completes "the simulator does not implement ...".
 type Lowered<T = Op> = Result<T, String>;
@@ -43,8 +44,10 @@ impl Lowering {
     /// What cannot be lowered becomes a finding if it ever runs, so that one exotic kernel does not
     /// keep the rest of its module from loading.
     pub(super) fn lower(&mut self, text: &str) -> Op {
-        self.try_lower(text)
-            .unwrap_or_else(|missing| Op::Control(Control::Unsupported(missing.into())))
+        match self.try_lower(text) {
+            Ok(op) => direct::plan(op),
+            Err(missing) => Op::Control(Control::Unsupported(missing.into())),
+        }
     }
 
     fn try_lower(&mut self, text: &str) -> Lowered {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Lowered;
-use crate::engine::isa::{Sgpr, Vgpr};
+use crate::engine::isa::{PRIVATE_APERTURE, SHARED_APERTURE, Sgpr, Vgpr};
 
 /// The modifiers that have no value, and so look like operands.
 const FLAGS: [&str; 16] = [
@@ -220,8 +220,6 @@ impl<'a> Operand<'a> {
 }
 
 fn term(text: &str) -> Option<(Term, u8)> {
-    use crate::engine::exec::{PRIVATE_APERTURE, SHARED_APERTURE};
-
     let special = |name: &str, first: Sgpr| match text.strip_prefix(name)? {
         "" => Some((Term::Scalar(first), 2)),
         "_lo" => Some((Term::Scalar(first), 1)),

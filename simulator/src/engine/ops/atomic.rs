@@ -2,8 +2,8 @@
 
 use half::{bf16, f16};
 
-use super::Table;
 use super::float::{max_num, min_num};
+use super::operation::Table;
 use super::value::Float;
 
 macro_rules! integers {

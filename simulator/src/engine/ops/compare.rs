@@ -4,7 +4,7 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 
 use half::f16;
 
-use super::Table;
+use super::operation::Table;
 use super::value::{Float, Raw};
 
 macro_rules! integers {

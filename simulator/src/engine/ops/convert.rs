@@ -2,7 +2,7 @@
 
 use half::{bf16, f16};
 
-use super::Table;
+use super::operation::Table;
 use super::rounding::{Rounding, fused};
 use super::value::Float;
 

@@ -7,7 +7,7 @@
 
 use half::f16;
 
-use super::Table;
+use super::operation::Table;
 use super::rounding::{Rounding, fused, ldexp};
 use super::value::{Float, Raw};
 

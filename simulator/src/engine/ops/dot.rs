@@ -2,8 +2,8 @@
 
 use half::{bf16, f16};
 
-use super::Table;
 use super::integer::{saturate_i32, saturate_u32};
+use super::operation::Table;
 use super::value::Value;
 
 macro_rules! integers {

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use half::f16;
 
-use super::Table;
+use super::operation::Table;
 use super::rounding::ldexp;
 use super::value::Float;
 

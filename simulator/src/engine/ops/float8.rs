@@ -1,7 +1,7 @@
 //! Conversions of 8-bit floats. The lowering adds ` fnuz` to a name on gfx942, whose formats have a
 //! bias greater by one than the OCP's, no infinities and no negative zero.
 
-use super::Table;
+use super::operation::Table;
 
 macro_rules! conversions {
     ($f:literal, $suffix:literal, $format:expr) => {

@@ -1,6 +1,6 @@
 //! Vector integer and bit operations.
 
-use super::Table;
+use super::operation::Table;
 
 macro_rules! ordering {
     ($T:ty, $t:literal) => {

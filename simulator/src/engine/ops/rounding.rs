@@ -2,8 +2,8 @@
 
 use half::f16;
 
-use super::value::{Float, Value};
-use super::{Kind, Number, Operation};
+use super::operation::Operation;
+use super::value::{Float, Kind, Number, Value};
 
 /// In the order of the MODE register's encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Scalar integer and bit operations. The flag is SCC.
 
-use super::Table;
 use super::integer::{add_carrying, found, sub_borrowing};
+use super::operation::Table;
 
 macro_rules! bits {
     ($U:ty, $I:ty, $n:literal) => {

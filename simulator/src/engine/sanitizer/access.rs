@@ -1,16 +1,16 @@
 //! Checks one access for races.
 
-use super::plan::{FIRST_ROW, Register};
 use super::record::{Line, Reach, Record};
-use super::report::{Cause, Hazard, Place};
+use super::report::Cause;
 use super::runs::{Run, runs};
-use super::twin::word;
+use super::shadow::word;
 use super::waits::Counter;
 use super::{Sanitizer, found};
-use crate::engine::finding::Checked;
+use crate::engine::dataflow::{FIRST_ROW, Register};
+use crate::engine::finding::{Checked, Hazard, Place};
 use crate::engine::isa::{Action, Direction, Op, Scope, Space, Vgpr};
 use crate::engine::observer::{Access, WaveId};
-use crate::engine::wave::{LANES, lanes_of};
+use crate::engine::row::{LANES, lanes_of};
 use crate::memory::{Allocation, Kind, LINE, ones};
 
 /// An access, and what follows from its instruction.
@@ -27,7 +27,7 @@ pub(super) struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// The first register that it loads or stores, unless that is a temporary, which no twin follows.
+    /// The first register that it loads or stores, unless that is a temporary, which no shadow follows.
     pub(super) fn followed(&self) -> Option<Register> {
         let temporaries = FIRST_ROW..FIRST_ROW + Vgpr::V0.row();
         self.register.filter(|it| !temporaries.contains(it))
@@ -66,10 +66,10 @@ impl<'a> Sanitizer<'a> {
             unwritten: [0; LANES],
         };
         if access.direction == Direction::Write {
-            self.check_stored_doubts(&mut request)?;
+            self.check_stored_taints(&mut request)?;
         }
         let size = u64::from(access.bytes);
-        if access.space == Space::Scratch {
+        if access.space == Space::Private {
             return lanes_of(access.lanes).try_for_each(|lane| {
                 let mut alone = runs(access.addresses, 1 << lane, 0, size);
                 alone.try_for_each(|run| self.check_written(&request, &run, None))
@@ -182,7 +182,7 @@ impl<'a> Sanitizer<'a> {
             let place = Place::of(self.launch, space, run.address);
             return Err(found(Hazard::FloatAtomic(place), access.pc, lane));
         }
-        // A compiler can move a load out of its condition only if it knows the variable.
+        // A compiler hoists a load above its `if` only when the address is sure to be valid, as a named variable's is.
         let speculative = self.steps[access.pc].load.guarded
             && owner.is_none_or(|owner| owner.kind == Kind::Module)
             && lanes_of(access.lanes).all(|it| access.addresses[it] == run.address);
@@ -237,7 +237,7 @@ impl<'a> Sanitizer<'a> {
                     let lane = request.first_lane + run.lanes_at(address).start;
                     return self.blame(id, access.pc, lane, racer(address, other));
                 }
-                self.doubt(request, run, line, contested, &|at| racer(at, other));
+                self.taint(request, run, line, contested, &|at| racer(at, other));
             }
             if space == Space::Global && request.reach == Reach::Device && is_read(request) {
                 let state = &mut self.groups[id.slot].waves[id.wave as usize];
@@ -264,7 +264,7 @@ impl<'a> Sanitizer<'a> {
                 let is_flag = new.is_atomic() || old.is_atomic();
                 signalled |= is_flag && old.workgroup == new.workgroup;
             }
-            // A store that could be atomic is taken to be, once the bytes are used that way.
+            // A relaxed atomic store is the same instruction as a plain one. It counts as atomic once the bytes are read atomically.
             if old.reach == Reach::Unmarked && new.direction == Direction::Read && new.is_atomic() {
                 old.reach = new.reach;
             } else if new.reach == Reach::Unmarked && old.is_atomic() {

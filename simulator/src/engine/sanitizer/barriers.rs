@@ -3,10 +3,9 @@
 //! Machine code does not say whether missing threads have returned, which a barrier allows. They had
 //! not if they go on to do what comes after it.
 
-use super::report::Hazard;
 use super::state::{Sighting, WaveState};
 use super::{Sanitizer, found};
-use crate::engine::finding::Checked;
+use crate::engine::finding::{Checked, Hazard};
 use crate::engine::isa::Direction;
 use crate::engine::observer::{Access, WaveId};
 
@@ -40,7 +39,7 @@ impl Sanitizer<'_> {
         check_lanes(state, active)?;
         let barriers = state.barriers;
         if access.direction == Direction::Read {
-            // A wave that ends after a read may have been told to, as after another's panic.
+            // A wave may end early because of what it read, such as another wave's panic flag. That skips no barrier.
             state.last_write = None;
         } else if state.last_write.is_none_or(|last| last.pc != pc) {
             let thread = index * self.launch.wave_size + lane;

@@ -1,23 +1,24 @@
 //! Wave operations that read a lane which is masked off.
 
-use super::plan::{FIRST_ROW, Register};
 use super::report::Cause;
+use super::shadow::Taint;
 use super::state::WaveState;
-use super::twin::Doubt;
+use crate::engine::code::Code;
+use crate::engine::dataflow::{FIRST_ROW, Register};
 use crate::engine::exec;
 use crate::engine::isa::{Destination, Inactive, LaneOp, Op};
-use crate::engine::program::Code;
-use crate::engine::wave::{Wave, lanes_of};
+use crate::engine::row::lanes_of;
+use crate::engine::wave::Wave;
 
-/// Doubts the results that `op` takes from the lanes in `masked`.
+/// Taints the results that `op` takes from the lanes in `masked`.
 ///
 /// No language allows a shuffle to do that. HIP C++ may rely on what DPP and `v_readlane` then give.
-pub(super) fn doubt_masked(state: &mut WaveState, code: &Code, wave: &Wave, op: &Op, masked: u64) {
-    let mut doubt = |register: Register, lane: usize, from: usize| {
+pub(super) fn taint_masked(state: &mut WaveState, code: &Code, wave: &Wave, op: &Op, masked: u64) {
+    let mut taint = |register: Register, lane: usize, from: usize| {
         let from = from % wave.lanes();
         state
-            .doubts
-            .extend((masked >> from & 1 == 1).then_some(Doubt {
+            .taints
+            .extend((masked >> from & 1 == 1).then_some(Taint {
                 register,
                 lane,
                 bits: u32::MAX,
@@ -36,7 +37,7 @@ pub(super) fn doubt_masked(state: &mut WaveState, code: &Code, wave: &Wave, op: 
                 let from = wave.scalars.value(from) as usize;
                 lanes_of(wave.exec())
                     .take(1)
-                    .for_each(|lane| doubt(result.0.0.into(), lane, from));
+                    .for_each(|lane| taint(result.0.0.into(), lane, from));
             }
             LaneOp::Gather {
                 result,
@@ -46,7 +47,7 @@ pub(super) fn doubt_masked(state: &mut WaveState, code: &Code, wave: &Wave, op: 
             } => {
                 let from = exec::sources(wave, route);
                 for lane in lanes_of(wave.exec()) {
-                    doubt(FIRST_ROW + result.row(), lane, from[lane] as usize);
+                    taint(FIRST_ROW + result.row(), lane, from[lane] as usize);
                 }
             }
             _ => {}
@@ -60,7 +61,7 @@ pub(super) fn doubt_masked(state: &mut WaveState, code: &Code, wave: &Wave, op: 
     {
         for lane in lanes_of(wave.exec() & dpp.enabled) {
             if let Some(from) = dpp.from[lane] {
-                doubt(FIRST_ROW + result.row(), lane, from.into());
+                taint(FIRST_ROW + result.row(), lane, from.into());
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The checks of `REDWAVE_SIM_CHECK=all` inside a kernel.
 //!
 //! `access` holds each access against the `record`s of earlier ones, and `order` says which of those
-//! come first. A load that may be harmless is not reported at once: a `twin` finds out whether its
+//! come first. A load that may be harmless is not reported at once: a `shadow` finds out whether its
 //! value matters. `waits` keeps the counters of outstanding loads.
 
 mod access;
@@ -9,37 +9,35 @@ mod barriers;
 mod global;
 mod lanes;
 mod order;
-mod plan;
 mod record;
 mod report;
 mod runs;
+mod shadow;
 mod state;
-mod twin;
 mod unwritten;
 mod waits;
 
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
-pub(super) use plan::Step;
-pub(super) use report::Hazard;
-
 use self::global::History;
-use self::order::{Caches, Releases, Synchronisation, Time};
+use self::order::{Caches, Releases, Synchronisation};
+use self::record::Time;
 use self::report::{Cause, register_name};
+use self::shadow::{Shadow, Taint};
 use self::state::Group;
-use self::twin::{Doubt, Twin};
-use super::finding::{Checked, Fault, Finding, LaneFault};
+use super::code::Code;
+use super::dataflow::Step;
+use super::finding::{Checked, Fault, Finding, Hazard, LaneFault};
 use super::isa::{Control, Direction, Op, Scope};
 use super::launch::Launch;
 use super::observer::{Access, Observer, WaveId};
-use super::program::Code;
 use super::wave::Wave;
 use crate::memory::{Allocation, Footprint};
 
 /// How many instructions a core goes on after a read of unwritten memory. The write may be about to
 /// come, which makes it a race, and that finding has more to say.
-const SUSPENSE: u32 = 1 << 20;
+const RACE_WINDOW: u32 = 1 << 20;
 
 /// What the cores of a launch share.
 pub(super) struct Ledger {
@@ -80,7 +78,7 @@ pub(super) struct Sanitizer<'a> {
     recent: Option<&'a Allocation>,
     /// A read of unwritten memory with its workgroup's number, and the instructions since.
     suspended: Option<(u64, Finding)>,
-    suspense: u32,
+    since_suspended: u32,
 }
 
 impl<'a> Sanitizer<'a> {
@@ -89,14 +87,14 @@ impl<'a> Sanitizer<'a> {
         Self {
             launch,
             ledger,
-            steps: code.steps.get_or_init(|| plan::plan(code)),
+            steps: code.dataflow(),
             caches: Caches::of(launch),
             groups: Vec::new(),
             now: 0,
             began: 0,
             recent: None,
             suspended: None,
-            suspense: 0,
+            since_suspended: 0,
         }
     }
 
@@ -125,26 +123,26 @@ impl<'a> Sanitizer<'a> {
         Ok(())
     }
 
-    /// Finishes with the wave's last instruction, and runs the next in its twin.
-    fn follow_doubts(&mut self, id: WaveId, code: &Code, pc: usize, wave: &Wave) -> Checked {
+    /// Finishes with the wave's last instruction, and runs the next in its shadow.
+    fn follow_taints(&mut self, id: WaveId, code: &Code, pc: usize, wave: &Wave) -> Checked {
         let state = &mut self.groups[id.slot].waves[id.wave as usize];
         let at = |pc: usize| (&code.instructions[pc].op, &self.steps[pc]);
         let ((last_op, last_step), (op, step)) = (at(state.last_pc), at(pc));
-        (state.twin).take_if(|twin| !twin.settle(wave, last_op, last_step));
-        if !state.doubts.is_empty() {
-            let doubts = std::mem::take(&mut state.doubts);
-            Twin::doubt(&mut state.twin, wave, state.last_pc, doubts);
+        (state.shadow).take_if(|shadow| !shadow.catch_up(wave, last_op, last_step));
+        if !state.taints.is_empty() {
+            let taints = std::mem::take(&mut state.taints);
+            Shadow::taint(&mut state.shadow, wave, state.last_pc, taints);
         }
-        let Some(twin) = &mut state.twin else {
+        let Some(shadow) = &mut state.shadow else {
             return Ok(());
         };
-        if let Some((register, lane)) = twin.decides(wave, op, step) {
-            let origin = twin.origin(register);
-            let (pc, Doubt { lane, cause, .. }) = (origin.pc, origin.doubt(lane));
-            state.twin = None;
+        if let Some((register, lane)) = shadow.decides(wave, op, step) {
+            let origin = shadow.origin(register);
+            let (pc, Taint { lane, cause, .. }) = (origin.pc, origin.taint(lane));
+            state.shadow = None;
             return self.blame(id, pc, lane, cause);
         }
-        (state.twin).take_if(|twin| !twin.step(wave, op, step));
+        (state.shadow).take_if(|shadow| !shadow.step(wave, op, step));
         Ok(())
     }
 
@@ -189,19 +187,19 @@ impl Observer for Sanitizer<'_> {
 
     fn instruction(&mut self, id: WaveId, code: &Code, pc: usize, wave: &Wave) -> Checked {
         if let Some((_, finding)) = &self.suspended {
-            self.suspense += 1;
-            if self.suspense > SUSPENSE {
+            self.since_suspended += 1;
+            if self.since_suspended > RACE_WINDOW {
                 return Err((*finding.fault).clone().into());
             }
         }
         let (op, step, index) = (&code.instructions[pc].op, &self.steps[pc], id.wave as usize);
         let state = &self.groups[id.slot].waves[index];
-        let doubtful = state.twin.is_some() || !state.doubts.is_empty();
+        let tainted = state.shadow.is_some() || !state.taints.is_empty();
         if !state.polled.is_empty() {
             self.observe_flags(id);
         }
-        if doubtful {
-            self.follow_doubts(id, code, pc, wave)?;
+        if tainted {
+            self.follow_taints(id, code, pc, wave)?;
         }
         let group = &mut self.groups[id.slot];
         let state = &mut group.waves[index];
@@ -246,7 +244,7 @@ impl Observer for Sanitizer<'_> {
             }
             Op::Lanes(_) | Op::Vector(_) => {
                 let masked = self.launch.waves[index].1 & !wave.exec();
-                lanes::doubt_masked(state, code, wave, op, masked);
+                lanes::taint_masked(state, code, wave, op, masked);
             }
             _ => {}
         }

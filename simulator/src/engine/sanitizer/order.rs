@@ -10,15 +10,12 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::record::{Reach, Record};
+use super::record::{Reach, Record, Time};
 use super::waits::{Ticket, Waits};
-use crate::engine::Family;
 use crate::engine::isa::{CacheOp, Direction, Scope, Space};
 use crate::engine::launch::Launch;
+use crate::engine::processor::Family;
 use crate::memory::Fences;
-
-/// Stops at its maximum, after which everything that is synchronised at all counts as ordered.
-pub(super) type Time = u32;
 
 /// What a processor needs for a hand-off.
 #[derive(Clone, Copy)]

@@ -2,8 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::order::Time;
 use crate::engine::isa::{Direction, Space};
+
+/// Stops at its maximum, after which everything that is synchronised at all counts as ordered.
+pub(super) type Time = u32;
 
 /// The threads towards which an access may be atomic.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

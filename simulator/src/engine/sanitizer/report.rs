@@ -1,56 +1,11 @@
-//! The words of the sanitizer's findings.
+//! Turns what the sanitizer saw into a [`Hazard`].
 
-use std::fmt;
-
-use super::plan::{FIRST_ROW, Register};
 use super::record::Record;
-use crate::engine::finding::Site;
+use crate::engine::dataflow::{FIRST_ROW, Register};
+use crate::engine::finding::{Hazard, Place};
 use crate::engine::isa::{Direction, Sgpr, Space, Vgpr};
 use crate::engine::launch::Launch;
-use crate::memory::{LINE, Label};
-
-/// What a check of `REDWAVE_SIM_CHECK=all` found.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Hazard {
-    #[error(
-        "a race in {space} between {between}: nothing orders a {earlier} of {place} by {other} \
-         before a {later} of it"
-    )]
-    Race {
-        space: Space,
-        between: &'static str,
-        place: Place,
-        earlier: Direction,
-        other: Box<Site>,
-        later: Direction,
-    },
-    #[error("a read of uninitialised {space}: nothing wrote {place}")]
-    Unwritten { space: Space, place: Place },
-    #[error(
-        "a wave operation under divergent control uses a value from lane {0}, which is masked off"
-    )]
-    MaskedLane(usize),
-    #[error("waves meet at different barriers: {0} waits for another")]
-    DifferentBarriers(Box<Site>),
-    #[error("a barrier under divergent control: a thread skips it while others of its wave wait")]
-    DivergentBarrier,
-    #[error("a barrier under divergent control: {0} is past it, but its wave never came to it")]
-    SkippedBarrier(Box<Site>),
-    #[error("{register} is used before a wait for its load {load}")]
-    MissingWait { register: String, load: String },
-    #[error(
-        "a native float atomic on coherent pinned memory, where a card may drop it: {0} needs a \
-         compare-and-swap loop"
-    )]
-    FloatAtomic(Place),
-}
-
-/// A byte of memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Place {
-    offset: u64,
-    pub(crate) owner: Option<Label>,
-}
+use crate::memory::LINE;
 
 impl Place {
     pub(super) fn of(launch: &Launch, space: Space, address: u64) -> Self {
@@ -60,13 +15,6 @@ impl Place {
             offset: address - owner.map_or(0, |owner| owner.base),
             owner: owner.map(|owner| owner.label()),
         }
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "offset {}", self.offset)?;
-        self.owner.iter().try_for_each(|it| write!(f, " of {it}"))
     }
 }
 

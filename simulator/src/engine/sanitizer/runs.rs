@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::engine::exec::Addresses;
-use crate::engine::wave::LANES;
+use crate::engine::row::{Addresses, LANES};
 use crate::memory::{LINE, ones};
 
 /// Neighbouring lanes of a bank, whose `size` bytes are `stride` apart or all the same.

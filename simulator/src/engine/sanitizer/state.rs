@@ -1,10 +1,10 @@
 //! What the checks keep for each running workgroup and wave.
 
-use super::order::{Knowledge, Standing, Time};
-use super::plan::FIRST_ROW;
-use super::record::Line;
-use super::twin::{Doubt, Twin};
+use super::order::{Knowledge, Standing};
+use super::record::{Line, Time};
+use super::shadow::{Shadow, Taint};
 use super::waits::Waits;
+use crate::engine::dataflow::FIRST_ROW;
 use crate::engine::launch::Launch;
 use crate::memory::{LINE, Written};
 
@@ -38,9 +38,9 @@ pub(super) struct Sighting {
 pub(super) struct WaveState {
     pub(super) standing: Standing,
     pub(super) waits: Waits,
-    /// Each lane's scratch memory, one after the other.
-    pub(super) scratch: Written,
-    pub(super) twin: Option<Twin>,
+    /// Each lane's private memory, one after the other.
+    pub(super) private: Written,
+    pub(super) shadow: Option<Shadow>,
     /// It has written a single lane, as to spill a scalar, so it may read any lane back.
     pub(super) spills: bool,
     /// The lanes that were masked off at its last barrier, and that barrier.
@@ -49,10 +49,10 @@ pub(super) struct WaveState {
     /// Its last access to shared or global memory, if that wrote and no barrier has followed.
     pub(super) last_write: Option<Sighting>,
     /// Its last instruction, and what that left for the next to finish: a wait at a barrier,
-    /// doubtful results, and the lines and bytes of device-scope reads.
+    /// tainted results, and the lines and bytes of device-scope reads.
     pub(super) last_pc: usize,
     pub(super) at_barrier: bool,
-    pub(super) doubts: Vec<Doubt>,
+    pub(super) taints: Vec<Taint>,
     pub(super) polled: Vec<(u64, u64)>,
 }
 
@@ -62,15 +62,15 @@ impl Group {
         let wave = |_| WaveState {
             standing: Standing::default(),
             waits: Waits::new(family, FIRST_ROW + launch.rows()),
-            scratch: Written::new(launch.wave_size as u64 * u64::from(launch.scratch_bytes)),
-            twin: None,
+            private: Written::new(launch.wave_size as u64 * u64::from(launch.private_bytes)),
+            shadow: None,
             spills: false,
             skipped: (0, 0),
             barriers: 0,
             last_write: None,
             last_pc: 0,
             at_barrier: false,
-            doubts: Vec::new(),
+            taints: Vec::new(),
             polled: Vec::new(),
         };
         let shared_bytes = u64::from(launch.shared_bytes);
@@ -95,8 +95,8 @@ impl Group {
         let waves = self.waves.len();
         for wave in &mut self.waves {
             wave.standing.reset(waves);
-            wave.scratch.clear();
-            (wave.twin, wave.spills, wave.skipped) = (None, false, (0, 0));
+            wave.private.clear();
+            (wave.shadow, wave.spills, wave.skipped) = (None, false, (0, 0));
             (wave.barriers, wave.last_write) = (0, None);
         }
         self.lines.iter_mut().for_each(|line| line.0.clear());

@@ -4,18 +4,18 @@ use super::Sanitizer;
 use super::access::Request;
 use super::report::Cause;
 use super::runs::Run;
-use super::twin::{Doubt, word};
+use super::shadow::{Taint, word};
 use crate::engine::finding::Checked;
 use crate::engine::isa::{Action, Direction, Space};
-use crate::engine::wave::{LANES, lanes_of};
+use crate::engine::row::{LANES, lanes_of};
 use crate::memory::{Allocation, Written, ones};
 
 impl<'a> Sanitizer<'a> {
     /// A store may carry unwritten bytes along, as padding or in a spill, but nothing made from them.
-    pub(super) fn check_stored_doubts(&mut self, request: &mut Request) -> Checked {
+    pub(super) fn check_stored_taints(&mut self, request: &mut Request) -> Checked {
         let Request { id, access, .. } = *request;
         let state = &self.groups[id.slot].waves[id.wave as usize];
-        let (Some(twin), Some(first)) = (&state.twin, request.followed()) else {
+        let (Some(shadow), Some(first)) = (&state.shadow, request.followed()) else {
             return Ok(());
         };
         let size = usize::from(access.bytes);
@@ -23,19 +23,19 @@ impl<'a> Sanitizer<'a> {
             let (lane, mut verbatim, mut source) = (request.first_lane + index, true, None);
             for byte in 0..size {
                 let (register, shift) = (first + byte / 4, byte % 4 + request.shift as usize);
-                let difference = word(access.wave, register, lane) ^ twin.word(register, lane);
+                let difference = word(access.wave, register, lane) ^ shadow.word(register, lane);
                 if let difference @ 1.. = (difference >> (8 * shift)) as u8 {
                     request.unwritten[index] |= 1 << byte;
                     verbatim &= difference == u8::MAX;
                     source.get_or_insert(register);
                 }
             }
-            let Some(origin) = source.map(|register| twin.origin(register)) else {
+            let Some(origin) = source.map(|register| shadow.origin(register)) else {
                 continue;
             };
-            let (pc, Doubt { lane, cause, .. }) = (origin.pc, origin.doubt(lane));
+            let (pc, Taint { lane, cause, .. }) = (origin.pc, origin.taint(lane));
             let harmless = match (cause, access.space) {
-                (Cause::Unwritten { .. }, Space::Scratch) => true,
+                (Cause::Unwritten { .. }, Space::Private) => true,
                 (Cause::Unwritten { .. }, Space::Shared) => verbatim,
                 (Cause::Unwritten { beside_data, .. }, Space::Global) => {
                     let whole = u64::from(request.unwritten[index]) == ones(size as u64);
@@ -43,7 +43,7 @@ impl<'a> Sanitizer<'a> {
                 }
                 (_, space) => {
                     request.unwritten[index] = 0;
-                    space == Space::Scratch
+                    space == Space::Private
                 }
             };
             if !harmless {
@@ -53,7 +53,7 @@ impl<'a> Sanitizer<'a> {
         Ok(())
     }
 
-    /// Marks the bytes that a run writes, and doubts those that it reads and nothing wrote.
+    /// Marks the bytes that a run writes, and taints those that it reads and nothing wrote.
     pub(super) fn check_written(
         &mut self,
         request: &Request,
@@ -62,7 +62,7 @@ impl<'a> Sanitizer<'a> {
     ) -> Checked {
         let Request { id, access, .. } = *request;
         let (space, lane) = (access.space, request.first_lane + run.lanes.start);
-        let stride = u64::from(self.launch.scratch_bytes);
+        let stride = u64::from(self.launch.private_bytes);
         for (line, bytes) in run.lines() {
             let group = &self.groups[id.slot];
             let (written, base): (&Written, u64) = match owner {
@@ -74,7 +74,7 @@ impl<'a> Sanitizer<'a> {
                 }) => (written, *base),
                 None if space == Space::Shared => (&group.written, 0),
                 None => (
-                    &group.waves[id.wave as usize].scratch,
+                    &group.waves[id.wave as usize].private,
                     (lane as u64 * stride).wrapping_neg(),
                 ),
             };
@@ -105,15 +105,15 @@ impl<'a> Sanitizer<'a> {
                 }
             }
             if unwritten != 0 && self.suspended.is_none() {
-                self.doubt(request, run, line, unwritten, &cause);
+                self.taint(request, run, line, unwritten, &cause);
             }
         }
         Ok(())
     }
 
-    /// Doubts what a run loads from some `bytes` of a line.
+    /// Taints what a run loads from some `bytes` of a line.
     #[cold]
-    pub(super) fn doubt(
+    pub(super) fn taint(
         &mut self,
         request: &Request,
         run: &Run,
@@ -124,17 +124,17 @@ impl<'a> Sanitizer<'a> {
         let (Request { id, access, .. }, Some(first)) = (request, request.followed()) else {
             return;
         };
-        let doubts = &mut self.groups[id.slot].waves[id.wave as usize].doubts;
+        let taints = &mut self.groups[id.slot].waves[id.wave as usize].taints;
         for address in lanes_of(bytes).map(|byte| line + byte as u64) {
             for index in run.lanes_at(address) {
                 let byte = (address - access.addresses[index] + request.shift) as usize;
                 let (register, lane) = (first + byte / 4, request.first_lane + index);
                 let bits = 0xff << (byte % 4 * 8);
-                match doubts.last_mut() {
+                match taints.last_mut() {
                     Some(last) if (last.register, last.lane) == (register, lane) => {
                         last.bits |= bits;
                     }
-                    _ => doubts.push(Doubt {
+                    _ => taints.push(Taint {
                         register,
                         lane,
                         bits,

@@ -1,8 +1,8 @@
 //! The counters of a wave's outstanding memory operations, and the registers that wait on them.
 
-use super::plan::{Register, Step};
-use crate::engine::Family;
+use crate::engine::dataflow::{Register, Step};
 use crate::engine::isa::{Action, Address, Class, Control, Op, Wait};
+use crate::engine::processor::Family;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Counter {

@@ -9,7 +9,7 @@ use crate::engine::cpu::VectorUnits;
 use crate::engine::ops::rounding::{Rounding, fused};
 use crate::engine::ops::value::Float;
 use crate::engine::ops::{Number, Operands, Operation, all};
-use crate::engine::wave::{Row, lanes_of};
+use crate::engine::row::{Row, lanes_of};
 
 /// Any float, with the ends of the exponent's range and of the fraction's made likely.
 fn float<F: Float>(random: &mut Rng) -> F {

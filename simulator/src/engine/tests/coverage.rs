@@ -9,7 +9,7 @@ use redwave_llvm::Llvm;
 use crate::engine::isa::{Control, Op};
 use crate::engine::lower::{Lowering, without_encoding};
 use crate::engine::malformed::crashes_llvm;
-use crate::engine::{Family, Processor};
+use crate::engine::processor::{Family, Processor};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/simulator-coverage.md");
 const HEADING: &str = "## Opcodes\n";

@@ -1,7 +1,7 @@
 //! Operands, modifiers, modes and lane layouts.
 
 use super::Trial;
-use crate::engine::POISON;
+use crate::engine::row::POISON;
 
 /// Each listing must leave its value in `v1` of every lane.
 fn check(processor: &'static str, cases: &[(&str, u32)]) {

@@ -46,7 +46,7 @@ fn a_stray_access_names_its_thread_and_offset() {
     assert_finds(
         &trial,
         "scratch_load_dword v1, v0, off",
-        &["offset 13 of 16 bytes of scratch"],
+        &["offset 13 of 16 bytes of private memory"],
     );
     assert_finds(
         &trial,

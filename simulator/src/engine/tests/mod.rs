@@ -9,10 +9,11 @@ use std::sync::Arc;
 
 use hsaco_loader::CodeObject;
 
+use super::code::Code;
+use super::counters::Counters;
 use super::isa::Detail;
 use super::lower::{Lowering, class};
-use super::program::Code;
-use super::{Counters, Dispatch, Finding, Kernel, Options, Processor, run};
+use super::{Dispatch, Finding, Kernel, Options, Processor, run};
 use crate::memory::{Kind, Memory};
 
 /// Any kernel's metadata will do as a start, since the type cannot be built from nothing.
@@ -22,7 +23,7 @@ const BUFFER_WORDS: usize = 1024;
 /// A launch of a listing whose instructions are separated by `;`. Each counts as one word, so a
 /// branch's operand is a number of instructions.
 ///
-/// The kernel has 256 bytes of shared memory and 16 of scratch. It starts with a zeroed buffer's
+/// The kernel has 256 bytes of shared memory and 16 of private memory. It starts with a zeroed buffer's
 /// address in `s[4:5]`, the thread's number in `v0` and, before RDNA4, the block's in `s2`.
 struct Trial {
     processor: &'static str,

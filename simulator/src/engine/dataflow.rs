@@ -1,17 +1,18 @@
-//! What the checks need to know about each instruction, worked out once for a code object.
+//! The registers that each instruction reads and writes, and what becomes of each load's value.
 
-use crate::engine::isa::{Action, Address, Class, Control, Direction, MemoryOp, Op, Sgpr, Usage};
-use crate::engine::program::Code;
+use super::isa::{
+    Action, Address, Class, Control, Detail, Direction, Instruction, MemoryOp, Op, Sgpr, Usage,
+};
 
-/// How many instructions a look at a load's surroundings covers.
-const REACH: usize = 48;
+/// How many instructions after a load are searched for its uses.
+const WINDOW: usize = 48;
 
 /// A register of either file: the scalar slots, then the vector rows.
 pub(super) type Register = usize;
 pub(super) const FIRST_ROW: Register = 256;
 
 /// One instruction.
-pub(crate) struct Step {
+pub(super) struct Step {
     pub(super) reads: Box<[Register]>,
     pub(super) writes: Box<[Register]>,
     pub(super) load: Load,
@@ -30,7 +31,7 @@ pub(super) struct Load {
     pub(super) widened: bool,
 }
 
-pub(super) fn plan(code: &Code) -> Vec<Step> {
+pub(super) fn analyse(instructions: &[Instruction], details: &[Detail]) -> Vec<Step> {
     let step = |op: &Op| {
         let Usage { reads, writes } = Usage::of(op);
         let [reads, writes] = [reads, writes].map(|registers| {
@@ -46,10 +47,11 @@ pub(super) fn plan(code: &Code) -> Vec<Step> {
             load: Load::default(),
         }
     };
-    let mut steps: Vec<Step> = code.instructions.iter().map(|it| step(&it.op)).collect();
+    let mut steps: Vec<Step> = instructions.iter().map(|it| step(&it.op)).collect();
     for pc in 0..steps.len() {
         let listing = Listing {
-            code,
+            instructions,
+            details,
             steps: &steps,
         };
         if listing.direction(pc) == Some(Direction::Read) {
@@ -65,13 +67,14 @@ pub(super) fn plan(code: &Code) -> Vec<Step> {
 }
 
 struct Listing<'a> {
-    code: &'a Code,
+    instructions: &'a [Instruction],
+    details: &'a [Detail],
     steps: &'a [Step],
 }
 
 impl Listing<'_> {
     fn op(&self, pc: usize) -> &Op {
-        &self.code.instructions[pc].op
+        &self.instructions[pc].op
     }
 
     fn memory(&self, pc: usize) -> Option<&MemoryOp> {
@@ -90,10 +93,10 @@ impl Listing<'_> {
 
     /// The next few instructions of the same function.
     fn after(&self, pc: usize) -> impl Iterator<Item = usize> {
-        let ahead = (pc + 1..self.steps.len()).take(REACH);
+        let ahead = (pc + 1..self.steps.len()).take(WINDOW);
         ahead.take_while(|&next| {
             !matches!(self.op(next), Op::Control(Control::Call { .. }))
-                && !self.code.details[next].text.starts_with("s_code_end")
+                && !self.details[next].text.starts_with("s_code_end")
         })
     }
 
@@ -102,7 +105,7 @@ impl Listing<'_> {
             Op::Branch { target, .. } if target as usize <= pc => Some(target as usize..end),
             _ => None,
         });
-        let Some(body) = body.filter(|body| body.len() <= REACH) else {
+        let Some(body) = body.filter(|body| body.len() <= WINDOW) else {
             return false;
         };
         body.into_iter().all(|other| {
@@ -145,12 +148,12 @@ impl Listing<'_> {
         for next in self.after(pc) {
             let (Step { reads, writes, .. }, op) = (&self.steps[next], self.op(next));
             if reads.iter().any(|register| derived.contains(register)) {
-                let text = &self.code.details[next].text;
+                let text = &self.details[next].text;
                 if text.contains("cndmask") || text.contains("cselect") {
                     return true;
                 }
                 // A comparison's mask may be combined with the condition.
-                let is_mask = self.code.details[next].class == Class::ScalarAlu;
+                let is_mask = self.details[next].class == Class::ScalarAlu;
                 if is_mask && text.starts_with("s_and_b") {
                     return true;
                 }
@@ -176,7 +179,7 @@ impl Listing<'_> {
                 continue;
             }
             let Step { reads, writes, .. } = &self.steps[next];
-            if reads.contains(&last) || seen.len() == 4 * REACH {
+            if reads.contains(&last) || seen.len() == 4 * WINDOW {
                 return false;
             }
             seen.push(next);

@@ -1,25 +1,27 @@
-//! Follows doubtful values through a wave's registers.
+//! Follows tainted values through a wave's registers.
 //!
 //! Compilers load padding, widen loads and move them out of conditions, so a load of unwritten or
-//! contested bytes is wrong only if they matter. While a wave holds such bytes, a twin runs beside
-//! it with their bits inverted. They matter when the two disagree on an address, a branch or a store.
+//! contested bytes is wrong only if they matter. While a wave holds such bytes, a shadow copy
+//! runs beside it with their bits inverted. They matter when the two disagree on an address, a
+//! branch or a store.
 
 use std::rc::Rc;
 
-use super::plan::{FIRST_ROW, Register, Step};
 use super::report::Cause;
+use crate::engine::dataflow::{FIRST_ROW, Register, Step};
 use crate::engine::exec;
 use crate::engine::isa::{
     Action, Control, Destination, Op, Pair, Place, ScalarAlu, Select, Sgpr, VectorAlu, Vgpr,
 };
-use crate::engine::wave::{LANES, Wave, lanes_of};
+use crate::engine::row::{LANES, lanes_of};
+use crate::engine::wave::Wave;
 
-/// How many instructions pass between looks at whether the twin still differs.
+/// How many instructions pass between looks at whether the shadow still differs.
 const REVIEW: u32 = 64;
 
-/// Bits of a register that an instruction filled with something doubtful.
+/// Bits of a register that an instruction filled with something tainted.
 #[derive(Clone, Copy)]
-pub(super) struct Doubt {
+pub(super) struct Taint {
     pub(super) register: Register,
     pub(super) lane: usize,
     pub(super) bits: u32,
@@ -29,18 +31,18 @@ pub(super) struct Doubt {
 /// Where a difference began.
 pub(super) struct Origin {
     pub(super) pc: usize,
-    doubts: Vec<Doubt>,
+    taints: Vec<Taint>,
 }
 
 impl Origin {
-    /// The doubt that most likely reached `lane`.
-    pub(super) fn doubt(&self, lane: usize) -> Doubt {
-        let own = self.doubts.iter().find(|doubt| doubt.lane == lane);
-        *own.unwrap_or(&self.doubts[0])
+    /// The taint that most likely reached `lane`.
+    pub(super) fn taint(&self, lane: usize) -> Taint {
+        let own = self.taints.iter().find(|taint| taint.lane == lane);
+        *own.unwrap_or(&self.taints[0])
     }
 }
 
-pub(super) struct Twin {
+pub(super) struct Shadow {
     wave: Wave,
     /// For each register that has differed.
     origins: Vec<Option<Rc<Origin>>>,
@@ -58,20 +60,20 @@ pub(super) fn word(wave: &Wave, register: Register, lane: usize) -> u32 {
 }
 
 /// Whether no byte of two values agrees, apart from high ones that are 0 in both.
-fn unrelated(real: u32, twin: u32) -> bool {
-    let mut bytes = real.to_le_bytes().into_iter().zip(twin.to_le_bytes());
-    real as u8 != twin as u8 && bytes.all(|(real, twin)| real != twin || real == 0)
+fn unrelated(real: u32, shadow: u32) -> bool {
+    let mut bytes = real.to_le_bytes().into_iter().zip(shadow.to_le_bytes());
+    real as u8 != shadow as u8 && bytes.all(|(real, shadow)| real != shadow || real == 0)
 }
 
-impl Twin {
-    /// Adds the doubts, of which there is at least one, that instruction `pc` left in `real`.
-    pub(super) fn doubt(twin: &mut Option<Self>, real: &Wave, pc: usize, doubts: Vec<Doubt>) {
-        let origin = Rc::new(Origin { pc, doubts });
-        let twin = twin.get_or_insert_with(|| Self {
+impl Shadow {
+    /// Adds the taints, of which there is at least one, that instruction `pc` left in `real`.
+    pub(super) fn taint(shadow: &mut Option<Self>, real: &Wave, pc: usize, taints: Vec<Taint>) {
+        let origin = Rc::new(Origin { pc, taints });
+        let shadow = shadow.get_or_insert_with(|| Self {
             wave: Wave {
                 scalars: real.scalars.clone(),
                 banks: real.banks.clone(),
-                scratch: Vec::new(),
+                private: Vec::new(),
                 ..*real
             },
             origins: vec![None; FIRST_ROW + real.banks[0].len()],
@@ -79,11 +81,11 @@ impl Twin {
             forced: Vec::new(),
             age: 0,
         });
-        for doubt in &origin.doubts {
-            twin.invert(real, doubt.register, doubt.lane, doubt.bits);
-            twin.origins[doubt.register] = Some(origin.clone());
+        for taint in &origin.taints {
+            shadow.invert(real, taint.register, taint.lane, taint.bits);
+            shadow.origins[taint.register] = Some(origin.clone());
         }
-        twin.latest = origin;
+        shadow.latest = origin;
     }
 
     fn word_mut(&mut self, register: Register, lane: usize) -> &mut u32 {
@@ -116,8 +118,8 @@ impl Twin {
         lanes.find(|&lane| word(real, register, lane) != self.word(register, lane))
     }
 
-    /// Catches up after `op`. False if the twin is no longer needed, or cannot follow.
-    pub(super) fn settle(&mut self, real: &Wave, op: &Op, step: &Step) -> bool {
+    /// Catches up after `op`. False if the shadow is no longer needed, or cannot follow.
+    pub(super) fn catch_up(&mut self, real: &Wave, op: &Op, step: &Step) -> bool {
         let bits = match op {
             Op::Control(Control::MoveRelative { .. }) => return false,
             Op::Memory(op) => match op.action {
@@ -174,7 +176,7 @@ impl Twin {
         reads.iter().find_map(differs)
     }
 
-    /// Runs `op`, which `real` is about to run. False if the twin cannot.
+    /// Runs `op`, which `real` is about to run. False if the shadow cannot.
     pub(super) fn step(&mut self, real: &Wave, op: &Op, step: &Step) -> bool {
         let differs = |register: &&Register| self.difference(real, **register, u64::MAX).is_some();
         if let Some(&source) = step.reads.iter().find(differs) {
@@ -190,13 +192,13 @@ impl Twin {
         exec::compute(&mut self.wave, op).is_ok()
     }
 
-    /// Two samples say little about a comparison, so one with a wholly doubtful value is doubtful.
+    /// Two samples say little about a comparison, so one with a wholly tainted value is tainted.
     fn force_scalar(&mut self, real: &Wave, alu: &ScalarAlu) {
-        let doubtful = alu.sources.iter().any(|source| {
+        let tainted = alu.sources.iter().any(|source| {
             let low = source.registers.0;
             unrelated(real.scalars[low], self.wave.scalars[low])
         });
-        if doubtful && alu.result == Pair::SINK {
+        if tainted && alu.result == Pair::SINK {
             self.forced.push((alu.flag.0.into(), 0, 1));
         }
     }
