@@ -48,7 +48,7 @@ pub(crate) mod sealed {
         fn locate_mut(&mut self) -> Spot<'_>;
     }
 
-    // `Locate` alone would leave room for `impl Read<Own> for Vec<Own>` in another crate.
+    // With `Locate` as the only seal, another crate could still write `impl Read<Own> for Vec<Own>`.
     pub trait Read<T> {}
     pub trait Read2d<T> {}
 }

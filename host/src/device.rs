@@ -2,13 +2,14 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, Once, Weak};
 
+use crate::capturing::unless_capturing;
 use crate::driver::sealed::Previous;
 use crate::driver::{Driver, MemoryInfo, Properties};
 use crate::memory::Cache;
 use crate::owned::Cleanup;
 use crate::queue::{Origin, Queue, Seq, report};
 use crate::raw::code;
-use crate::{Error, KernelPanic, Platform, Result, Runtime, graph, lock};
+use crate::{Error, KernelPanic, Platform, Result, Runtime, lock};
 
 /// One GPU. A clone is cheap and names the same one.
 ///
@@ -107,7 +108,7 @@ impl Device {
     pub fn synchronize(&self) -> Result<()> {
         let _current = self.enter()?;
         // HIP refuses the call, and ruins the capture, while any stream in the process is capturing.
-        graph::unless_capturing(|| self.driver().synchronize_device()).transpose()?;
+        unless_capturing(|| self.driver().synchronize_device()).transpose()?;
         let queues = self.queues();
         queues
             .iter()
@@ -125,11 +126,11 @@ impl Device {
         }
         queues.iter().for_each(|queue| queue.dismiss(&failures));
         report(&failures)?;
-        self.tidy_up()
+        self.finish_drops()
     }
 
     /// Does what drops have left for a call that waits, and returns the error of one that failed.
-    pub(crate) fn tidy_up(&self) -> Result<()> {
+    pub(crate) fn finish_drops(&self) -> Result<()> {
         self.trim_cache();
         self.0.cleanup.finish()
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::driver::{EventFlags, EventHandle};
 use crate::owned::Owned;
 use crate::queue::{Queue, Seq};
-use crate::{Device, Error, Result, Stream, lock};
+use crate::{Error, Result, Stream, lock};
 
 /// A point in a stream, which the host or another stream can wait for.
 pub struct Event {
@@ -15,13 +15,6 @@ pub struct Event {
     handle: Owned<EventHandle>,
     queue: Arc<Queue>,
     seq: Seq,
-}
-
-pub(crate) fn create(device: &Device, flags: EventFlags) -> Result<Owned<EventHandle>> {
-    let _current = device.enter()?;
-    let handle = device.driver().create_event(flags)?;
-    // SAFETY: the event is new.
-    Ok(unsafe { Owned::new(device, handle) })
 }
 
 impl Stream {
@@ -34,7 +27,7 @@ impl Stream {
     /// As [`record`](Self::record), with flags.
     pub fn record_with(&self, flags: EventFlags) -> Result<Event> {
         let queue = self.live_queue("an event")?;
-        let handle = create(&queue.device, flags)?;
+        let handle = Owned::event(&queue.device, flags)?;
         // SAFETY: the event and the stream are live objects of the current device.
         let (seq, _) = queue.submit(&[], &mut |stream| unsafe {
             queue.device.driver().record_event(*handle, stream)
@@ -97,7 +90,7 @@ impl Event {
         // SAFETY: the event is live.
         let has_happened = unsafe { self.queue.device.driver().query_event(*self.handle) }?;
         if has_happened {
-            self.queue.settle(self.seq)?;
+            self.queue.retire(self.seq)?;
             self.report()?;
         }
         Ok(has_happened)
@@ -135,12 +128,12 @@ impl Event {
         let _current = self.queue.device.enter()?;
         // SAFETY: the event is live, and keeps its stream alive.
         unsafe { self.queue.device.driver().synchronize_event(*self.handle) }?;
-        self.queue.settle(self.seq)
+        self.queue.retire(self.seq)
     }
 
     fn report(&self) -> Result<()> {
         self.queue.report(self.seq)?;
-        self.queue.device.tidy_up()
+        self.queue.device.finish_drops()
     }
 }
 

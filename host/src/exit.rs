@@ -10,7 +10,7 @@ use crate::queue::Queue;
 use crate::{Device, KernelPanic, lock};
 
 /// How long an exit waits for the work on streams that were never dropped.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(1);
 
 /// One for each registration of `at_exit`.
@@ -38,10 +38,10 @@ extern "C" fn at_exit() {
         return print(abandoned);
     }
     // The runtime's state for this thread is already destroyed, and another thread may hold a queue's lock for ever.
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     let inspect = move || print(abandoned.into_iter().chain(panics_of(&queues, deadline)));
     if let Ok(inspector) = thread::Builder::new().spawn(inspect) {
-        wait_until(deadline + PATIENCE / 3, || inspector.is_finished());
+        wait_until(deadline + TIMEOUT / 3, || inspector.is_finished());
     }
 }
 

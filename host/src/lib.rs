@@ -17,6 +17,7 @@
 //! functions.
 
 pub mod arg;
+mod capturing;
 mod device;
 pub mod driver;
 mod error;

@@ -1,12 +1,15 @@
-//! Giving driver objects back, in places that cannot return an error.
+//! Driver objects that are given back when dropped, where no error can be returned.
 
 use std::ops::Deref;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::driver::{self, EventHandle, GraphExecHandle, GraphHandle, StreamHandle};
+use crate::capturing::unless_capturing;
+use crate::driver::{
+    self, EventFlags, EventHandle, GraphExecHandle, GraphHandle, StreamFlags, StreamHandle,
+};
 use crate::raw::code;
-use crate::{Device, Error, Result, graph, lock};
+use crate::{Device, Error, Result, lock};
 
 /// Something that must be given back to its device.
 pub(crate) trait Release: Send + 'static {
@@ -50,6 +53,25 @@ impl<T: Release> Owned<T> {
     }
 }
 
+impl Owned<StreamHandle> {
+    /// Creates a stream. The device must be current.
+    pub(crate) fn stream(device: &Device, flags: StreamFlags) -> Result<Self> {
+        let handle = device.retry_out_of_memory(|| Ok(device.driver().create_stream(flags)?))?;
+        // SAFETY: the stream is new.
+        Ok(unsafe { Self::new(device, handle) })
+    }
+}
+
+impl Owned<EventHandle> {
+    /// Creates an event.
+    pub(crate) fn event(device: &Device, flags: EventFlags) -> Result<Self> {
+        let _current = device.enter()?;
+        let handle = device.driver().create_event(flags)?;
+        // SAFETY: the event is new.
+        Ok(unsafe { Self::new(device, handle) })
+    }
+}
+
 impl<T: Release> Deref for Owned<T> {
     type Target = T;
 
@@ -71,7 +93,7 @@ static POSTPONED: Mutex<Vec<(Device, Box<dyn Release>)>> = Mutex::new(Vec::new()
 
 /// Makes a call that waits for the whole device inside HIP, or has it postponed if a capture is open.
 pub(crate) fn outside_captures(call: impl FnOnce() -> driver::Result<()>) -> Result<()> {
-    Ok(graph::unless_capturing(call).ok_or(Error::NotCapturable("a release"))??)
+    Ok(unless_capturing(call).ok_or(Error::NotCapturable("a release"))??)
 }
 
 /// Whether a capture, ours or another library's, is the cause.

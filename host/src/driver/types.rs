@@ -1,5 +1,6 @@
 use std::ffi::c_void;
-use std::ops::BitOr;
+
+use bitflags::bitflags;
 
 macro_rules! handles {
     ($($(#[$attribute:meta])* $name:ident;)*) => {$(
@@ -57,77 +58,54 @@ impl<T> From<*const T> for Address {
     }
 }
 
-macro_rules! flags {
-    ($(#[$attribute:meta])* $name:ident { $($(#[$doc:meta])* $flag:ident = $bits:literal;)* }) => {
-        $(#[$attribute])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-        pub struct $name(u32);
-
-        impl $name {
-            /// No flag.
-            pub const DEFAULT: Self = Self(0);
-            $($(#[$doc])* pub const $flag: Self = Self($bits);)*
-
-            /// The value that HIP takes.
-            pub fn bits(self) -> u32 {
-                self.0
-            }
-
-            /// Whether every flag of `other` is set.
-            pub fn contains(self, other: Self) -> bool {
-                self.0 & other.0 == other.0
-            }
-        }
-
-        impl BitOr for $name {
-            type Output = Self;
-
-            fn bitor(self, other: Self) -> Self {
-                Self(self.0 | other.0)
-            }
-        }
-    };
-}
-
-flags! {
+bitflags! {
     /// The flags of `hipHostMalloc`, joined with `|`. CUDA has the first three and ignores the others.
-    PinnedFlags {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct PinnedFlags: u32 {
+        /// No flag.
+        const DEFAULT = 0;
         /// Pinned for every device.
-        PORTABLE = 1;
+        const PORTABLE = 1;
         /// Mapped into the device's address space. Pinned memory always is.
-        MAPPED = 2;
+        const MAPPED = 2;
         /// Fast for the host to write and slow for it to read.
-        WRITE_COMBINED = 4;
+        const WRITE_COMBINED = 4;
         /// Not cached by the device. ROCm 6 and older ignore it.
-        UNCACHED = 0x1000_0000;
+        const UNCACHED = 0x1000_0000;
         /// Placed by the calling thread's NUMA policy.
-        NUMA_USER = 0x2000_0000;
+        const NUMA_USER = 0x2000_0000;
         /// The host sees a kernel's writes while it runs.
-        COHERENT = 0x4000_0000;
+        const COHERENT = 0x4000_0000;
         /// The device may cache it until the next synchronisation.
-        NON_COHERENT = 0x8000_0000;
+        const NON_COHERENT = 0x8000_0000;
     }
 }
 
-flags! {
+bitflags! {
     /// The flags of `hipStreamCreateWithFlags`.
-    StreamFlags {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct StreamFlags: u32 {
+        /// No flag.
+        const DEFAULT = 0;
         /// The stream neither waits for the null stream nor holds it up.
-        NON_BLOCKING = 1;
+        const NON_BLOCKING = 1;
     }
 }
 
-flags! {
+bitflags! {
     /// The flags of `hipEventCreateWithFlags`, joined with `|`. CUDA has the first two and ignores the others.
-    EventFlags {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct EventFlags: u32 {
+        /// No flag.
+        const DEFAULT = 0;
         /// A waiting thread sleeps instead of spinning.
-        BLOCKING_SYNC = 1;
+        const BLOCKING_SYNC = 1;
         /// No time stamp is taken.
-        DISABLE_TIMING = 2;
+        const DISABLE_TIMING = 2;
         /// Earlier writes are released to the device.
-        RELEASE_TO_DEVICE = 0x4000_0000;
+        const RELEASE_TO_DEVICE = 0x4000_0000;
         /// Earlier writes are released to the whole system.
-        RELEASE_TO_SYSTEM = 0x8000_0000;
+        const RELEASE_TO_SYSTEM = 0x8000_0000;
     }
 }
 
@@ -243,4 +221,23 @@ impl std::fmt::Display for Version {
 /// The text in a C character array.
 pub(super) fn c_text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned()
+}
+
+/// Leaves out the bits that have no name here. Safe code can set any, and some turn off fences that buffers rely on.
+pub(super) fn named_bits<F: bitflags::Flags<Bits = u32>>(flags: F) -> u32 {
+    F::from_bits_truncate(flags.bits()).bits()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{EventFlags, named_bits};
+
+    #[test]
+    fn a_flag_without_a_name_never_reaches_the_driver() {
+        let disable_system_fence = EventFlags::from_bits_retain(0x2000_0000);
+        assert_eq!(
+            named_bits(disable_system_fence | EventFlags::DISABLE_TIMING),
+            2
+        );
+    }
 }

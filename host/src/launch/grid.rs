@@ -11,7 +11,7 @@ mod sealed {
     impl Count for u32 {}
     impl Count for u64 {}
     impl Count for usize {}
-    // What an integer literal becomes.
+    // An integer literal with no suffix is an `i32`.
     impl Count for i32 {}
 }
 

@@ -1,4 +1,3 @@
-mod arguments;
 mod error;
 mod grid;
 mod multi_device;
@@ -86,7 +85,7 @@ impl Ready<'_> {
             }
         };
         // A runtime allocates a kernel's private memory at its launch.
-        device.with_room(|| {
+        device.retry_out_of_memory(|| {
             (self.stream).enqueue_launch(self.accesses, self.module, kernel.prints, &mut launch)
         })
     }

@@ -29,7 +29,7 @@ pub fn launch_on_devices(
         .iter()
         .enumerate()
         .try_for_each(|(index, stream)| launch(index, stream));
-    // All are waited for before any is asked, so that a second device's panic stays with its stream.
+    // Every stream is waited for before the first panic is returned, so that another device's panic stays with its stream.
     let finished = streams
         .iter()
         .map(|stream| stream.queue().finish().map(drop))

@@ -1,7 +1,7 @@
+use arrayvec::ArrayVec;
 use bytemuck::Pod;
 use hsaco_loader::signature::{MAX_ARGUMENT_BYTES, ParameterKind as Kind};
 
-use super::arguments::InlineVec;
 use super::{Grid, LaunchError, Ready};
 use crate::arg::{DeviceWrite, Read, Read2d, Write, Write2d};
 use crate::memory::{Access, Mode, Plane, Region};
@@ -11,6 +11,7 @@ use crate::{Error, Module, Result, Stream};
 const MAX_BUFFERS: usize = 32;
 /// What a code object's hidden arguments take, after the others.
 const HIDDEN_ARGUMENT_BYTES: usize = 256;
+const ARGUMENT_CAPACITY: usize = MAX_ARGUMENT_BYTES as usize + HIDDEN_ARGUMENT_BYTES;
 
 /// Lays out the arguments of a `#[kernel]`: one call for each parameter but `Shared`, then `submit`.
 pub struct Launch<'a> {
@@ -23,8 +24,9 @@ pub struct Launch<'a> {
     min_threads: usize,
     shared_bytes: usize,
     error: Option<LaunchError>,
-    accesses: InlineVec<Access<'a>, MAX_BUFFERS>,
-    arguments: InlineVec<u8, { MAX_ARGUMENT_BYTES as usize + HIDDEN_ARGUMENT_BYTES }>,
+    /// These two are on the stack, so that a launch allocates nothing.
+    accesses: ArrayVec<Access<'a>, MAX_BUFFERS>,
+    arguments: ArrayVec<u8, ARGUMENT_CAPACITY>,
 }
 
 impl<'a> Launch<'a> {
@@ -45,8 +47,8 @@ impl<'a> Launch<'a> {
             min_threads: 0,
             shared_bytes: 0,
             error: None,
-            accesses: InlineVec::new(),
-            arguments: InlineVec::new(),
+            accesses: ArrayVec::new(),
+            arguments: ArrayVec::new(),
         }
     }
 
@@ -126,8 +128,7 @@ impl<'a> Launch<'a> {
             return Err(Error::launch(name, reason.clone()));
         }
         let kernel = self.module.find(name, Some(*fingerprint))?;
-        self.arguments
-            .pad_to(self.module.kernel(kernel).padded_bytes)
+        self.pad_to(self.module.kernel(kernel).padded_bytes)
             .map_err(|reason| Error::launch(name, reason))?;
         let mut ready = Ready {
             module: self.module,
@@ -143,12 +144,36 @@ impl<'a> Launch<'a> {
         unsafe { ready.submit() }
     }
 
-    /// Leaves room for the control block's address, unless that is done.
+    /// Reserves the place of the control block's address, unless that is done.
     #[inline]
     fn start(&mut self) {
-        if self.arguments.as_slice().is_empty() {
-            self.error = self.arguments.extend(&[0; 8]).err().or(self.error.take());
+        if self.arguments.is_empty() {
+            self.arguments.extend([0; 8]);
         }
+    }
+
+    /// Appends zeros until the arguments have `len` bytes.
+    #[inline]
+    fn pad_to(&mut self, len: usize) -> Result<(), LaunchError> {
+        // A copy from zeros is one `memcpy`, where pushing them would be a loop.
+        static ZEROS: [u8; ARGUMENT_CAPACITY] = [0; ARGUMENT_CAPACITY];
+        let padding = ZEROS.get(..len.saturating_sub(self.arguments.len()));
+        self.append(padding.ok_or(LaunchError::TooManyArguments)?)
+    }
+
+    #[inline]
+    fn append(&mut self, bytes: &[u8]) -> Result<(), LaunchError> {
+        (self.arguments.try_extend_from_slice(bytes)).or(Err(LaunchError::TooManyArguments))
+    }
+
+    /// Appends `bytes` at the next multiple of `align`, or of 16 if that is less.
+    #[inline]
+    fn append_aligned(&mut self, bytes: &[u8], align: usize) -> Result<(), LaunchError> {
+        let padding = self.arguments.len().wrapping_neg() % align.min(16);
+        if padding != 0 && !bytes.is_empty() {
+            self.pad_to(self.arguments.len() + padding)?;
+        }
+        self.append(bytes)
     }
 
     /// Checks that the next parameter has this size and one of these kinds, and has `pass` pass it.
@@ -191,7 +216,7 @@ impl<'a> Launch<'a> {
     fn push_value(&mut self, bytes: &[u8]) {
         self.push(&[Kind::Value], bytes.len(), |launch, _| {
             let align = launch.signature.parameters[launch.next - 1].align;
-            launch.arguments.push_aligned(bytes, align)
+            launch.append_aligned(bytes, align)
         });
     }
 
@@ -249,10 +274,9 @@ impl<'a> Launch<'a> {
         access: Access<'a>,
         shape: &[impl Pod],
     ) -> Result<(), LaunchError> {
-        self.accesses.extend(&[access])?;
-        self.arguments
-            .push_aligned(&(region.device_address().0.addr() as u64).to_ne_bytes(), 8)?;
-        self.arguments.extend(bytemuck::cast_slice(shape))
+        (self.accesses.try_push(access)).or(Err(LaunchError::TooManyArguments))?;
+        self.append_aligned(&(region.device_address().0.addr() as u64).to_ne_bytes(), 8)?;
+        self.append(bytemuck::cast_slice(shape))
     }
 
     fn push_shared(&mut self, len: usize, size: usize, align: usize) {
@@ -263,9 +287,7 @@ impl<'a> Launch<'a> {
                 .checked_next_multiple_of(align.max(redwave_abi::SHARED_ALIGN as usize))
                 .unwrap_or(usize::MAX);
             launch.shared_bytes = offset.saturating_add(len.saturating_mul(size));
-            launch
-                .arguments
-                .push_aligned(bytemuck::bytes_of(&[offset as u32, len as u32]), 4)
+            launch.append_aligned(bytemuck::bytes_of(&[offset as u32, len as u32]), 4)
         });
     }
 }

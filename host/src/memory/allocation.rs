@@ -73,7 +73,7 @@ impl Allocation {
             return Ok(Self::empty(device));
         }
         let _current = device.enter()?;
-        let address = device.with_room(|| Ok(device.driver().allocate(bytes)?))?;
+        let address = device.retry_out_of_memory(|| Ok(device.driver().allocate(bytes)?))?;
         Ok(Self::new(device, address, Backing::Device))
     }
 
@@ -85,8 +85,9 @@ impl Allocation {
             return Ok(allocation);
         }
         let _current = device.enter()?;
-        // An integrated GPU has one memory for both kinds.
-        let address = device.with_room(|| Ok(device.driver().allocate_pinned(bytes, flags)?))?;
+        // On an integrated GPU, freeing cached device memory makes pinned memory available too.
+        let address =
+            device.retry_out_of_memory(|| Ok(device.driver().allocate_pinned(bytes, flags)?))?;
         let mut allocation = Self::new(device, address, Backing::Pinned);
         // SAFETY: the memory is new, pinned, and has `bytes` bytes.
         unsafe {
@@ -172,7 +173,7 @@ impl Drop for Allocation {
         match std::mem::take(&mut self.backing) {
             Backing::Empty => {}
             Backing::Cached(lease) => {
-                // The next owner is ordered after this one's work, but has none of its data.
+                // The next owner must wait for this one's work, but must not inherit its poison.
                 let mut uses = std::mem::take(self.uses_mut());
                 uses.marks.clear_all();
                 let block = Self::with_uses(&self.device, self.address, Backing::Device, uses);
@@ -188,7 +189,7 @@ struct Retired {
     address: Address,
     backing: Backing,
     pending: Vec<Use>,
-    /// An allocation is waiting for the room.
+    /// Another allocation is waiting for this memory.
     is_urgent: bool,
 }
 
@@ -199,7 +200,7 @@ impl Release for Retired {
         for used in &self.pending {
             match used.queue.finish_through(used.seq) {
                 Err(error) if is_refused_by_capture(&error) => return Err(error),
-                // It has waited twice: the work has finished, or the device is lost.
+                // A failed wait is tried again, so by now the work has finished or the device is lost, and freeing is safe.
                 Err(error) => device.0.cleanup.defer(error),
                 Ok(()) => {}
             }

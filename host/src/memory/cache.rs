@@ -120,7 +120,10 @@ impl Device {
 
     /// Runs `allocate`, and again with the cache emptied if it ran out of memory. No queue's lock may be held.
     #[inline]
-    pub(crate) fn with_room<T>(&self, mut allocate: impl FnMut() -> Result<T>) -> Result<T> {
+    pub(crate) fn retry_out_of_memory<T>(
+        &self,
+        mut allocate: impl FnMut() -> Result<T>,
+    ) -> Result<T> {
         let cache = &self.0.cache;
         let before = cache.emptied.load(Ordering::Acquire);
         match allocate() {
@@ -133,10 +136,10 @@ impl Device {
     /// Frees the oldest blocks if the cache is over its limits. Freeing waits, so a drop leaves this to later calls.
     pub(crate) fn trim_cache(&self) {
         let mut blocks = lock(&self.0.cache.blocks);
-        let mut room = Some(self.properties().total_memory / MEMORY_DIVISOR);
+        let mut budget = Some(self.properties().total_memory / MEMORY_DIVISOR);
         let fits = |block: &&Block| {
-            room = room.and_then(|room| room.checked_sub(block.lease.bytes));
-            room.is_some()
+            budget = budget.and_then(|left| left.checked_sub(block.lease.bytes));
+            budget.is_some()
         };
         let kept = blocks
             .iter()

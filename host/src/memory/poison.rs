@@ -47,7 +47,7 @@ impl Marks {
     #[inline]
     pub(crate) fn write(&mut self, span: &Span, lineage: &Lineage, epoch: &Arc<Epoch>, seq: Seq) {
         match &mut self.0[..] {
-            // What a loop on one stream does.
+            // The common case, in which one stream writes the same bytes again, needs no allocation.
             [Mark { bytes, origin }]
                 if *bytes == span.hull()
                     && !span.has_gaps()
@@ -87,7 +87,7 @@ impl Marks {
     fn cut(&mut self, span: &Span) {
         for index in 0..self.0.len() {
             let Mark { bytes, origin } = &mut self.0[index];
-            // Cutting out rows makes a mark for each gap, which only poison is worth.
+            // Cutting out the rows of a 2-D view leaves a mark for each gap, so that is done only for poisoned bytes.
             if !span.overlaps(bytes) || (span.has_gaps() && !origin.has_failed()) {
                 continue;
             }

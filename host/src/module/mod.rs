@@ -95,8 +95,8 @@ impl Module {
         let (driver, _current) = (device.driver(), device.enter()?);
         // SAFETY: the image is validated, and moves into the module's owner without moving its bytes.
         let code = unsafe {
-            let handle =
-                device.with_room(|| Ok(driver.load_module(bytemuck::cast_slice(&copy))?))?;
+            let handle = device
+                .retry_out_of_memory(|| Ok(driver.load_module(bytemuck::cast_slice(&copy))?))?;
             Owned::new(
                 device,
                 Code {
@@ -108,7 +108,7 @@ impl Module {
         let properties = device.properties();
         for kernel in &mut kernels {
             // SAFETY: the module is live, and its device is current.
-            let limits = device.with_room(|| unsafe {
+            let limits = device.retry_out_of_memory(|| unsafe {
                 kernel.function = driver.function(code.handle, &c_name("kernel", &kernel.name)?)?;
                 Ok(driver.prepare_function(kernel.function, properties.shared_memory_per_block)?)
             })?;

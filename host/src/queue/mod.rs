@@ -18,6 +18,7 @@ pub(crate) use origin::{Epoch, Lineage, Origin, report};
 use slots::SlotTable;
 pub(crate) use slots::{Slot, Slots};
 
+use crate::capturing::QueueId;
 use crate::driver::{Address, StreamHandle};
 use crate::module::Module;
 use crate::owned::Owned;
@@ -27,7 +28,7 @@ use crate::{Device, Result, lock};
 pub(crate) type Seq = u64;
 
 pub(crate) struct Queue {
-    id: u64,
+    pub(crate) id: QueueId,
     pub(crate) device: Device,
     pub(crate) handle: StreamHandle,
     /// Held while an operation is queued, so that numbers follow the stream's real order.
@@ -51,7 +52,7 @@ struct State {
     /// The modules whose kernels may still be running, each with its last launch. This keeps them loaded.
     modules: Vec<(Module, Seq)>,
     /// How far this queue has already waited for others, by id.
-    waited: Vec<(u64, Seq)>,
+    waited: Vec<(QueueId, Seq)>,
     /// What a wait for an operation has yet to report: this queue's panics, and the launches of other queues whose
     /// results it used.
     unreported: Vec<(Seq, Origin)>,
@@ -67,11 +68,10 @@ impl Queue {
         handle: StreamHandle,
         owner: Option<Owned<StreamHandle>>,
     ) -> Result<Arc<Self>> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         // SAFETY: the caller vouches for the stream.
         let mailboxes = unsafe { Mailboxes::new(device, handle) }?;
         let queue = Arc::new_cyclic(|queue| Self {
-            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            id: QueueId::new(),
             device: device.clone(),
             handle,
             state: Mutex::new(State {
@@ -118,7 +118,7 @@ impl Queue {
     pub(crate) fn finish(&self) -> Result<Seq> {
         let through = self.submitted();
         self.drain()?;
-        self.settle(through).map(|()| through)
+        self.retire(through).map(|()| through)
     }
 
     /// Waits until the operation `seq` has finished.
@@ -142,7 +142,7 @@ impl Queue {
         is_live.then(call)
     }
 
-    /// Makes room for printed lines, which takes a wait the first time.
+    /// Allocates the buffer for printed lines, which takes a wait the first time.
     pub(crate) fn prepare_to_print(&self) -> Result<()> {
         if lock(&self.state).mailboxes.can_print() {
             return Ok(());

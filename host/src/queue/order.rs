@@ -209,10 +209,9 @@ impl Queue {
         let fence = &mut *lock(&other.fence);
         let event = match &fence.event {
             Some(event) => **event,
-            None => **fence.event.insert(crate::event::create(
-                &other.device,
-                EventFlags::DISABLE_TIMING,
-            )?),
+            None => **fence
+                .event
+                .insert(Owned::event(&other.device, EventFlags::DISABLE_TIMING)?),
         };
         if fence.covers < seq {
             let covers = other.submitted();

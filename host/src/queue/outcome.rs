@@ -11,8 +11,8 @@ use super::{Queue, Seq, State};
 use crate::{Bounds, KernelPanic, Result, lock};
 
 impl Queue {
-    /// Takes stock, now that everything up to `through` is known to have finished.
-    pub(crate) fn settle(&self, through: Seq) -> Result<()> {
+    /// Records that everything up to `through` has finished, and collects its panics and printed lines.
+    pub(crate) fn retire(&self, through: Seq) -> Result<()> {
         let mut state = lock(&self.state);
         self.collect(&mut state)?;
         state.forget_launches(through);

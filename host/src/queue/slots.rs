@@ -15,7 +15,7 @@ pub(crate) struct Slot(u8);
 pub(crate) type Slots = u128;
 
 pub(super) const COUNT: usize = Slots::BITS as usize;
-/// A graph's launches keep their slot for ever, so graphs take turns with slots that other launches leave alone.
+/// A graph's launches keep their slot for ever, so graphs share, in rotation, slots that other launches leave alone.
 const FIRST_FOR_GRAPHS: u8 = 1;
 const FIRST_FOR_LAUNCHES: u8 = 28;
 

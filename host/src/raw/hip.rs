@@ -82,7 +82,7 @@ with_functions!(function_table);
 pub(crate) fn linked() -> super::Library {
     macro_rules! linked_address {
         ($(#[$attribute:meta])* $table:ident required { $($name:ident $parameters:tt;)* } optional $optional:tt) => {
-            // Only addresses are taken: the crate's own declarations return enums, which ROCm 7 overflows.
+            // Only addresses are taken: `hip-runtime-sys` declares results as an enum that lacks ROCm 7's new codes.
             fn linked_address(symbol: &str) -> Option<ConstPointer> {
                 match symbol {
                     $(stringify!($name) => Some(hip_runtime_sys::$name as ConstPointer),)*

@@ -27,7 +27,7 @@ impl Stream {
     }
 
     /// As [`zeros`](Self::zeros), for a temporary. Dropping it never waits: its memory is kept for the next one of
-    /// about its size, until the stream is dropped or the device needs the room.
+    /// about its size, until the stream is dropped or the device needs the memory.
     #[doc(alias = "hipMallocAsync")]
     pub fn scratch<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
         // SAFETY: it is zeroed before it is returned.

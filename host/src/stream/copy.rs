@@ -3,9 +3,10 @@ use bytemuck::Pod;
 use super::Stream;
 use crate::arg::sealed::Place;
 use crate::arg::{Destination, Source};
+use crate::capturing::unless_capturing;
 use crate::driver::{self, Address, CopyKind, Driver, Extent, Rows, StreamHandle};
 use crate::memory::{Access, Claims, Mode, Region};
-use crate::{Device, Error, Result, graph, queue};
+use crate::{Device, Error, Result, queue};
 
 impl Stream {
     /// Copies between any two of: device buffers on any devices, pinned buffers, their views, and host slices.
@@ -115,7 +116,7 @@ impl Stream {
         queue.dismiss(&poison);
         queue::report(&poison)?;
         queue::report(&queue.take_failures(through, |panic| !panic.has_output)?)?;
-        queue.device.tidy_up()
+        queue.device.finish_drops()
     }
 }
 
@@ -139,7 +140,7 @@ impl Device {
             drained
         };
         // These calls would ruin any capture in the process.
-        let Some(copied) = graph::unless_capturing(copy) else {
+        let Some(copied) = unless_capturing(copy) else {
             return self.stream()?.copy_now(transfer);
         };
         copied?;

@@ -98,7 +98,8 @@ unsafe fn repeat(
                 result => return result,
             }
         }
-        // One element from runs of equal bytes, then doubled until all are done.
+        // The driver fills only with one byte, so the first element is built from runs of equal bytes. Copies then
+        // double the filled part until it is whole.
         let mut done = 0;
         for run in pattern.chunk_by(|a, b| a == b) {
             driver.fill_async(to.offset(done), run[0], run.len(), stream)?;

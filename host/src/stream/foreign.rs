@@ -59,7 +59,8 @@ impl<'a> ForeignWork<'a> {
             .try_for_each(|access| stream.device().check_runtime(&access.allocation.device))?;
         let _current = stream.device().enter()?;
         let _claims = Claims::all(&accesses);
-        // Once for the waits and once to take a number behind the work, which runs under none of this crate's locks.
+        // The caller's code must not run under this crate's locks, so two empty operations stand around it. The first
+        // waits for conflicting work, and the second is what later work waits for.
         stream.enqueue(&accesses, &mut |_| Ok(()))?;
         let outcome =
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| queue_work(stream.as_raw())));

@@ -2,15 +2,17 @@ mod allocate;
 mod copy;
 mod fill;
 mod foreign;
+mod recording;
 
 use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
 
 pub use foreign::ForeignWork;
+pub(crate) use recording::{Capture, Recording};
 
+use crate::capturing;
 use crate::driver::{self, Address, StreamFlags, StreamHandle};
-use crate::graph::{self, Capture};
 use crate::memory::Access;
 use crate::owned::Owned;
 use crate::queue::{Call, Queue};
@@ -52,10 +54,10 @@ impl Device {
         self.stream_with(StreamFlags::NON_BLOCKING)
     }
 
-    /// Creates a stream with these flags. With [`StreamFlags::DEFAULT`] it takes turns with the null stream.
+    /// Creates a stream with these flags. With [`StreamFlags::DEFAULT`] it and the null stream wait for each other.
     pub fn stream_with(&self, flags: StreamFlags) -> Result<Stream> {
         let _current = self.enter()?;
-        let owner = self.create_stream(flags)?;
+        let owner = Owned::stream(self, flags)?;
         // SAFETY: the stream is this device's, and owned.
         unsafe { Queue::new(self, *owner, Some(owner)) }.map(Stream::over)
     }
@@ -64,13 +66,6 @@ impl Device {
     pub fn null_stream(&self) -> Result<Stream> {
         // SAFETY: every device has a null stream, for ever.
         unsafe { Stream::from_raw(self, std::ptr::null_mut()) }
-    }
-
-    /// The device must be current.
-    pub(crate) fn create_stream(&self, flags: StreamFlags) -> Result<Owned<StreamHandle>> {
-        let handle = self.with_room(|| Ok(self.driver().create_stream(flags)?))?;
-        // SAFETY: the stream is new.
-        Ok(unsafe { Owned::new(self, handle) })
     }
 }
 
@@ -115,7 +110,7 @@ impl Stream {
     pub fn synchronize(&self) -> Result<()> {
         let queue = self.live_queue("a synchronisation")?;
         queue.report(queue.finish()?)?;
-        queue.device.tidy_up()
+        queue.device.finish_drops()
     }
 
     /// Whether all its work has finished, without waiting.
@@ -128,7 +123,7 @@ impl Stream {
         let through = queue.submitted();
         let is_idle = queue.is_idle()?;
         if is_idle {
-            queue.settle(through)?;
+            queue.retire(through)?;
             queue.report(through)?;
         }
         Ok(is_idle)
@@ -162,9 +157,11 @@ impl Stream {
         match self.role {
             Role::Capturing(_) => Err(Error::NotCapturable(operation)),
             // It would run at once, ahead of the recorded work, and be missing from the replays.
-            Role::Plain if graph::is_capturing_here(self.queue()) => Err(Error::NotCapturable(
-                "work on the outer stream; use the stream that `capture` passes to its closure",
-            )),
+            Role::Plain if capturing::is_capturing_here(self.queue().id) => {
+                Err(Error::NotCapturable(
+                    "work on the outer stream; use the stream that `capture` passes to its closure",
+                ))
+            }
             Role::Plain | Role::BesideCapture => Ok(self.queue()),
         }
     }

@@ -4,9 +4,10 @@ use std::fs;
 use std::sync::Mutex;
 
 use hsaco_loader::signature::{self, Signatures, Site, SiteKind, ValueType};
-use redwave::__private::{Launch, Parameter, ParameterKind as Kind, Signature, load};
+use redwave::__private::{Launch, Parameter, Signature, load};
 use redwave::arg::{DeviceWrite, Read, Read2d, Write, Write2d};
 use redwave::{Device, Grid, Module, Pod, Stream, Zeroable};
+use redwave_abi::ParameterKind as Kind;
 use redwave_harness::{Result, output_of, tool};
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -1,8 +1,9 @@
 use std::cell::Cell;
 use std::ffi::c_void;
 
-use redwave::__private::{Launch, Parameter, ParameterKind, Signature, load};
+use redwave::__private::{Launch, Parameter, Signature, load};
 use redwave::{Error, Grid, LaunchError, Module, Runtime, launch_on_devices};
+use redwave_abi::ParameterKind;
 use redwave_harness::{Result, Test, tests};
 
 use crate::kernels::{GREET, Kernels, compile, image_for};

@@ -79,7 +79,7 @@ impl Memory for CudaDriver {
             let detail = "memory cannot be both coherent and non-coherent".to_owned();
             return Err(self.failure("cuMemHostAlloc", code::INVALID_VALUE, Some(detail)));
         }
-        // HIP's pinned memory is always both.
+        // HIP's pinned memory is always portable and mapped, so CUDA's is made to match.
         let flags = (flags | PinnedFlags::PORTABLE | PinnedFlags::MAPPED).bits() & PINNED_FLAGS;
         let cuda = self.ready()?;
         let mut host = Address::NULL;

@@ -99,7 +99,7 @@ impl Switch for CudaDriver {
             return Ok(None);
         }
         call!(self.cuCtxSetCurrent(wanted))?;
-        // A thread that had no context keeps this one, and so switches no more.
+        // A thread that had no context keeps this one, which saves its later calls the switch.
         Ok((!current.is_null()).then(|| Previous(current.expose_provenance())))
     }
 
@@ -160,7 +160,7 @@ impl Devices for CudaDriver {
             max_threads_per_block: attribute(MAX_THREADS_PER_BLOCK)?,
             shared_memory_per_block: attribute(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize,
             can_map_host_memory: attribute(CAN_MAP_HOST_MEMORY)? != 0,
-            // Over PCIe they are atomic among one GPU's threads only, but nothing else uses a launch's `Atomics`.
+            // Over PCIe they are atomic only among one GPU's threads. That is enough, since a launch borrows its `Atomics` exclusively.
             has_system_atomics: true,
         })
     }

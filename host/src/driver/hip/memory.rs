@@ -29,7 +29,7 @@ impl Memory for HipDriver {
 
     fn allocate_pinned(&self, bytes: usize, flags: PinnedFlags) -> Result<Address> {
         let mut host = Address::NULL;
-        call!(self.hipHostMalloc(&mut host.0, bytes, flags.bits())).map(|()| host)
+        call!(self.hipHostMalloc(&mut host.0, bytes, named_bits(flags))).map(|()| host)
     }
 
     unsafe fn pinned_device_address(&self, host: Address) -> Result<Address> {

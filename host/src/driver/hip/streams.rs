@@ -8,7 +8,7 @@ use crate::raw::code;
 impl Streams for HipDriver {
     fn create_stream(&self, flags: StreamFlags) -> Result<StreamHandle> {
         let mut stream = StreamHandle::NULL;
-        call!(self.hipStreamCreateWithFlags(&mut stream.0, flags.bits())).map(|()| stream)
+        call!(self.hipStreamCreateWithFlags(&mut stream.0, named_bits(flags))).map(|()| stream)
     }
 
     unsafe fn destroy_stream(&self, stream: StreamHandle) -> Result<()> {
@@ -29,7 +29,7 @@ impl Streams for HipDriver {
 
     fn create_event(&self, flags: EventFlags) -> Result<EventHandle> {
         let mut event = EventHandle::NULL;
-        call!(self.hipEventCreateWithFlags(&mut event.0, flags.bits())).map(|()| event)
+        call!(self.hipEventCreateWithFlags(&mut event.0, named_bits(flags))).map(|()| event)
     }
 
     unsafe fn destroy_event(&self, event: EventHandle) -> Result<()> {
