@@ -10,7 +10,7 @@ pub struct Descriptor {
     pub entry: u64,
     /// Bytes of static shared memory per workgroup.
     pub group_segment_size: u32,
-    /// Bytes of scratch per thread.
+    /// Bytes of private memory per thread.
     pub private_segment_size: u32,
     /// Bytes of arguments, or 0 if not stated.
     pub kernarg_size: u32,

@@ -20,7 +20,7 @@ pub struct Kernel {
     pub kernarg_segment_align: u32,
     /// Bytes of static shared memory (LDS) per workgroup.
     pub group_segment_size: u32,
-    /// Bytes of scratch per thread.
+    /// Bytes of private memory per thread.
     pub private_segment_size: u32,
     /// Vector registers per thread. The count covers the accumulation registers too.
     pub vgpr_count: u32,
@@ -162,7 +162,7 @@ argument_kinds! {
     HiddenMultigridSyncArg = "hidden_multigrid_sync_arg",
     /// The bytes of launch-sized shared memory.
     HiddenDynamicLdsSize = "hidden_dynamic_lds_size",
-    /// The high half of the scratch aperture.
+    /// The high half of the private aperture.
     HiddenPrivateBase = "hidden_private_base",
     /// The high half of the shared memory aperture.
     HiddenSharedBase = "hidden_shared_base",

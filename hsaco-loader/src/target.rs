@@ -103,7 +103,8 @@ impl TargetId {
         })
     }
 
-    pub(crate) fn facts(&self) -> &'static Processor {
+    /// What the processor has.
+    pub fn facts(&self) -> &'static Processor {
         &PROCESSORS[self.row]
     }
 

@@ -5,7 +5,10 @@ use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
 
-use hsaco_loader::{Bundle, CodeObject, PTX_BUNDLE_ID, TargetId};
+use hsaco_loader::{
+    Bundle, CodeObject, Dpp, Generation, InstructionSet, MatrixUnit, PTX_BUNDLE_ID, TargetId,
+    WaitCounters,
+};
 use redwave_harness::{Context, Result, output_of, tests, tool};
 
 /// The last vector register, the last scalar register, bytes of shared memory and threads of each probe kernel.
@@ -65,6 +68,10 @@ fn compare(directory: &Path, target: &TargetId, flags: &[&str]) -> Result {
     let image = fs::read(directory.join("probes.hsaco"))?;
     let object = CodeObject::parse(&image).with_context(|| target.to_string())?;
     assert_eq!(object.target().processor(), target.processor());
+    if flags.is_empty() {
+        let wave_size = target.facts().isa.wave_size;
+        assert_eq!(object.kernels()[0].wavefront_size, wave_size, "{target}");
+    }
     let expected: Vec<u32> = assembly
         .lines()
         .filter_map(|line| line.strip_prefix("; Occupancy: ")?.parse().ok())
@@ -83,13 +90,15 @@ fn compare(directory: &Path, target: &TargetId, flags: &[&str]) -> Result {
     Ok(())
 }
 
+/// LLVM has retired gfx940 and gfx941.
+fn llvms_targets() -> impl Iterator<Item = TargetId> {
+    TargetId::all().filter(|target| !matches!(target.processor(), "gfx940" | "gfx941"))
+}
+
 fn every_processor_has_clangs_flags_and_occupancy() -> Result {
     let directory = tempfile::tempdir()?;
     fs::write(directory.path().join("probes.ll"), probe_source())?;
-    // LLVM has retired gfx940 and gfx941.
-    for target in
-        TargetId::all().filter(|target| !matches!(target.processor(), "gfx940" | "gfx941"))
-    {
+    for target in llvms_targets() {
         compare(directory.path(), &target, &[])?;
     }
     for (target, flag) in [
@@ -98,6 +107,43 @@ fn every_processor_has_clangs_flags_and_occupancy() -> Result {
         ("gfx1010", "-mwavefrontsize64"),
     ] {
         compare(directory.path(), &target.parse()?, &[flag])?;
+    }
+    Ok(())
+}
+
+/// An instruction for each column of the table, and whether the table says that it exists.
+#[rustfmt::skip]
+fn instructions(has: &InstructionSet) -> [(&'static str, bool); 9] {
+    // The assembler takes RDNA4's WMMA for gfx125x, but the compiler cannot select it there.
+    let assembles_wmma = has.generation == Generation::Gfx125;
+    [
+        ("v_mov_b32_dpp v0, v1 row_bcast:15", has.dpp == Dpp::AcrossRows),
+        ("v_permlanex16_b32 v0, v1, s0, s1", has.dpp == Dpp::WithinRows),
+        ("v_mfma_f32_16x16x16f16 a[0:3], v[0:1], v[2:3], a[0:3]", has.matrix_unit == MatrixUnit::Mfma),
+        ("v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[16:23], v[0:7]", has.matrix_unit == MatrixUnit::ReplicatedWmma),
+        ("v_wmma_f32_16x16x16_f16 v[0:7], v[8:11], v[12:15], v[0:7]", has.matrix_unit == MatrixUnit::Wmma || assembles_wmma),
+        ("s_waitcnt_vscnt null, 0", has.wait_counters == WaitCounters::SeparateStores),
+        ("s_wait_dscnt 0", has.wait_counters == WaitCounters::PerKind),
+        ("v_min_num_f32 v0, v1, v2", has.minimum_number),
+        ("v_mov_b16 v0.h, v1.l", has.half_registers),
+    ]
+}
+
+fn every_processor_has_the_instructions_of_its_row() -> Result {
+    let source = tempfile::NamedTempFile::new()?;
+    for target in llvms_targets() {
+        let instructions = instructions(target.facts().isa);
+        fs::write(&source, instructions.map(|(text, _)| text).join("\n"))?;
+        let output = tool("llvm-mc-22")?
+            .args(["--triple=amdgcn-amd-amdhsa", "--mattr=+real-true16"])
+            .arg(format!("--mcpu={target}"))
+            .arg(source.path())
+            .output()?;
+        let errors = String::from_utf8(output.stderr)?;
+        for (line, (text, exists)) in (1..).zip(instructions) {
+            let is_refused = errors.contains(&format!("{}:{line}:", source.path().display()));
+            assert_eq!(!is_refused, exists, "`{text}` on {target}:\n{errors}");
+        }
     }
     Ok(())
 }
@@ -131,6 +177,7 @@ fn the_bundler_reads_our_bundles() -> Result {
 fn main() -> ExitCode {
     redwave_harness::run(tests![
         every_processor_has_clangs_flags_and_occupancy,
+        every_processor_has_the_instructions_of_its_row,
         the_bundler_reads_our_bundles
     ])
 }

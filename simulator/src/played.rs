@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use hsaco_loader::Generation::{self, Cdna3, Cdna4, Rdna3, Rdna4};
+
 use crate::runtime::Code;
 use crate::settings::{self, SettingError};
 
@@ -72,21 +74,21 @@ impl Played {
         self.release >= (7, 0)
     }
 
-    pub(crate) fn has_images(self, processor: &str) -> bool {
-        self.images && !matches!(processor, "gfx942" | "gfx950")
+    pub(crate) fn has_images(self, generation: Generation) -> bool {
+        self.images && !matches!(generation, Cdna3 | Cdna4)
     }
 
     /// The code with which `hipMallocPitch` fails, if it does.
-    pub(crate) fn pitch_failure(self, processor: &str) -> Option<Code> {
+    pub(crate) fn pitch_failure(self, generation: Generation) -> Option<Code> {
         if self.release <= (6, 1) {
-            (!self.has_images(processor)).then_some(Code::InvalidValue)
+            (!self.has_images(generation)).then_some(Code::InvalidValue)
         } else {
             (!self.images).then_some(Code::OutOfMemory)
         }
     }
 
     /// Whether memory from `hipMallocAsync` loses what is stored in it, as it often does on Radeon cards.
-    pub(crate) fn pools_lose_data(self, processor: &str) -> bool {
-        self.release == (7, 2) && !processor.starts_with("gfx9")
+    pub(crate) fn pools_lose_data(self, generation: Generation) -> bool {
+        self.release == (7, 2) && matches!(generation, Rdna3 | Rdna4)
     }
 }

@@ -50,7 +50,7 @@ pub(crate) struct Settings {
 impl Settings {
     pub(crate) fn from_env() -> Result<Self, SettingError> {
         Played::from_env()?;
-        let processors = Processor::ALL.map(|processor| processor.name).join(", ");
+        let processors = Processor::NAMES.join(", ");
         let models = read(
             "REDWAVE_SIM_ARCH",
             &format!("one or more of {processors}, separated by commas"),

@@ -158,14 +158,8 @@ fn both_property_layouts_give_the_same_device() -> Result {
             && properties.can_map_host_memory
             && properties.multiprocessors > 0
     );
-    assert_eq!(
-        properties.wave_size,
-        if properties.arch.starts_with("gfx9") {
-            64
-        } else {
-            32
-        }
-    );
+    let target: hsaco_loader::TargetId = properties.arch.parse()?;
+    assert_eq!(properties.wave_size, target.facts().isa.wave_size as _);
     assert_eq!(
         (properties.max_threads_per_block, properties.total_memory),
         (1024, new.memory_info()?.total)

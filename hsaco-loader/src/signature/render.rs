@@ -153,16 +153,16 @@ impl<'a> Spec<'a> {
     }
 
     fn pad(&self, text: &str, default_align: char) -> String {
-        let room = self.width.saturating_sub(text.chars().count());
+        let padding = self.width.saturating_sub(text.chars().count());
         let before = match self.align.unwrap_or(default_align) {
             '<' => 0,
-            '^' => room / 2,
-            _ => room,
+            '^' => padding / 2,
+            _ => padding,
         };
         let fill = self.fill.unwrap_or(' ');
         repeat_n(fill, before)
             .chain(text.chars())
-            .chain(repeat_n(fill, room - before))
+            .chain(repeat_n(fill, padding - before))
             .collect()
     }
 }

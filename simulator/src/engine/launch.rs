@@ -1,5 +1,7 @@
 //! A launch, and what the hardware and the runtime set up for it.
 
+use hsaco_loader::Generation;
+
 use super::constants::Constants;
 use super::dispatch::Dispatch;
 use super::finding::{Fault, Finding, Site};
@@ -268,7 +270,7 @@ fn initial_scalars(
             Sgpr(next.0 - 1)
         }
     });
-    if kernel.processor.name == "gfx90a" && descriptor.rsrc2 & 1 == 1 {
+    if kernel.processor.generation == Generation::Cdna2 && descriptor.rsrc2 & 1 == 1 {
         // The wave's offset into private memory. Each wave has private memory of its own here.
         scalars[next] = 0;
     }

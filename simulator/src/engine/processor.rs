@@ -1,5 +1,7 @@
 //! The processors that can be simulated.
 
+use hsaco_loader::{Generation, TargetId};
+
 /// Processors that share an instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Family {
@@ -8,11 +10,12 @@ pub(crate) enum Family {
     Rdna4,
 }
 
-/// A processor that can be simulated.
+/// A processor that can be simulated. Its facts come from `hsaco-loader`'s table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Processor {
     pub(crate) name: &'static str,
     pub(crate) family: Family,
+    pub(crate) generation: Generation,
     /// What HIP reports. A kernel for RDNA may still ask for 64.
     pub(crate) wave_size: u32,
     /// The most shared memory that one workgroup can have.
@@ -20,34 +23,36 @@ pub(crate) struct Processor {
 }
 
 impl Processor {
-    pub(crate) const ALL: [Self; 11] = [
-        Self::new("gfx90a", Family::Cdna, 64, 64),
-        Self::new("gfx942", Family::Cdna, 64, 64),
-        Self::new("gfx950", Family::Cdna, 64, 160),
-        Self::new("gfx1100", Family::Rdna3, 32, 64),
-        Self::new("gfx1101", Family::Rdna3, 32, 64),
-        Self::new("gfx1102", Family::Rdna3, 32, 64),
-        Self::new("gfx1103", Family::Rdna3, 32, 64),
-        Self::new("gfx1150", Family::Rdna3, 32, 64),
-        Self::new("gfx1151", Family::Rdna3, 32, 64),
-        Self::new("gfx1200", Family::Rdna4, 32, 64),
-        Self::new("gfx1201", Family::Rdna4, 32, 64),
+    pub(crate) const NAMES: [&str; 11] = [
+        "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150",
+        "gfx1151", "gfx1200", "gfx1201",
     ];
-
-    const fn new(name: &'static str, family: Family, wave_size: u32, lds_kib: u32) -> Self {
-        Self {
-            name,
-            family,
-            wave_size,
-            lds_bytes: lds_kib << 10,
-        }
-    }
 
     /// Looks a processor up in any case, with or without features: `GFX942:xnack-`.
     pub(crate) fn named(name: &str) -> Option<Self> {
-        let name = name.split(':').next()?.trim();
-        Self::ALL
-            .into_iter()
-            .find(|processor| processor.name.eq_ignore_ascii_case(name))
+        let facts = name.parse::<TargetId>().ok()?.facts();
+        let family = match facts.isa.generation {
+            _ if !Self::NAMES.contains(&facts.name) => return None,
+            Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => Family::Cdna,
+            Generation::Rdna3 => Family::Rdna3,
+            Generation::Rdna4 => Family::Rdna4,
+            _ => return None,
+        };
+        Some(Self {
+            name: facts.name,
+            family,
+            generation: facts.isa.generation,
+            wave_size: facts.isa.wave_size,
+            lds_bytes: facts.lds_bytes(),
+        })
+    }
+
+    /// The processor that code was built for, or the first that its generic target stands for.
+    pub(crate) fn running(code: &TargetId) -> Option<Self> {
+        let runs_it = |name: &&str| {
+            let generic = hsaco_loader::Processor::named(name).and_then(|facts| facts.generic);
+            [Some(*name), generic].contains(&Some(code.processor()))
+        };
+        Self::named(Self::NAMES.into_iter().find(runs_it)?)
     }
 }

@@ -95,14 +95,9 @@ impl Program {
 
     /// `into` must be zeroed, [`Self::image_size`] bytes long, and not in use yet.
     pub(crate) fn load(object: &CodeObject, into: Arc<Allocation>) -> Result<Self, LoadError> {
-        let target = object.target().processor();
-        let processor = Processor::named(match target {
-            "gfx9-4-generic" => "gfx942",
-            "gfx11-generic" => "gfx1100",
-            "gfx12-generic" => "gfx1200",
-            name => name,
-        })
-        .ok_or_else(|| LoadError::Processor(target.into()))?;
+        let target = object.target();
+        let processor = Processor::running(target)
+            .ok_or_else(|| LoadError::Processor(target.processor().into()))?;
         let elf = Elf::parse(object.bytes())?;
         for segment in segments(&elf) {
             write(

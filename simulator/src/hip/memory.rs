@@ -56,11 +56,11 @@ pub(super) fn malloc_pitch(
     rows: u64,
 ) -> Result {
     pitch.require()?;
-    let processor = runtime.devices[thread::DEVICE.get()]
+    let generation = runtime.devices[thread::DEVICE.get()]
         .model
-        .target
-        .processor();
-    if let Some(code) = PLAYED.pitch_failure(processor) {
+        .processor
+        .generation;
+    if let Some(code) = PLAYED.pitch_failure(generation) {
         return Err(code.because("this runtime needs image support for pitched memory"));
     }
     let padded = width
@@ -114,7 +114,7 @@ pub(super) fn malloc_async(
         let device = runtime.stream(stream).device;
         let allocation = runtime.allocate(device, len, Kind::Device)?;
         runtime.heap.hand_over(&allocation, None);
-        if PLAYED.pools_lose_data(runtime.devices[device].model.target.processor()) {
+        if PLAYED.pools_lose_data(runtime.devices[device].model.processor.generation) {
             runtime.heap.lossy.push(allocation.label());
         }
         // The allocation may have waited, and the stream been destroyed meanwhile.

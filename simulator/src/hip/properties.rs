@@ -43,7 +43,7 @@ fn properties(runtime: &Locked, ordinal: i32) -> Result<Vec<Property>> {
     let (major, minor) = digits[..digits.len() - 1].split_at(digits.len() - 2);
     let [major, minor] = [major, minor].map(|number| number.parse().unwrap_or(0));
     let ecc = model.target.sramecc() == Some(true);
-    let images = PLAYED.has_images(model.target.processor());
+    let images = PLAYED.has_images(model.processor.generation);
     let uuid = format!("redwave-sim-{device:04}");
 
     macro_rules! table {

@@ -3,6 +3,11 @@
 use std::ffi::CString;
 use std::ptr::null;
 
+use hsaco_loader::{
+    Generation::{Cdna2, Cdna3, Cdna4},
+    Processor,
+};
+
 use crate::support::*;
 
 const SOURCE: &str = include_str!("sanitizer.hip");
@@ -80,7 +85,8 @@ pub(crate) fn tests() -> Vec<Test> {
             move || {
                 let module = load(&compile("sanitizer.hip", processor)?);
                 faults_and_twins(module, shuffled);
-                if processor.starts_with("gfx9") {
+                let generation = Processor::named(processor).unwrap().isa.generation;
+                if matches!(generation, Cdna2 | Cdna3 | Cdna4) {
                     loads_into_shared_memory(module);
                 }
                 kernels_on_two_streams(module);

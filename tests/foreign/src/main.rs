@@ -14,6 +14,7 @@ mod reference;
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
+use hsaco_loader::{Generation, InstructionSet, TargetId};
 use redwave_harness::{Result, Test, ensure};
 use reference::Reference;
 
@@ -32,39 +33,42 @@ const FILES: [&str; 9] = [
 const WAVE64: &str = "-mwavefrontsize64";
 const FLUSH: &str = "-fgpu-flush-denormals-to-zero";
 
-/// Further builds, at the last optimisation level: a name, the start of the processors' names,
+type Applies = fn(&InstructionSet) -> bool;
+const ANY: Applies = |_| true;
+
+/// Further builds, at the last optimisation level: a name, the processors that it is for,
 /// flags, and the files that they matter to.
-const VARIANTS: [(&str, &str, &[&str], &[&str]); 8] = [
+const VARIANTS: [(&str, Applies, &[&str], &[&str]); 8] = [
     (
         "true16",
-        "gfx12",
+        |isa| isa.generation == Generation::Rdna4,
         &["-Xclang -target-feature -Xclang +real-true16"],
         &["memory", "modes"],
     ),
     (
         "wave64",
-        "gfx1",
+        |isa| isa.wave_size == 32,
         &[WAVE64],
         &["algorithms", "atomics", "calls", "memory", "waves"],
     ),
-    ("v4", "gfx", &["-mcode-object-version=4"], &["launches"]),
-    ("v5", "gfx", &["-mcode-object-version=5"], &["launches"]),
+    ("v4", ANY, &["-mcode-object-version=4"], &["launches"]),
+    ("v5", ANY, &["-mcode-object-version=5"], &["launches"]),
     (
         "preloaded_arguments",
-        "gfx9",
+        |isa| isa.wave_size == 64,
         &["-mllvm -amdgpu-kernarg-preload-count=16"],
         &["launches"],
     ),
-    ("flushed", "gfx", &[FLUSH], &["modes"]),
+    ("flushed", ANY, &[FLUSH], &["modes"]),
     (
         "fast_math",
-        "gfx",
+        ANY,
         &[FLUSH, "-ffast-math -ffp-contract=fast -mno-amdgpu-ieee"],
         &["modes"],
     ),
     (
         "native_atomics",
-        "gfx",
+        ANY,
         &["-munsafe-fp-atomics -mllvm -amdgpu-atomic-optimizer-strategy=DPP"],
         &["atomics"],
     ),
@@ -90,10 +94,10 @@ fn main() -> ExitCode {
     for processor in list("REDWAVE_FOREIGN_ARCH", "gfx1100,gfx1201,gfx942") {
         let plain = levels
             .iter()
-            .map(|level| (level, ("default", "gfx", &[][..], &FILES[..])));
+            .map(|level| (level, ("default", ANY, &[][..], &FILES[..])));
         let variants = VARIANTS
             .into_iter()
-            .filter(|(_, prefix, ..)| processor.starts_with(prefix));
+            .filter(|(_, applies, ..)| applies(isa(&processor)));
         for (level, (variant, _, flags, files)) in
             plain.chain(variants.map(|variant| (&levels[levels.len() - 1], variant)))
         {
@@ -122,12 +126,17 @@ fn main() -> ExitCode {
     redwave_harness::run(tests)
 }
 
+fn isa(processor: &str) -> &'static InstructionSet {
+    let target: TargetId = processor.parse().expect("REDWAVE_FOREIGN_ARCH");
+    target.facts().isa
+}
+
 impl Build {
     fn wave_size(&self) -> u32 {
-        if self.processor.starts_with("gfx9") || self.flags.contains(&WAVE64) {
+        if self.flags.contains(&WAVE64) {
             64
         } else {
-            32
+            isa(&self.processor).wave_size
         }
     }
 

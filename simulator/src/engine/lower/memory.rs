@@ -1,5 +1,7 @@
 //! Global, flat, scratch and buffer instructions, and their cache bits.
 
+use hsaco_loader::Generation;
+
 use super::syntax::{Operand, Syntax};
 use super::{ADDRESS, Lowered, Lowering, WORD, operation, scalar_source, unknown};
 use crate::engine::isa::{
@@ -116,7 +118,9 @@ impl Lowering {
             .strip_suffix("_x2")
             .map_or((name, 32), |name| (name, 64));
         match name {
-            "add_f32" if self.processor.name == "gfx90a" => "add_flushing_f32".into(),
+            "add_f32" if self.processor.generation == Generation::Cdna2 => {
+                "add_flushing_f32".into()
+            }
             "swap" | "cmpswap" | "and" | "or" | "xor" => format!("{name}_b{bits}"),
             "add" | "sub" | "inc" | "dec" => format!("{name}_u{bits}"),
             "smin" | "smax" => format!("{}_i{bits}", &name[1..]),
@@ -129,7 +133,7 @@ impl Lowering {
         let scope = match name {
             "gl0_inv" => Scope::Workgroup,
             "gl1_inv" | "wbinvl1" | "wbinvl1_vol" => Scope::Device,
-            "invl2" | "wbl2" if self.processor.name == "gfx90a" => Scope::System,
+            "invl2" | "wbl2" if self.processor.generation == Generation::Cdna2 => Scope::System,
             "inv" | "wb" | "wbinv" | "wbl2" => self.cache_bits(Direction::Read, syntax)?.0,
             _ => return unknown(syntax),
         };
@@ -161,7 +165,7 @@ impl Lowering {
         for hint in ["slc", "dlc", "nt"] {
             syntax.flag(hint);
         }
-        if self.is_cdna() && self.processor.name != "gfx90a" {
+        if self.is_cdna() && self.processor.generation != Generation::Cdna2 {
             let (low, high) = (syntax.flag("sc0"), syntax.flag("sc1"));
             let level = if atomic {
                 2 + usize::from(high)

@@ -1,5 +1,7 @@
 //! Vector arithmetic: operands, halves, SDWA and output modifiers.
 
+use hsaco_loader::Generation;
+
 use super::syntax::{Operand, Syntax, Term};
 use super::{Lowered, Lowering, operation, scalar_result, uniform};
 use crate::engine::cpu::VectorUnits;
@@ -152,7 +154,8 @@ impl Lowering {
 
     fn float8(&self, name: &str, syntax: &mut Syntax) -> Lowered<VectorAlu> {
         let fnuz = format!("{name} fnuz");
-        let is_fnuz = self.processor.name == "gfx942" && Operation::named(&fnuz).is_some();
+        let is_fnuz =
+            self.processor.generation == Generation::Cdna3 && Operation::named(&fnuz).is_some();
         let mut alu = self.vector_alu(if is_fnuz { &fnuz } else { name }, syntax)?;
         if let Some(byte) = syntax.number("byte_sel")? {
             alu.sources[0].select = Select::Unsigned(Field {

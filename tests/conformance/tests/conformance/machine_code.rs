@@ -1,6 +1,6 @@
 //! What the code objects hold, for every AMD processor in the bundle.
 
-use hsaco_loader::{Bundle, CodeObject, Kernel};
+use hsaco_loader::{Bundle, CodeObject, Generation, Kernel, Processor};
 use redwave_conformance::Kernels;
 use redwave_harness::{Context, Result, Skip, ensure};
 use redwave_llvm::Llvm;
@@ -111,8 +111,11 @@ fn only_device_scope_adds_floats_natively() -> Result {
     let uses =
         |code: &[String]| ["atomic_add_f32", "atomic_cmpswap"].map(|word| count(code, &[word]) > 0);
     inspect("add_on_device", |processor, _, code| {
-        let has_instruction =
-            !processor.starts_with("gfx10") && !["gfx900", "gfx906"].contains(&processor);
+        let generation = Processor::named(processor).unwrap().isa.generation;
+        let has_instruction = !matches!(
+            generation,
+            Generation::Gcn | Generation::Rdna1 | Generation::Rdna2
+        );
         uses(code) == [has_instruction, !has_instruction]
     })?;
     inspect("add_on_system", |_, _, code| uses(code) == [false, true])
