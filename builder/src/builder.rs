@@ -15,10 +15,9 @@ use redwave_llvm::{Llvm, catch_fatal};
 use crate::{
     Error, Result, Target, Toolchain,
     cargo::{self, Compiled},
+    compiler::{Settings, Trial, faults::Fault, finish, prepare},
     files,
-    finish::finish,
     inputs::Inputs,
-    prepare::prepare,
     script::Script,
     target::Architecture,
 };
@@ -39,7 +38,7 @@ pub struct Builder {
     work: Option<PathBuf>,
     progress: Option<fn(&str)>,
     pub(crate) features: Option<Vec<String>>,
-    pub(crate) line_tables: bool,
+    settings: Settings,
     /// Set if the build is a build script's.
     pub(crate) script: Option<Script>,
 }
@@ -66,7 +65,7 @@ impl Builder {
             work: None,
             progress: None,
             features: None,
-            line_tables: false,
+            settings: Settings::default(),
             script: None,
         }
     }
@@ -85,7 +84,18 @@ impl Builder {
 
     /// Adds line tables to the code objects, so that the simulator's findings name source lines.
     pub fn line_tables(mut self, wanted: bool) -> Self {
-        self.line_tables = wanted;
+        self.settings.line_tables = wanted;
+        self
+    }
+
+    /// For the test of the table of LLVM's faults: builds one kernel alone, perhaps without one
+    /// fault's remedy. Nothing else can leave a remedy out: no variable, flag, feature or build script.
+    #[doc(hidden)]
+    pub fn trial(mut self, kernel: &str, without: Option<&Fault>) -> Self {
+        self.settings.trial = Some(Trial {
+            kernel: kernel.to_owned(),
+            without: without.map(|fault| fault.name),
+        });
         self
     }
 
@@ -144,7 +154,7 @@ impl Builder {
                 directory,
                 architecture,
                 compiled.as_ref().ok(),
-                self.line_tables,
+                &self.settings,
             )?;
             let mut compiled = compiled?;
             inputs.append(&mut compiled.inputs);
@@ -192,9 +202,9 @@ impl Builder {
         images: &[&(Target, PathBuf)],
     ) -> Result<()> {
         let llvm = Llvm::of_sysroot(toolchain.sysroot())?;
-        let (architecture, line_tables) = (images[0].0.architecture(), self.line_tables);
+        let (architecture, settings) = (images[0].0.architecture(), self.settings.clone());
         let prepared = Arc::new(catch_fatal(move || {
-            prepare(llvm, &compiled, architecture, line_tables)
+            prepare(llvm, &compiled, architecture, settings)
         })??);
         if prepared.kernels.is_empty() {
             return Err(Error::NoKernels(self.directory.clone()));
@@ -241,14 +251,14 @@ fn remove_stale(
     directory: &Path,
     architecture: Architecture,
     compiled: Option<&Compiled>,
-    line_tables: bool,
+    settings: &Settings,
 ) -> Result<()> {
     let mut hasher = DefaultHasher::new();
     let program = env::current_exe()
         .and_then(fs::metadata)
         .and_then(|program| program.modified());
     let modules = compiled.map(|compiled| &compiled.modules);
-    (program.ok(), modules, line_tables).hash(&mut hasher);
+    (program.ok(), modules, settings).hash(&mut hasher);
     let (stamp, path) = (
         hasher.finish().to_string(),
         directory.join(format!(".{}-stamp", architecture.extension())),

@@ -87,6 +87,17 @@ pub enum Error {
         /// What it does, and in which function.
         reason: String,
     },
+    /// A private function of `core`, for which `redwave-device` has a stand-in, is not as expected.
+    #[error(
+        "`{item}` {problem}, but Redwave relies on it: is the source of `core` that of Rust {RUST_VERSION}? If not, reinstall rust-src and remove target/redwave"
+    )]
+    #[non_exhaustive]
+    CoreItem {
+        /// Its path.
+        item: String,
+        /// What is wrong with it.
+        problem: &'static str,
+    },
     /// The kernels could not be compiled for one target.
     #[error("for {target}: {cause}")]
     #[non_exhaustive]

@@ -33,27 +33,25 @@ pub use outer::*;
 mod outer {
     pub(crate) mod builder;
     pub(crate) mod cargo;
+    pub(crate) mod compiler;
     pub(crate) mod config;
-    pub(crate) mod convergence;
     pub(crate) mod dependent;
     pub(crate) mod embed;
     pub(crate) mod error;
     pub(crate) mod files;
-    pub(crate) mod finish;
-    pub(crate) mod flow;
     pub(crate) mod inputs;
     pub(crate) mod lockfile;
-    pub(crate) mod prepare;
     pub(crate) mod profile;
     pub(crate) mod project;
     pub(crate) mod script;
     pub mod setup;
-    pub(crate) mod symbols;
     pub(crate) mod sysroot;
     pub(crate) mod target;
     pub(crate) mod toolchain;
 
     pub use builder::{Artifacts, Builder};
+    #[doc(hidden)]
+    pub use compiler::faults::{FAULTS, Fault, Reproducer, Symptom, Upstream};
     #[doc(hidden)]
     pub use config::{Config, Variable};
     pub use embed::{embed, embed_for};

@@ -2,7 +2,7 @@
 
 use std::{fmt, fs, path::Path, str::FromStr};
 
-use hsaco_loader::{PTX_BUNDLE_ID, TargetId};
+use hsaco_loader::{InstructionSet, PTX_BUNDLE_ID, TargetId};
 
 use crate::{Error, Result};
 
@@ -61,6 +61,14 @@ impl Target {
         match self {
             Self::Amd(id) => id.processor(),
             Self::Ptx => PTX_PROCESSOR,
+        }
+    }
+
+    /// What an AMD processor has.
+    pub(crate) fn isa(&self) -> Option<&'static InstructionSet> {
+        match self {
+            Self::Amd(id) => Some(id.facts().isa),
+            Self::Ptx => None,
         }
     }
 

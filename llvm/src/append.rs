@@ -1,10 +1,8 @@
-//! Filling a block with instructions.
+//! Filling a basic block with instructions.
 
-use std::ffi::c_int;
+use crate::{BasicBlock, Function, Instruction, IntPredicate, Value, ffi::Ref};
 
-use crate::{Block, Function, Instruction, Value, ffi::Ref};
-
-impl<'m> Block<'m> {
+impl<'m> BasicBlock<'m> {
     /// Appends a copy of `instruction`, with the same operands.
     pub fn append_copy(self, instruction: Instruction<'m>) -> Instruction<'m> {
         let module = self.0.module;
@@ -86,13 +84,12 @@ impl<'m> Block<'m> {
 
     /// Appends a test of whether two integers of one type are equal.
     pub fn append_equals(self, left: Value<'m>, right: Value<'m>) -> Value<'m> {
-        const EQUAL: c_int = 32;
         assert_eq!(left.type_of(), right.type_of(), "operands of two types");
         let module = self.0.module;
         let [left, right] = [left, right].map(|value| value.raw_in(module));
         // SAFETY: the operands are of this module and of one type.
         self.append(|builder| unsafe {
-            (module.api.LLVMBuildICmp)(builder, EQUAL, left, right, c"".as_ptr())
+            (module.api.LLVMBuildICmp)(builder, IntPredicate::Eq, left, right, c"".as_ptr())
         })
         .0
     }

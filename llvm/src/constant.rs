@@ -1,11 +1,6 @@
 //! Reading and making constants.
 
-use std::ffi::c_int;
-
-use crate::{Module, Value, ffi::bytes};
-
-const GET_ELEMENT_POINTER: c_int = 29;
-const ADDRESS_SPACE_CAST: c_int = 60;
+use crate::{Module, Opcode, Value, ffi::bytes};
 
 impl Module {
     /// An `i32` constant.
@@ -70,9 +65,9 @@ impl Value<'_> {
         }
         // SAFETY: it is a constant expression.
         let (opcode, operands) = unsafe { ((api.LLVMGetConstOpcode)(self.raw), self.operands()) };
-        match (opcode, operands.as_slice()) {
-            (ADDRESS_SPACE_CAST, [pointer]) => pointer.pointee_bytes(),
-            (GET_ELEMENT_POINTER, [pointer, index]) => {
+        match (Opcode::from_raw(opcode)?, operands.as_slice()) {
+            (Opcode::AddrSpaceCast, [pointer]) => pointer.pointee_bytes(),
+            (Opcode::GetElementPtr, [pointer, index]) => {
                 // SAFETY: it is a `getelementptr`.
                 let stride = self.size_of(unsafe { (api.LLVMGetGEPSourceElementType)(self.raw) });
                 let offset = usize::try_from(index.as_integer()?)

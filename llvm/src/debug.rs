@@ -57,7 +57,7 @@ impl Module {
     unsafe fn outermost_name(&self, scope: Ref) -> String {
         let api = self.api;
         let operand = |node: Ref, index: usize| {
-            // SAFETY: it is a metadata node, and the vector has room for all of its operands.
+            // SAFETY: it is a metadata node, and the vector is as long as its list of operands.
             unsafe {
                 let count = (api.LLVMGetMDNodeNumOperands)(node) as usize;
                 let mut operands = vec![ptr::null_mut(); count];

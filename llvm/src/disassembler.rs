@@ -2,6 +2,8 @@
 
 use std::{ffi::CStr, ptr};
 
+use hsaco_loader::Processor;
+
 use crate::{
     Error, Llvm, catch_fatal,
     ffi::{Ref, c_string},
@@ -34,8 +36,10 @@ impl Llvm {
         processor: &str,
         wave_size: u32,
     ) -> Result<Disassembler, Error> {
-        // Without this, RDNA4's `v0.h` would be read as `v128`.
-        let halves = if processor.starts_with("gfx12") {
+        let unknown = || Error::UnknownTarget(processor.to_owned());
+        let isa = Processor::named(processor).ok_or_else(unknown)?.isa;
+        // Without this, `v0.h` would be read as `v128`.
+        let halves = if isa.half_registers {
             ",+real-true16"
         } else {
             ""
@@ -64,10 +68,7 @@ impl Llvm {
                 context,
             })
         });
-        created
-            .ok()
-            .flatten()
-            .ok_or_else(|| Error::UnknownTarget(processor.to_owned()))
+        created.ok().flatten().ok_or_else(unknown)
     }
 }
 

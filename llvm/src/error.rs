@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use crate::MissingToolchain;
 
 /// What can go wrong inside LLVM, or in finding it.
@@ -10,6 +12,21 @@ pub enum Error {
     /// The library, or one of its functions, did not load.
     #[error("cannot load LLVM: {0}")]
     Load(#[from] libloading::Error),
+    /// The library is another release of LLVM.
+    #[error("{} is LLVM {found}, but Redwave needs LLVM {}", path.display(), crate::version::REQUIRED)]
+    #[non_exhaustive]
+    Version {
+        /// The library.
+        path: PathBuf,
+        /// Its version.
+        found: String,
+    },
+    /// LLVM has no such command-line option, or the option does not take this value.
+    #[error("LLVM does not accept the option `{0}`")]
+    OptionRefused(String),
+    /// The process is already using LLVM with other options.
+    #[error("LLVM's options cannot change once it is in use")]
+    OptionsFrozen,
     /// LLVM has no such target or processor.
     #[error("LLVM does not know `{0}`")]
     UnknownTarget(String),

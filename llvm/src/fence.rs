@@ -1,13 +1,13 @@
 //! Fences, and assembly that orders memory as one does.
 
-use crate::Instruction;
+use crate::{Instruction, Opcode, enums::AssemblyDialect};
 
 impl Instruction<'_> {
     /// Whether it is a `fence` with this `syncscope`. The system's scope has the empty name.
     pub fn is_fence_of(self, scope: &str) -> bool {
         let (api, context) = (self.0.api(), self.0.module.context);
         // SAFETY: it is a fence, and the length is the name's.
-        self.0.is(api.LLVMIsAFenceInst)
+        self.opcode() == Opcode::Fence
             && unsafe {
                 (api.LLVMGetAtomicSyncScopeID)(self.0.raw)
                     == (api.LLVMGetSyncScopeID)(context, scope.as_ptr(), scope.len())
@@ -31,7 +31,7 @@ impl Instruction<'_> {
                 CONSTRAINTS.len(),
                 1,
                 0,
-                0,
+                AssemblyDialect::Att,
                 0,
             );
             (api.LLVMPositionBuilderBefore)(module.builder, self.0.raw);

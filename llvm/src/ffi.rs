@@ -4,6 +4,11 @@ use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
 
 use libloading::Library;
 
+use crate::enums::{
+    AssemblyDialect, CodeModel, Emit, IntPredicate, Linkage, OptimisationLevel, RelocationMode,
+    VerifierAction, Visibility,
+};
+
 /// Any of the C API's `LLVM…Ref` handles.
 pub(crate) type Ref = *mut c_void;
 type Bool = c_int;
@@ -40,7 +45,6 @@ api! {
     fn LLVMInitializeNVPTXTargetMC();
     fn LLVMInitializeNVPTXAsmPrinter();
     fn LLVMInstallFatalErrorHandler(extern "C" fn(Text));
-    fn LLVMParseCommandLineOptions(c_int, *const Text, Text);
     fn LLVMDisposeMessage(Message);
     fn LLVMGetErrorMessage(Ref) -> Message;
     fn LLVMDisposeErrorMessage(Message);
@@ -50,9 +54,9 @@ api! {
     fn LLVMDisasmDispose(Ref);
 
     fn LLVMGetTargetFromTriple(Text, *mut Ref, *mut Message) -> Bool;
-    fn LLVMCreateTargetMachine(Ref, Text, Text, Text, c_int, c_int, c_int) -> Ref;
+    fn LLVMCreateTargetMachine(Ref, Text, Text, Text, OptimisationLevel, RelocationMode, CodeModel) -> Ref;
     fn LLVMDisposeTargetMachine(Ref);
-    fn LLVMTargetMachineEmitToMemoryBuffer(Ref, Ref, c_int, *mut Message, *mut Ref) -> Bool;
+    fn LLVMTargetMachineEmitToMemoryBuffer(Ref, Ref, Emit, *mut Message, *mut Ref) -> Bool;
     fn LLVMCreatePassBuilderOptions() -> Ref;
     fn LLVMDisposePassBuilderOptions(Ref);
     fn LLVMPassBuilderOptionsSetLoopVectorization(Ref, Bool);
@@ -74,7 +78,7 @@ api! {
     fn LLVMModuleCreateWithNameInContext(Text, Ref) -> Ref;
     fn LLVMParseIRInContext(Ref, Ref, *mut Ref, *mut Message) -> Bool;
     fn LLVMLinkModules2(Ref, Ref) -> Bool;
-    fn LLVMVerifyModule(Ref, c_int, *mut Message) -> Bool;
+    fn LLVMVerifyModule(Ref, VerifierAction, *mut Message) -> Bool;
     fn LLVMWriteBitcodeToMemoryBuffer(Ref) -> Ref;
     fn LLVMPrintModuleToString(Ref) -> Message;
     fn LLVMGetDataLayoutStr(Ref) -> Text;
@@ -126,17 +130,15 @@ api! {
     fn LLVMGetAggregateElement(Ref, c_uint) -> Ref;
     fn LLVMGetConstOpcode(Ref) -> c_int;
     fn LLVMGetGEPSourceElementType(Ref) -> Ref;
-    fn LLVMIsAGetElementPtrInst(Ref) -> Ref;
     fn LLVMGetNUW(Ref) -> Bool;
-    fn LLVMIsAFenceInst(Ref) -> Ref;
     fn LLVMGetAtomicSyncScopeID(Ref) -> c_uint;
     fn LLVMGetSyncScopeID(Ref, *const u8, usize) -> c_uint;
     fn LLVMGetRawDataValues(Ref, *mut usize) -> *const u8;
 
     fn LLVMIsDeclaration(Ref) -> Bool;
     fn LLVMGetLinkage(Ref) -> c_int;
-    fn LLVMSetLinkage(Ref, c_int);
-    fn LLVMSetVisibility(Ref, c_int);
+    fn LLVMSetLinkage(Ref, Linkage);
+    fn LLVMSetVisibility(Ref, Visibility);
     fn LLVMSetComdat(Ref, Ref);
     fn LLVMGetInitializer(Ref) -> Ref;
     fn LLVMIsGlobalConstant(Ref) -> Bool;
@@ -187,7 +189,7 @@ api! {
     fn LLVMGetMDKindIDInContext(Ref, *const u8, c_uint) -> c_uint;
     fn LLVMSetMetadata(Ref, c_uint, Ref);
     fn LLVMFunctionType(Ref, *const Ref, c_uint, Bool) -> Ref;
-    fn LLVMGetInlineAsm(Ref, *const u8, usize, *const u8, usize, Bool, Bool, c_int, Bool) -> Ref;
+    fn LLVMGetInlineAsm(Ref, *const u8, usize, *const u8, usize, Bool, Bool, AssemblyDialect, Bool) -> Ref;
     fn LLVMIsNull(Ref) -> Bool;
     fn LLVMConstNull(Ref) -> Ref;
     fn LLVMLookupIntrinsicID(*const u8, usize) -> c_uint;
@@ -220,7 +222,7 @@ api! {
     fn LLVMBuildAlloca(Ref, Ref, Text) -> Ref;
     fn LLVMBuildLoad2(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildStore(Ref, Ref, Ref) -> Ref;
-    fn LLVMBuildICmp(Ref, c_int, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildICmp(Ref, IntPredicate, Ref, Ref, Text) -> Ref;
     fn LLVMBuildSwitch(Ref, Ref, Ref, c_uint) -> Ref;
     fn LLVMAddCase(Ref, Ref, Ref);
     fn LLVMBuildUnreachable(Ref) -> Ref;

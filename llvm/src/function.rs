@@ -1,4 +1,4 @@
-//! Functions and their blocks.
+//! Functions and their basic blocks.
 
 use std::ffi::c_uint;
 
@@ -14,7 +14,7 @@ pub struct Function<'m>(pub(crate) Value<'m>);
 
 /// A basic block. In the C API a block's handle is also its handle as a value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Block<'m>(pub(crate) Value<'m>);
+pub struct BasicBlock<'m>(pub(crate) Value<'m>);
 
 impl<'m> Function<'m> {
     /// Its symbol.
@@ -81,7 +81,7 @@ impl<'m> Function<'m> {
     }
 
     /// Its blocks, the entry first.
-    pub fn blocks(self) -> Vec<Block<'m>> {
+    pub fn blocks(self) -> Vec<BasicBlock<'m>> {
         let Value { module, raw } = self.0;
         // SAFETY: it is a function, and its blocks are live.
         let blocks = unsafe {
@@ -89,12 +89,12 @@ impl<'m> Function<'m> {
                 (module.api.LLVMGetNextBasicBlock)(block)
             })
         };
-        blocks.map(|block| Block::new(self.0, block)).collect()
+        blocks.map(|block| BasicBlock::new(self.0, block)).collect()
     }
 
     /// Its instructions, block by block.
     pub fn instructions(self) -> impl Iterator<Item = Instruction<'m>> {
-        self.blocks().into_iter().flat_map(Block::instructions)
+        self.blocks().into_iter().flat_map(BasicBlock::instructions)
     }
 
     /// The calls in its body.
@@ -103,10 +103,10 @@ impl<'m> Function<'m> {
     }
 
     /// Adds an empty block at its end.
-    pub fn append_block(self) -> Block<'m> {
+    pub fn append_block(self) -> BasicBlock<'m> {
         let Value { module, raw } = self.0;
         // SAFETY: it is a function of this context.
-        Block::new(self.0, unsafe {
+        BasicBlock::new(self.0, unsafe {
             (module.api.LLVMAppendBasicBlockInContext)(module.context, raw, c"".as_ptr())
         })
     }
@@ -128,7 +128,7 @@ impl<'m> Function<'m> {
     }
 }
 
-impl<'m> Block<'m> {
+impl<'m> BasicBlock<'m> {
     /// Wraps a block of the module that `sibling` is in.
     pub(crate) fn new(sibling: Value<'m>, raw: Ref) -> Self {
         // SAFETY: the callers pass a live block.
@@ -157,6 +157,11 @@ impl<'m> Block<'m> {
         all.filter(|raw| !discarded.contains(raw))
             .map(|raw| Instruction(module.value(raw)))
             .collect()
+    }
+
+    /// The calls among its instructions.
+    pub fn calls(self) -> impl Iterator<Item = Call<'m>> {
+        (self.instructions().into_iter()).filter_map(Instruction::as_call)
     }
 
     /// Its last instruction, once that is a terminator.

@@ -1,9 +1,10 @@
 //! Instructions and calls.
 
-use std::ffi::c_uint;
+use std::ffi::{c_int, c_uint};
 
 use crate::{
-    Attribute, Block, Function, Value,
+    Attribute, BasicBlock, FloatPredicate, Function, IntPredicate, Opcode, Value,
+    enums::AtomicOrdering,
     ffi::{Ref, bytes},
     value::FUNCTION_INDEX,
 };
@@ -16,64 +17,47 @@ pub struct Instruction<'m>(pub(crate) Value<'m>);
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Call<'m>(Instruction<'m>);
 
-/// The kinds of instruction that Redwave tells apart.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Opcode {
-    /// `ret`.
-    Return,
-    /// `br`.
-    Branch,
-    /// `unreachable`.
-    Unreachable,
-    /// `phi`.
-    Phi,
-    /// `call`.
-    Call,
-    /// `load`.
-    Load,
-    /// `alloca`.
-    Allocate,
-    /// `frem`.
-    FloatRemainder,
-    /// Other arithmetic, casts and comparisons: the result depends on its operands alone.
-    Pure,
-    /// Anything else.
-    Other,
-}
-
 impl<'m> Instruction<'m> {
     /// Its result.
     pub fn value(self) -> Value<'m> {
         self.0
     }
 
-    /// Its kind.
+    /// What it does.
     pub fn opcode(self) -> Opcode {
         // SAFETY: it is an instruction.
-        match unsafe { (self.0.api().LLVMGetInstructionOpcode)(self.0.raw) } {
-            1 => Opcode::Return,
-            2 => Opcode::Branch,
-            7 => Opcode::Unreachable,
-            19 => Opcode::FloatRemainder,
-            26 => Opcode::Allocate,
-            27 => Opcode::Load,
-            44 => Opcode::Phi,
-            45 => Opcode::Call,
-            8..=25 | 29..=43 | 46 | 50..=54 | 60 | 66 | 68 => Opcode::Pure,
-            _ => Opcode::Other,
-        }
+        let number = unsafe { (self.0.api().LLVMGetInstructionOpcode)(self.0.raw) };
+        Opcode::from_raw(number).expect("the library's version was checked")
     }
 
-    /// The predicate of an `icmp`, as IR spells it.
-    pub fn integer_predicate(self) -> Option<&'static str> {
-        const FIRST: usize = 32;
-        const PREDICATES: [&str; 10] = [
-            "eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle",
-        ];
-        // SAFETY: it is an instruction, and the function gives 0 for any but a comparison.
-        let number = unsafe { (self.0.api().LLVMGetICmpPredicate)(self.0.raw) } as usize;
-        PREDICATES.get(number.checked_sub(FIRST)?).copied()
+    /// The predicate of an `icmp`.
+    pub fn int_predicate(self) -> Option<IntPredicate> {
+        (self.opcode() == Opcode::ICmp)
+            // SAFETY: it is an `icmp`.
+            .then(|| unsafe { (self.0.api().LLVMGetICmpPredicate)(self.0.raw) })
+            .and_then(IntPredicate::from_raw)
+    }
+
+    /// The predicate of an `fcmp`.
+    pub fn float_predicate(self) -> Option<FloatPredicate> {
+        (self.opcode() == Opcode::FCmp)
+            // SAFETY: it is an `fcmp`.
+            .then(|| unsafe { (self.0.api().LLVMGetFCmpPredicate)(self.0.raw) })
+            .and_then(FloatPredicate::from_raw)
+    }
+
+    /// Whether it is an `add nuw`, which cannot wrap as an unsigned number.
+    pub fn is_add_nuw(self) -> bool {
+        // SAFETY: it is an `add`.
+        self.opcode() == Opcode::Add && unsafe { (self.0.api().LLVMGetNUW)(self.0.raw) } != 0
+    }
+
+    /// The bytes between the elements that the first index of a `getelementptr` counts.
+    pub fn stride(self) -> Option<usize> {
+        (self.opcode() == Opcode::GetElementPtr)
+            // SAFETY: it is a `getelementptr`.
+            .then(|| unsafe { (self.0.api().LLVMGetGEPSourceElementType)(self.0.raw) })
+            .map(|element| self.0.size_of(element))
     }
 
     /// This instruction, if it is a call.
@@ -81,10 +65,10 @@ impl<'m> Instruction<'m> {
         (self.opcode() == Opcode::Call).then_some(Call(self))
     }
 
-    /// The block that it is in.
-    pub fn block(self) -> Block<'m> {
+    /// The basic block that it is in.
+    pub fn block(self) -> BasicBlock<'m> {
         // SAFETY: it is an instruction, and this crate leaves none outside a block.
-        Block::new(self.0, unsafe {
+        BasicBlock::new(self.0, unsafe {
             (self.0.api().LLVMGetInstructionParent)(self.0.raw)
         })
     }
@@ -152,11 +136,11 @@ impl<'m> Instruction<'m> {
         let (api, raw) = (self.0.api(), self.0.raw);
         self.opcode() == Opcode::Load
             // SAFETY: it is a load.
-            && unsafe { (api.LLVMGetOrdering)(raw) == 0 && (api.LLVMGetVolatile)(raw) == 0 }
+            && unsafe { (api.LLVMGetOrdering)(raw) == AtomicOrdering::NotAtomic as c_int && (api.LLVMGetVolatile)(raw) == 0 }
     }
 
     /// The value that a phi takes from each predecessor. Empty for other instructions.
-    pub fn incoming(self) -> Vec<(Value<'m>, Block<'m>)> {
+    pub fn incoming(self) -> Vec<(Value<'m>, BasicBlock<'m>)> {
         let Value { module, raw } = self.0;
         if self.opcode() != Opcode::Phi {
             return Vec::new();
@@ -167,7 +151,7 @@ impl<'m> Instruction<'m> {
                 .map(|index| {
                     (
                         module.value((module.api.LLVMGetIncomingValue)(raw, index)),
-                        Block::new(self.0, (module.api.LLVMGetIncomingBlock)(raw, index)),
+                        BasicBlock::new(self.0, (module.api.LLVMGetIncomingBlock)(raw, index)),
                     )
                 })
                 .collect()
@@ -175,7 +159,7 @@ impl<'m> Instruction<'m> {
     }
 
     /// Gives a phi its value for one more predecessor.
-    pub fn add_incoming(self, value: Value<'m>, from: Block<'m>) {
+    pub fn add_incoming(self, value: Value<'m>, from: BasicBlock<'m>) {
         let Value { module, raw } = self.0;
         assert_eq!(self.opcode(), Opcode::Phi);
         // SAFETY: it is a phi, and each array has one element, of this module.

@@ -1,46 +1,20 @@
 //! Finding and opening the library.
 
 use std::{
-    ffi::{CStr, c_int},
     fmt,
     path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
+    sync::{Mutex, OnceLock, PoisonError},
 };
 
 use libloading::Library;
 
-use crate::{Error, MissingToolchain, fatal, ffi::Api, toolchain};
-
-/// The settings that LLVM takes only as a command line.
-const OPTIONS: &[&CStr] = &[
-    c"redwave",
-    // NVIDIA's back end would convert between floats and `i128` by a call that it cannot make.
-    c"-expand-fp-convert-bits=64",
-    // This drops an operand's 24-bit mask even where the product then becomes a 32-bit instruction.
-    c"-amdgpu-codegenprepare-mul24=false",
-    // This lets a select share a branch's test of a uniform comparison, which a later pass deletes
-    // as if it were the branch's alone (LLVM issue 215745).
-    c"-disable-machine-cse",
-    // This cuts a 64-bit constant such as 255.0 to its low word where it is copied between scalar
-    // registers, and without the pass above such copies are common.
-    c"-disable-peephole",
-    // In the back end this makes new values for phis, too late for the builder to pin them against
-    // the structuriser's fault.
-    c"-enable-pre=false",
-    // This drops a wave operation whose operand is the same in all lanes. It wrongly takes
-    // `thread & mask` for such an operand, and runs before the builder can hide that.
-    c"-amdgpu-enable-uniform-intrinsic-combine=false",
-    // With no target to ask, as in the builder's first passes, LLVM takes 64-bit counters to be free.
-    c"-indvars-widen-indvars=false",
-    // These take one element's access out of a run's wide and ragged branches, and so split the wide one.
-    c"-simplifycfg-hoist-common=false",
-    c"-simplifycfg-sink-common=false",
-];
+use crate::{Error, MissingToolchain, fatal, ffi::Api, options::Options, toolchain, version};
 
 /// The process's one copy of LLVM, which stays loaded.
 pub struct Llvm {
     pub(crate) api: Api,
-    _library: Library,
+    pub(crate) options: OnceLock<Options>,
+    pub(crate) library: Library,
 }
 
 impl Llvm {
@@ -74,6 +48,7 @@ impl Llvm {
         // lock keeps the setting up of LLVM, which is not thread-safe, to one thread.
         unsafe {
             let library = Library::new(path)?;
+            version::check(&library, path)?;
             let api = Api::load(&library)?;
             for initialise in [
                 api.LLVMInitializeAMDGPUTargetInfo,
@@ -89,16 +64,11 @@ impl Llvm {
             ] {
                 initialise();
             }
-            let options = Vec::from_iter(OPTIONS.iter().map(|option| option.as_ptr()));
-            (api.LLVMParseCommandLineOptions)(
-                options.len() as c_int,
-                options.as_ptr(),
-                c"".as_ptr(),
-            );
             (api.LLVMInstallFatalErrorHandler)(fatal::handler);
             Ok(Self {
                 api,
-                _library: library,
+                options: OnceLock::new(),
+                library,
             })
         }
     }

@@ -10,11 +10,9 @@ use std::{
 
 use crate::{
     Emit, Error, Function, Global, Llvm, TargetMachine, Value,
+    enums::{Severity, VerifierAction},
     ffi::{Api, Ref, c_string, list},
 };
-
-const SEVERITY_ERROR: c_int = 0;
-const VERIFIER_RETURNS_STATUS: c_int = 2;
 
 /// A module of IR. Any diagnostic of error rank fails the operation that caused it.
 pub struct Module {
@@ -36,7 +34,7 @@ extern "C" fn collect_diagnostic(info: Ref, diagnostics: *mut c_void) {
     // SAFETY: the module that registered this pointer keeps it alive as long as its context.
     unsafe {
         let Diagnostics { api, errors } = &*diagnostics.cast::<Diagnostics>();
-        if (api.LLVMGetDiagInfoSeverity)(info) == SEVERITY_ERROR {
+        if (api.LLVMGetDiagInfoSeverity)(info) == Severity::Error as c_int {
             errors
                 .borrow_mut()
                 .push(api.take_message((api.LLVMGetDiagInfoDescription)(info)));
@@ -47,6 +45,7 @@ extern "C" fn collect_diagnostic(info: Ref, diagnostics: *mut c_void) {
 impl Module {
     /// An empty module. It takes its target from the first one linked into it.
     pub fn new(llvm: &'static Llvm, name: &str) -> Self {
+        llvm.freeze_options();
         let api = &llvm.api;
         let diagnostics = Rc::new(Diagnostics {
             api,
@@ -153,7 +152,7 @@ impl Module {
             let failed = (self.api.LLVMTargetMachineEmitToMemoryBuffer)(
                 machine.raw,
                 self.raw,
-                kind as c_int,
+                kind,
                 &mut message,
                 &mut buffer,
             );
@@ -261,7 +260,7 @@ impl Module {
         // SAFETY: the module is live, and the message is ours.
         let (failed, message) = unsafe {
             let failed =
-                (self.api.LLVMVerifyModule)(self.raw, VERIFIER_RETURNS_STATUS, &mut message);
+                (self.api.LLVMVerifyModule)(self.raw, VerifierAction::ReturnStatus, &mut message);
             (failed != 0, self.api.take_message(message))
         };
         self.outcome(failed.then_some(message))

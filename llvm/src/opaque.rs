@@ -1,10 +1,11 @@
 //! Copies that hide where a value came from.
 
-use crate::{Function, Instruction, Value};
+use crate::{Function, Instruction, Value, enums::AssemblyDialect};
 
 impl<'m> Instruction<'m> {
-    /// Inserts, just before this instruction, a copy of `value` that passes for real work until
-    /// instruction selection, where it vanishes. It is a `select` on `llvm.expect(true)`.
+    /// Inserts, just before this instruction, a copy of `value` that LLVM's passes over IR can
+    /// neither see through nor treat as free. It is a `select` on `llvm.expect(true)`, which is
+    /// folded away just before instruction selection.
     pub fn insert_costly_copy_before(self, value: Value<'m>) -> Value<'m> {
         const EXPECT: &str = "llvm.expect";
         let module = self.0.module;
@@ -35,7 +36,7 @@ impl<'m> Instruction<'m> {
         let Value { module, raw } = self.0;
         let (api, builder, name) = (module.api, module.builder, c"".as_ptr());
         let (original, constraints) = (value.raw_in(module), format!("={constraint},0"));
-        let bits = value.lanes() * value.lane_bits();
+        let bits = value.elements() * value.element_bits();
         assert!(bits > 0, "not a number");
         let count = bits.div_ceil(32);
         // SAFETY: the lengths are the strings', each cast is between types that allow it, and the
@@ -52,7 +53,7 @@ impl<'m> Instruction<'m> {
                 constraints.len(),
                 0,
                 0,
-                0,
+                AssemblyDialect::Att,
                 0,
             );
             let hide = |word| (api.LLVMBuildCall2)(builder, signature, assembly, &word, 1, name);

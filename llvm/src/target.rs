@@ -1,31 +1,18 @@
 //! Target machines.
 
-use std::{ffi::c_int, ptr};
+use std::ptr;
 
 use crate::{
     Error, Llvm,
+    enums::{CodeModel, OptimisationLevel, RelocationMode},
     ffi::{Ref, c_string},
 };
-
-const OPTIMISE_AGGRESSIVELY: c_int = 3;
-const POSITION_INDEPENDENT: c_int = 2;
-const DEFAULT_CODE_MODEL: c_int = 0;
 
 /// A code generator for one processor.
 #[derive(Debug)]
 pub struct TargetMachine {
     llvm: &'static Llvm,
     pub(crate) raw: Ref,
-}
-
-/// What a [`TargetMachine`] writes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Emit {
-    /// Assembly text.
-    Assembly = 0,
-    /// A relocatable object.
-    Object = 1,
 }
 
 impl Llvm {
@@ -36,6 +23,7 @@ impl Llvm {
         processor: &str,
         features: &str,
     ) -> Result<TargetMachine, Error> {
+        self.freeze_options();
         let [name, processor, features] = [triple, processor, features].map(c_string);
         let (mut target, mut message) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the strings outlive the calls, and `target` is used only once it is set.
@@ -49,9 +37,9 @@ impl Llvm {
                 name.as_ptr(),
                 processor.as_ptr(),
                 features.as_ptr(),
-                OPTIMISE_AGGRESSIVELY,
-                POSITION_INDEPENDENT,
-                DEFAULT_CODE_MODEL,
+                OptimisationLevel::Aggressive,
+                RelocationMode::PositionIndependent,
+                CodeModel::Default,
             );
             Ok(TargetMachine { llvm: self, raw })
         }

@@ -8,23 +8,13 @@ use std::{
 };
 
 use crate::{
-    Function, Instruction, Module,
+    AddressSpace, Function, Instruction, Module,
+    enums::{Linkage, TypeKind, Visibility},
     ffi::{Api, Ref, bytes},
 };
 
 /// The attribute index that means the function itself.
 pub(crate) const FUNCTION_INDEX: c_uint = c_uint::MAX;
-
-const HALF_TYPE: c_int = 1;
-const FLOAT_TYPE: c_int = 2;
-const DOUBLE_TYPE: c_int = 3;
-const INTEGER_TYPE: c_int = 8;
-const POINTER_TYPE: c_int = 12;
-const VECTOR_TYPE: c_int = 13;
-const EXTERNAL_LINKAGE: c_int = 0;
-const INTERNAL_LINKAGE: c_int = 8;
-const DEFAULT_VISIBILITY: c_int = 0;
-const PROTECTED_VISIBILITY: c_int = 2;
 
 /// Any value of a module. It stays live for `'m`.
 #[derive(Clone, Copy)]
@@ -125,46 +115,46 @@ impl<'m> Value<'m> {
     /// The width of a `float` or a `double`.
     pub fn float_bits(self) -> Option<u32> {
         match self.type_kind() {
-            FLOAT_TYPE => Some(32),
-            DOUBLE_TYPE => Some(64),
+            Some(TypeKind::Float) => Some(32),
+            Some(TypeKind::Double) => Some(64),
             _ => None,
         }
     }
 
     /// How many elements a vector has. Anything else has one.
-    pub fn lanes(self) -> u32 {
+    pub fn elements(self) -> u32 {
         match self.type_kind() {
             // SAFETY: the type is a vector type.
-            VECTOR_TYPE => unsafe { (self.api().LLVMGetVectorSize)(self.type_of()) },
+            Some(TypeKind::Vector) => unsafe { (self.api().LLVMGetVectorSize)(self.type_of()) },
             _ => 1,
         }
     }
 
     /// The width of an integer or a float, or of each in a vector. It is 0 for other types.
-    pub fn lane_bits(self) -> u32 {
+    pub fn element_bits(self) -> u32 {
         let api = self.api();
         // SAFETY: each call is made on the kind of type that it is for.
         unsafe {
-            let lane = match self.type_kind() {
-                VECTOR_TYPE => (api.LLVMGetElementType)(self.type_of()),
+            let element = match self.type_kind() {
+                Some(TypeKind::Vector) => (api.LLVMGetElementType)(self.type_of()),
                 _ => self.type_of(),
             };
-            match (api.LLVMGetTypeKind)(lane) {
-                INTEGER_TYPE => (api.LLVMGetIntTypeWidth)(lane),
-                HALF_TYPE => 16,
-                FLOAT_TYPE => 32,
-                DOUBLE_TYPE => 64,
+            match TypeKind::from_raw((api.LLVMGetTypeKind)(element)) {
+                Some(TypeKind::Integer) => (api.LLVMGetIntTypeWidth)(element),
+                Some(TypeKind::Half) => 16,
+                Some(TypeKind::Float) => 32,
+                Some(TypeKind::Double) => 64,
                 _ => 0,
             }
         }
     }
 
     /// The elements of a constant vector, or a constant scalar itself. Empty for a variable.
-    pub fn constant_lanes(self) -> Vec<Self> {
+    pub fn constant_elements(self) -> Vec<Self> {
         let api = self.api();
         match (self.is(api.LLVMIsAConstant), self.type_kind()) {
             (false, _) => Vec::new(),
-            (true, VECTOR_TYPE) => (0..self.lanes())
+            (true, Some(TypeKind::Vector)) => (0..self.elements())
                 // SAFETY: it is a constant, and the index is in range.
                 .map(|index| unsafe { (api.LLVMGetAggregateElement)(self.raw, index) })
                 .filter(|element| !element.is_null())
@@ -183,10 +173,12 @@ impl<'m> Value<'m> {
     }
 
     /// The address space of a pointer.
-    pub fn address_space(self) -> Option<u32> {
-        // SAFETY: the type is a pointer type.
-        (self.type_kind() == POINTER_TYPE)
-            .then(|| unsafe { (self.api().LLVMGetPointerAddressSpace)(self.type_of()) })
+    pub fn address_space(self) -> Option<AddressSpace> {
+        (self.type_kind() == Some(TypeKind::Pointer))
+            // SAFETY: the type is a pointer type.
+            .then(|| {
+                AddressSpace(unsafe { (self.api().LLVMGetPointerAddressSpace)(self.type_of()) })
+            })
     }
 
     /// This value, if it is an instruction.
@@ -222,9 +214,9 @@ impl<'m> Value<'m> {
         unsafe { (self.api().LLVMTypeOf)(self.raw) }
     }
 
-    fn type_kind(self) -> c_int {
+    fn type_kind(self) -> Option<TypeKind> {
         // SAFETY: types live as long as their context.
-        unsafe { (self.api().LLVMGetTypeKind)(self.type_of()) }
+        TypeKind::from_raw(unsafe { (self.api().LLVMGetTypeKind)(self.type_of()) })
     }
 
     /// # Safety
@@ -252,9 +244,9 @@ impl<'m> Value<'m> {
     pub(crate) unsafe fn set_exported(self, exported: bool) {
         let api = self.api();
         let (linkage, visibility) = if exported {
-            (EXTERNAL_LINKAGE, PROTECTED_VISIBILITY)
+            (Linkage::External, Visibility::Protected)
         } else {
-            (INTERNAL_LINKAGE, DEFAULT_VISIBILITY)
+            (Linkage::Internal, Visibility::Default)
         };
         // SAFETY: by the caller's promise.
         unsafe {
@@ -280,7 +272,7 @@ impl<'m> Global<'m> {
     /// Whether it is visible outside the module.
     pub fn is_exported(self) -> bool {
         // SAFETY: it is a global variable.
-        unsafe { (self.0.api().LLVMGetLinkage)(self.0.raw) == EXTERNAL_LINKAGE }
+        unsafe { (self.0.api().LLVMGetLinkage)(self.0.raw) == Linkage::External as c_int }
     }
 
     /// Makes it visible outside the module, where it may also be written, or hides it.
@@ -311,4 +303,9 @@ impl fmt::Debug for Value<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_tuple("Value").field(&self.name()).finish()
     }
+}
+
+#[test]
+fn the_function_index_is_that_of_llvm_sys() {
+    assert_eq!(FUNCTION_INDEX, llvm_sys::LLVMAttributeFunctionIndex);
 }

@@ -1,7 +1,8 @@
 //! The panic handler, and stand-ins for those of `core`'s panics that format values.
 //!
 //! The builder sends calls of the function named in each symbol to its stand-in, which must have
-//! the same signature. These functions are private to `core`, so the builder checks that each exists.
+//! the same signature. These functions are private to `core`, so the builder checks that
+//! [`reach_originals`] still leads to each.
 
 use core::{
     fmt::{self, Debug},
@@ -132,6 +133,16 @@ fn assert_failed(
         (None, 1) => fail_with_message(Location::caller(), "assertion `left != right` failed"),
         (None, _) => fail_with_message(Location::caller(), "assertion `left matches right` failed"),
     }
+}
+
+/// Uses each of those functions of `core` as a kernel would, since bitcode holds only the ones that
+/// are used. Nothing calls this, and the builder drops it after its check.
+#[unsafe(export_name = concat!(symbol!(prefix), "reach_originals"))]
+fn reach_originals(bytes: &[u8], index: usize, option: Option<()>, result: Result<(), ()>) -> u8 {
+    assert_eq!(bytes.is_empty(), option.is_none());
+    option.expect("");
+    result.expect("");
+    bytes[index..][index]
 }
 
 /// Ends a failed convergence check, whose site the builder made.

@@ -1,4 +1,6 @@
 //! Code that LLVM 22 gets wrong unless the builder prevents it, and that needs memory to show it.
+//!
+//! `tests/differential` also builds this file, for the rows of the table of faults that name its kernels.
 
 use redwave_device::prelude::*;
 
@@ -57,19 +59,51 @@ pub fn widen_signs(words: &[i32], out: Output<i64, PerThread>) {
     }
 }
 
-/// Each round begins with a barrier, and ends with an update that the next one has to wait for.
+/// Each iteration begins with a barrier, and ends with an update that the next one has to wait for.
 #[kernel(block = 256)]
-pub fn add_in_rounds(rounds: u32, counts: Shared<[u32; 256]>, out: Output<u32, PerThread>) {
+pub fn add_in_iterations(iterations: u32, counts: Shared<[u32; 256]>, out: Output<u32, PerThread>) {
     let me = thread::index();
     let mut counts = block::sync(counts.fill(|_| 1).then_atomic());
     let mut seen = 0;
-    for _ in 0..rounds {
-        let settled = block::sync(counts);
-        seen = settled[me ^ 64];
-        counts = block::sync(block::sync(settled).fill(|_| 1).then_atomic());
+    for _ in 0..iterations {
+        let updated = block::sync(counts);
+        seen = updated[me ^ 64];
+        counts = block::sync(block::sync(updated).fill(|_| 1).then_atomic());
         counts[me].fetch_add(seen);
     }
     if let Some((_, out)) = out.element() {
         *out = seen;
+    }
+}
+
+/// Folds each whole run of four, which should take one wide load. Of a ragged run it takes the first.
+#[kernel]
+pub fn wide_or_ragged_load(words: &[u32], out: Output<u32, PerThread>) {
+    if let Some((i, out)) = out.element()
+        && let Some(run @ [_, ..]) = words.get(4 * i..)
+    {
+        *out = match *run {
+            [a, b, c, d, ..] => a ^ b ^ c ^ d,
+            [a, ..] => a,
+            [] => 0,
+        };
+    }
+}
+
+/// Fills each thread's run, which should take one wide store unless the word masks some elements.
+#[kernel]
+pub fn wide_or_ragged_store(words: &[u32], out: Output<[u32; 4], PerThread>) {
+    if let Some((i, out)) = out.element() {
+        let word = words[i];
+        let run = [word, word / 3, word / 5, word / 7];
+        if word & 16 == 0 {
+            *out = run;
+        } else {
+            for k in 0..4 {
+                if word >> k & 1 == 0 {
+                    out[k] = run[k];
+                }
+            }
+        }
     }
 }

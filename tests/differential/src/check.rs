@@ -77,7 +77,7 @@ fn digest(case: &Case, target: &Target, buffers: &Buffers) -> String {
     format!("{} {target} {hash:016x}", case.name)
 }
 
-fn failure(
+pub(crate) fn failure(
     gpu: &Gpu,
     case: &Case,
     buffers: &Buffers,

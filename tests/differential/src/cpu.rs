@@ -2,7 +2,7 @@
 //! `redwave-device`.
 
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use redwave_harness::{Context, Result, output_of, tool};
@@ -14,9 +14,14 @@ use crate::case::{Buffers, Case, Memory};
 pub(crate) struct Reference(Child);
 
 impl Reference {
+    pub(crate) fn start(batch: &Batch) -> Result<Self> {
+        Self::build(batch)?;
+        Self::start_built(batch)
+    }
+
     /// rustc does not optimise this build, so that a fault in LLVM's optimiser cannot appear on
     /// both sides.
-    pub(crate) fn start(batch: &Batch) -> Result<Self> {
+    pub(crate) fn build(batch: &Batch) -> Result {
         let source = format!(
             "#![allow(warnings)]\n{}{}const FUNCTIONS: &[Function] = &[\n{}];\n{}",
             include_str!("../template/model.rs"),
@@ -25,16 +30,19 @@ impl Reference {
             batch.source(),
         );
         let source = batch.write("cpu.rs", &source)?;
-        let program = Path::with_extension(&source, "");
         output_of(
             tool("rustc")?
                 .args(["--edition=2024", "-Cpanic=abort", "-Cdebug-assertions=off"])
                 .args(["-Ccodegen-units=1", "-Cstrip=symbols", "-o"])
-                .args([&program, &source]),
+                .args([program(batch), source]),
         )?;
-        let mut program = Command::new(program);
+        Ok(())
+    }
+
+    /// Starts the program that [`build`](Self::build) made.
+    pub(crate) fn start_built(batch: &Batch) -> Result<Self> {
         Ok(Self(
-            program
+            Command::new(program(batch))
                 .stdin(Stdio::piped())
                 .stdout(Stdio::piped())
                 .spawn()?,
@@ -76,6 +84,10 @@ impl Drop for Reference {
         // This closes the program's input, which ends it. Any failure has shown in `run`.
         let _ = self.0.wait();
     }
+}
+
+fn program(batch: &Batch) -> PathBuf {
+    batch.directory().join("cpu")
 }
 
 /// An entry of `FUNCTIONS`, which gives the function one thread's arguments.

@@ -15,11 +15,20 @@ const PRELUDE: &str = "#![no_std]\n#![allow(warnings)]\n\
 
 /// A bundle with the kernel `run_<name>` for each case.
 pub(crate) fn build(batch: &Batch, targets: &[Target]) -> Result<Vec<u8>> {
+    write_crate(batch, "")?;
+    let built = Builder::new(batch.directory())
+        .targets(targets.iter().cloned())
+        .build(batch.directory().join("gpu.hipfb"))?;
+    Ok(fs::read(built.bundle)?)
+}
+
+/// Makes the batch's directory a crate of those kernels, and of `more` items.
+pub(crate) fn write_crate(batch: &Batch, more: &str) -> Result {
     let functions = batch.source().replace("async ", "").replace(".await", "");
     batch.write(
         "gpu.rs",
         &format!(
-            "{PRELUDE}{functions}mod kernels {{\nuse crate::*;\n{}}}\n",
+            "{PRELUDE}{functions}mod kernels {{\nuse crate::*;\n{}}}\n{more}",
             batch.for_each(kernel)
         ),
     )?;
@@ -37,10 +46,7 @@ pub(crate) fn build(batch: &Batch, targets: &[Target]) -> Result<Vec<u8>> {
     if !lock.exists() {
         fs::copy(root.join("Cargo.lock"), lock)?;
     }
-    let built = Builder::new(batch.directory())
-        .targets(targets.iter().cloned())
-        .build(batch.directory().join("gpu.hipfb"))?;
-    Ok(fs::read(built.bundle)?)
+    Ok(())
 }
 
 fn kernel(case: &Case) -> String {
@@ -103,10 +109,9 @@ pub(crate) fn simulated(targets: &[Target]) -> Vec<String> {
 
 /// The size of a wave in a kernel built for `target`.
 pub(crate) fn wave_size(target: &Target) -> usize {
-    if target.to_string().starts_with("gfx9") {
-        64
-    } else {
-        32
+    match target {
+        Target::Amd(id) => id.facts().isa.wave_size as usize,
+        _ => 32,
     }
 }
 

@@ -2,10 +2,12 @@
 //!
 //! `docs/testing.md` lists the variables that choose the functions and the processors.
 
+mod assembly;
 mod batch;
 mod case;
 mod check;
 mod cpu;
+mod faults;
 mod generator;
 mod gpu;
 mod grammar;
@@ -37,6 +39,9 @@ const ONCE_MISCOMPILED: &[(Kind, &[u64])] = &[
 ];
 
 fn main() -> Result<ExitCode> {
+    if let Some(outcome) = faults::run_trial_if_asked() {
+        return outcome.map(|()| ExitCode::SUCCESS);
+    }
     let first = number("REDWAVE_DIFF_SEED", 0)?;
     let end = first.saturating_add(number("REDWAVE_DIFF_FUNCTIONS", 20)?);
     let (kinds, targets) = (kinds()?, targets()?);
@@ -59,6 +64,10 @@ fn main() -> Result<ExitCode> {
     tests.push(test("miscompiled_reduced", &targets, || {
         Case::reduced().collect()
     }));
+    // A machine that imports has no Rust to build with.
+    if env::var_os("REDWAVE_DIFF_IMPORT").is_none() {
+        tests.extend(faults::tests());
+    }
     Ok(redwave_harness::run(tests))
 }
 

@@ -1,4 +1,5 @@
-// Functions that LLVM 22 gets wrong unless the builder prevents it. A blank line ends each.
+// Functions that LLVM 22 gets wrong, or makes slow, unless the builder prevents it. A blank line ends each.
+// The builder's table of faults names those that a single remedy's absence breaks.
 
 pub fn zero_minus_zero(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     let [a, b, ..] = x.map(|word| f32::from_bits(word as u32));
@@ -212,4 +213,52 @@ pub fn uniform_word_after_a_divergent_loop(x: [u64; 4], u: [u64; 4]) -> [u64; 4]
         high = (product >> 32) as u32;
         if (low ^ high) % 4 == 0 || round > 20 { return [(low ^ x[1] as u32).into(), 0, 0, 0]; }
     }
+}
+
+pub fn neighbours_of_a_signed_byte(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    static TABLE: [u32; 512] = { let mut table = [0; 512]; table[0] = 1; table[255] = 2; table };
+    let byte = x[0] as i8 | 0x7c;
+    let [a, b] = [byte, byte.wrapping_add(1)].map(|byte| TABLE[(byte as isize + 128) as usize]);
+    [a.into(), b.into(), 0, 0]
+}
+
+pub fn two_statics_or_a_local(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    static FIRST: [u8; 8] = *b"infinity";
+    static SECOND: [u8; 8] = *b"not-a-nr";
+    let mut local = [0; 8];
+    let chosen = if x[0] % 4 == 0 {
+        if x[1] & 1 == 0 { &FIRST } else { &SECOND }
+    } else {
+        for i in 0..x[1] % 8 { local[((x[2] >> i) % 8) as usize] = i as u8; }
+        &local
+    };
+    [chosen[(x[3] % 8) as usize].into(), 0, 0, 0]
+}
+
+pub fn load_at_a_masked_index(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    static TABLE: [u32; 1024] = { let mut table = [0; 1024]; table[32] = 1; table };
+    [TABLE[(thread::index() as u32 & (x[0] as u32) << 5) as usize].into(), 0, 0, 0]
+}
+
+pub async fn broadcast_of_a_masked_index(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    [wave::broadcast(thread::index() as u32 & (x[0] as u32) << 5, 1).await.into(), 0, 0, 0]
+}
+
+pub fn float_from_128_bits(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    [((u128::from(x[0]) << 64 | u128::from(x[1])) as f64).bits(), 0, 0, 0]
+}
+
+pub fn min_of_a_signalling_nan(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let [a, b, c, d] = x.map(|word| f32::from_bits(word as u32 | (word as u32 & 1) * 0x7f80_0000));
+    [(a.min(b).min(c).min(d) + 0.0).bits(), 0, 0, 0]
+}
+
+pub fn sum_with_a_32_bit_counter(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    static TABLE: [u32; 64] = { let mut table = [0; 64]; table[9] = 1; table };
+    let (mut sum, mut i) = (0_u32, x[1] as u32 % 8);
+    while i < x[0] as u32 % 64 {
+        sum = sum.rotate_left(1) ^ TABLE[i as usize];
+        i += 1;
+    }
+    [sum.into(), 0, 0, 0]
 }

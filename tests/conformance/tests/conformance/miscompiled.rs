@@ -1,13 +1,12 @@
-//! The builder keeps LLVM 22 from these faults. Each test fails without its rule.
+//! The builder keeps LLVM 22 from these faults. These tests run on every platform, while
+//! `tests/differential` shows on the simulator that each remedy is needed.
 
 use std::array;
 
 use fastrand::Rng;
-use hsaco_loader::{Bundle, CodeObject};
 use redwave::Grid;
-use redwave_conformance::{Kernels, miscompiled::*};
-use redwave_harness::{Context, Result, Skip, ensure};
-use redwave_llvm::Llvm;
+use redwave_conformance::miscompiled::*;
+use redwave_harness::Result;
 
 use crate::support::{open, same, suite, wave_size, written};
 
@@ -17,7 +16,8 @@ suite![
     an_array_of_25_is_sorted,
     each_lane_masks_its_own_index,
     a_shift_into_the_sign_stays_negative,
-    a_barrier_waits_for_the_round_before,
+    a_barrier_waits_for_the_iteration_before,
+    whole_and_ragged_runs_take_their_own_paths,
 ];
 
 fn a_wrapped_index_loads_its_own_element() -> Result {
@@ -77,53 +77,24 @@ fn a_shift_into_the_sign_stays_negative() -> Result {
     same(&out, [i32::MIN.into(), 0, 0], "signs")
 }
 
-/// The simulator finishes each access at once, so only the machine code shows a missing wait.
-fn a_barrier_waits_for_the_round_before() -> Result {
+/// Only a card can fail this, since the simulator finishes each access at once.
+fn a_barrier_waits_for_the_iteration_before() -> Result {
     let (kernels, stream) = open()?;
     let out = written(&stream, 256, |out| {
-        kernels.add_in_rounds(&stream, Grid::blocks(1), 5, out)
+        kernels.add_in_iterations(&stream, Grid::blocks(1), 5, out)
     })?;
-    same(&out, [5; 256], "rounds")?;
-
-    let bundle = Bundle::parse(Kernels::bundle())?;
-    for entry in bundle.entries().iter().filter(|it| it.target().is_some()) {
-        let processor = entry.id.rsplit("--").next().unwrap_or_default();
-        let body = last_loop(&CodeObject::parse(entry.bytes)?, processor, "add_in_rounds")?;
-        let update = body.iter().rposition(|line| line.starts_with("ds_add"));
-        let (before, after) = body.split_at(update.context("no update in the loop")?);
-        let is_wait = |line: &String| line.contains("lgkmcnt(0)") || line.contains("dscnt 0x0");
-        let mut until_barrier =
-            (after.iter().chain(before)).take_while(|line| !line.starts_with("s_barrier"));
-        ensure!(
-            until_barrier.any(is_wait),
-            "no wait on {processor}:\n{}",
-            body.join("\n")
-        );
-    }
-    Ok(())
+    same(&out, [5; 256], "iterations")
 }
 
-/// The instructions from the target of a kernel's last backward branch to that branch.
-fn last_loop(object: &CodeObject, processor: &str, name: &str) -> Result<Vec<String>> {
-    let llvm = Llvm::get().map_err(|_| Skip::Tool("the Rust toolchain's LLVM".to_owned()))?;
-    let kernel = object.kernel(name).context("no such kernel")?;
-    let disassembler = llvm.disassembler(processor, kernel.wavefront_size)?;
-    let code = object.code(kernel);
-    let (mut end, mut lines, mut body) = (0, Vec::new(), Vec::new());
-    while end < code.len() {
-        let start = end;
-        let instruction = disassembler.decode(&code[start..], 0);
-        let instruction = instruction.context("an unknown instruction")?;
-        end += instruction.len;
-        // A branch's low half counts words from its end.
-        let words = i16::from_le_bytes([code[start], code[start + 1]]);
-        let is_branch = ["s_branch", "s_cbranch"].map(|it| instruction.text.starts_with(it));
-        lines.push((start, instruction.text));
-        if is_branch.contains(&true) && words < 0 {
-            let top = end - 4 * usize::from(words.unsigned_abs());
-            let inside = lines.iter().filter(|(offset, _)| *offset >= top);
-            body = inside.map(|(_, text)| text.clone()).collect();
-        }
-    }
-    Ok(body)
+fn whole_and_ragged_runs_take_their_own_paths() -> Result {
+    let (kernels, stream) = open()?;
+    let words = stream.upload(&[105, 21, 4, 16, 32])?;
+    let folded = written(&stream, 2, |out| {
+        kernels.wide_or_ragged_load(&stream, Grid::new(1, 2), &words, out)
+    })?;
+    same(&folded, [105 ^ 21 ^ 4 ^ 16, 32], "loads")?;
+    let runs = written(&stream, 2, |out| {
+        kernels.wide_or_ragged_store(&stream, Grid::new(1, 2), &words, out)
+    })?;
+    same(&runs, [[105, 35, 21, 15], [0, 7, 0, 3]], "stores")
 }

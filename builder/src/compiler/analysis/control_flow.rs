@@ -1,0 +1,117 @@
+//! A function's control-flow graph of basic blocks: reachability, predecessors and loops.
+
+use std::collections::{HashMap, HashSet};
+
+use redwave_llvm::{BasicBlock, Function, Opcode};
+
+/// The blocks that `starts` lead to through `neighbours`, themselves included, in a fixed order.
+pub(crate) fn reachable<'m>(
+    starts: impl IntoIterator<Item = BasicBlock<'m>>,
+    neighbours: impl Fn(BasicBlock<'m>) -> Vec<BasicBlock<'m>>,
+) -> Vec<BasicBlock<'m>> {
+    let mut seen = HashSet::new();
+    let mut found: Vec<_> = starts
+        .into_iter()
+        .filter(|&block| seen.insert(block))
+        .collect();
+    let mut next = 0;
+    while let Some(&block) = found.get(next) {
+        found.extend(
+            neighbours(block)
+                .into_iter()
+                .filter(|&block| seen.insert(block)),
+        );
+        next += 1;
+    }
+    found
+}
+
+/// The blocks that branch to each block.
+pub(crate) struct Predecessors<'m>(HashMap<BasicBlock<'m>, Vec<BasicBlock<'m>>>);
+
+impl<'m> Predecessors<'m> {
+    pub(crate) fn new(function: Function<'m>) -> Self {
+        let mut predecessors: HashMap<_, Vec<_>> = HashMap::new();
+        for block in function.blocks() {
+            for successor in block.successors() {
+                predecessors.entry(successor).or_default().push(block);
+            }
+        }
+        Self(predecessors)
+    }
+
+    /// A block is listed once for each of its edges.
+    pub(crate) fn of(&self, block: BasicBlock<'m>) -> &[BasicBlock<'m>] {
+        self.0.get(&block).map_or(&[], Vec::as_slice)
+    }
+}
+
+pub(crate) fn returns(block: BasicBlock<'_>) -> bool {
+    (block.terminator()).is_some_and(|end| end.opcode() == Opcode::Ret)
+}
+
+/// The blocks from which a thread can still return, or reach a block that `matters`. From any other
+/// it can only panic or loop for ever.
+pub(crate) fn live_blocks<'m>(
+    function: Function<'m>,
+    matters: impl Fn(BasicBlock<'m>) -> bool,
+) -> HashSet<BasicBlock<'m>> {
+    let predecessors = Predecessors::new(function);
+    let goals = (function.blocks().into_iter()).filter(|&it| returns(it) || matters(it));
+    HashSet::from_iter(reachable(goals, |block| predecessors.of(block).to_vec()))
+}
+
+pub(crate) fn is_in_cycle(block: BasicBlock<'_>) -> bool {
+    reachable(block.successors(), BasicBlock::successors).contains(&block)
+}
+
+/// The edges that close a cycle: those that a depth-first search finds to lead to a block on its path.
+pub(crate) fn back_edges(function: Function<'_>) -> HashSet<(BasicBlock<'_>, BasicBlock<'_>)> {
+    let entry = function.blocks()[0];
+    let mut path = vec![(entry, entry.successors())];
+    let (mut seen, mut on_path) = (HashSet::from([entry]), HashSet::from([entry]));
+    let mut edges = HashSet::new();
+    while let Some((from, successors)) = path.last_mut() {
+        let from = *from;
+        match successors.pop() {
+            Some(to) if seen.insert(to) => {
+                on_path.insert(to);
+                path.push((to, to.successors()));
+            }
+            Some(to) => edges.extend(on_path.contains(&to).then_some((from, to))),
+            None => {
+                on_path.remove(&from);
+                path.pop();
+            }
+        }
+    }
+    edges
+}
+
+/// The blocks of each loop, by its header.
+pub(crate) type Loops<'m> = HashMap<BasicBlock<'m>, HashSet<BasicBlock<'m>>>;
+
+/// The loops among the `included` blocks, or `None` if one of their cycles has more than one entry.
+pub(crate) fn natural_loops<'m>(
+    function: Function<'m>,
+    included: &HashSet<BasicBlock<'m>>,
+) -> Option<Loops<'m>> {
+    let (predecessors, entry) = (Predecessors::new(function), function.blocks()[0]);
+    let mut latches: HashMap<_, Vec<_>> = HashMap::new();
+    for (latch, header) in back_edges(function) {
+        if included.contains(&header) {
+            latches.entry(header).or_default().push(latch);
+        }
+    }
+    let body = |(header, latches)| {
+        let body = HashSet::from_iter(reachable(latches, |block| {
+            let earlier = predecessors.of(block).iter().copied();
+            earlier
+                .filter(|it| block != header && included.contains(it))
+                .collect()
+        }));
+        // Going backwards from a latch, only a second entry leads past the header.
+        (!body.contains(&entry)).then_some((header, body))
+    };
+    latches.into_iter().map(body).collect()
+}

@@ -1,0 +1,94 @@
+//! Faults with integer arithmetic.
+
+use redwave_llvm::{Instruction, Opcode::*, Value};
+
+use super::Operand;
+use crate::compiler::analysis::{
+    calls::is_intrinsic,
+    data_flow::{definition, moves_elements, sources},
+    ranges::may_fit,
+};
+
+/// LLVM divides values that fit 24 bits as floats, which can round a quotient up. There, and where
+/// it divides an `i64` as an `i32`, the least value divided by -1 also stays negative.
+pub(super) fn divides_narrow_values(operand: &Operand<'_, '_>) -> bool {
+    let width = operand.value().element_bits();
+    let bits = match (operand.user.opcode(), width) {
+        (SDiv | SRem, 33..=64) => 32,
+        (UDiv | URem | SDiv | SRem, 17..=64) => 24,
+        _ => return false,
+    };
+    // A division by a constant becomes a multiplication, which is right.
+    let multiplies = width <= 32 && !operand.all[1].constant_elements().is_empty();
+    operand.index == 0 && !multiplies && (operand.all.iter()).all(|&value| may_fit(value, bits))
+}
+
+/// LLVM turns `(a + b) + 0 + carry` into one addition with carry, which then also carries out where
+/// `a + b` wraps. A wide addition has that form if a word of one operand is itself a sum, as in a
+/// product, and the same word of the other is zero.
+pub(super) fn carries_out_of_a_sum(operand: &Operand<'_, '_>) -> bool {
+    let (value, width) = (operand.value(), operand.value().element_bits());
+    if width <= 32 || operand.index > 1 {
+        return false;
+    }
+    let other = || operand.all[1 - operand.index];
+    let is_short = |value| may_fit(value, 32);
+    match operand.user.opcode() {
+        Add | Sub => width > 64 && may_hold_a_sum(value),
+        // These comparisons become the carry of the addition, unless an operand is hidden.
+        ICmp => match definition(other()) {
+            Some((Add, terms)) if terms.contains(&value) => {
+                terms.iter().any(|&term| may_hold_a_sum(term)) && terms.into_iter().any(is_short)
+            }
+            _ => other().as_integer() == Some(u64::MAX) && may_hold_a_sum(value),
+        },
+        _ => {
+            // Those that saturate, and those that report an overflow.
+            let calls = |names: &[&str]| is_intrinsic(operand.user.value(), names);
+            let carries = match width {
+                ..=64 => calls(&["uadd", "usub"]) && is_short(other()),
+                _ => calls(&["uadd", "usub", "sadd", "ssub"]),
+            };
+            carries && may_hold_a_sum(value)
+        }
+    }
+}
+
+/// `s_absdiff` is moved to the vector unit with an operand that it cannot take, and the build fails.
+pub(super) fn is_absolute_difference(operand: &Operand<'_, '_>) -> bool {
+    matches!(definition(operand.value()), Some((Sub, _)))
+        && operand.value().element_bits() == 32
+        && is_intrinsic(operand.user.value(), &["abs"])
+}
+
+/// On NVIDIA, `(x << 31) as i64` becomes a signed product with `1 << 31`, which is negative itself.
+pub(super) fn extends_a_shift_into_the_sign(operand: &Operand<'_, '_>) -> bool {
+    let sign = u64::from(operand.value().element_bits() - 1);
+    let is_sign = |distance: Value<'_>| distance.as_integer() == Some(sign);
+    operand.is_in(SExt)
+        && matches!(
+            definition(operand.value()),
+            Some((Shl, operands)) if operands[1].constant_elements().into_iter().any(is_sign)
+        )
+}
+
+/// Whether a word of `value` may be computed by a 32-bit addition or subtraction.
+fn may_hold_a_sum(value: Value<'_>) -> bool {
+    let passes_words = |instruction: Instruction<'_>| {
+        matches!(
+            instruction.opcode(),
+            Shl | LShr | AShr | And | Or | Xor | Trunc | ZExt | SExt | BitCast
+        ) || moves_elements(instruction)
+            || is_intrinsic(instruction.value(), &["fshl", "fshr"])
+    };
+    let is_sum = |source: Value<'_>| match definition(source) {
+        Some((Add | Sub | Mul, _)) => true,
+        // These expand to sums. An `extractvalue` may be the result of `mul.with.overflow`.
+        Some((UDiv | URem | SDiv | SRem | ExtractValue, _)) => true,
+        _ => is_intrinsic(source, &["abs", "ctpop", "ctlz", "cttz"]),
+    };
+    // The lowest word takes no carry.
+    let is_low_word =
+        matches!(definition(value), Some((ZExt, from)) if from[0].element_bits() <= 32);
+    !is_low_word && sources(value, passes_words).into_iter().any(is_sum)
+}

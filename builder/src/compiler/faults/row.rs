@@ -1,0 +1,70 @@
+//! The columns of the table.
+
+use redwave_llvm::Function;
+
+use super::operand::Operand;
+use crate::{Target, target::Architecture};
+
+/// Something that LLVM gets wrong.
+pub struct Fault {
+    /// It also names the test.
+    pub name: &'static str,
+    /// Where others describe it.
+    pub upstream: Upstream,
+    /// Each shows it without the remedies.
+    pub reproducers: &'static [Reproducer],
+    pub(crate) affects: &'static [Architecture],
+    pub(crate) remedies: &'static [Remedy],
+}
+
+/// What is known of a fault outside this project.
+#[derive(Debug)]
+pub enum Upstream {
+    /// The addresses of its reports or fixes.
+    Reported(&'static [&'static str]),
+    /// No report is known.
+    NoReport,
+}
+
+/// A few lines of safe Rust, a target, and what goes wrong there.
+///
+/// The first field names a function of `tests/differential/template/miscompiled.rs`, or a kernel of
+/// `tests/conformance/src/miscompiled.rs`.
+#[derive(Debug)]
+pub struct Reproducer(pub &'static str, pub &'static str, pub Symptom);
+
+/// How a fault shows.
+#[derive(Debug)]
+pub enum Symptom {
+    /// The simulator's results are not the CPU's.
+    WrongResult,
+    /// LLVM reports an error with this text.
+    Refusal(&'static str),
+    /// LLVM ends the process.
+    Crash,
+    /// The assembly has this text. PTX is judged so, since the tests cannot count on an NVIDIA GPU.
+    Emits(&'static str),
+    /// The assembly lacks this text.
+    Omits(&'static str),
+    /// The barrier at the top of a loop does not wait for the update of shared memory at its end.
+    /// The simulator finishes each access at once, so only the assembly shows that.
+    MissingWait,
+}
+
+/// What the builder does about a fault.
+pub(crate) enum Remedy {
+    /// Gives LLVM a command-line option.
+    Option(&'static str),
+    /// Links in this IR, whose functions stand in for intrinsics from the start.
+    StandIns(&'static str),
+    /// Runs a pass right after `-O3`.
+    Pass(&'static str),
+    /// Takes a target feature from the kernels that the rule picks.
+    DisableFeature(&'static str, fn(Function<'_>) -> bool),
+    /// Passes each operand that the rule picks through empty assembly, so that instruction selection
+    /// cannot see how it was computed. That adds no instruction, but it can prevent a fused one and
+    /// keeps the value off the scalar unit. A rule errs towards yes, yet leaves ordinary code alone.
+    Hide(fn(&Operand<'_, '_>) -> bool),
+    /// Changes each kernel, once the operands have been hidden.
+    Rewrite(fn(Function<'_>, &Target)),
+}

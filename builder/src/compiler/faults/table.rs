@@ -1,0 +1,324 @@
+//! The table of LLVM 22's faults. Each row says what a user would see, and the code of its remedies says why.
+
+use super::{
+    arithmetic, bits, branches, dot_products, dpp, fences, floats, indices,
+    row::{Fault, Remedy, Reproducer, Symptom::*, Upstream::*},
+    uniformity,
+};
+use crate::target::Architecture::{self, Amdgcn, Nvptx};
+
+const AMD: &[Architecture] = &[Amdgcn];
+const NVIDIA: &[Architecture] = &[Nvptx];
+const BOTH: &[Architecture] = &[Amdgcn, Nvptx];
+
+/// Every fault that the builder has a remedy for. Rewrites run in this order.
+#[rustfmt::skip]
+pub static FAULTS: &[Fault] = &[
+    // --- Addresses ---
+
+    // Indices that are widened from `i` and `i.wrapping_add(1)` are taken for neighbours even where the
+    // sum wraps, and the access may leave its slice.
+    Fault {
+        name: "strength_reduction_ignores_wrap",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/204278"]),
+        reproducers: &[Reproducer("neighbours_of_a_signed_byte", "gfx1100", WrongResult)],
+        affects: BOTH,
+        remedies: &[Remedy::Rewrite(indices::hide_sign_extended_values)],
+    },
+    // Two `u8` or `u16` indices whose elements are far apart, or of which one wraps, are loaded as
+    // neighbours. In an index such as `(i + 3) as u8 + j`, the 3 is added after the cast.
+    Fault {
+        name: "narrow_index_offsets",
+        upstream: Reported(&[
+            "https://github.com/llvm/llvm-project/pull/223500",
+            "https://github.com/llvm/llvm-project/pull/221381",
+        ]),
+        reproducers: &[
+            Reproducer("rows_of_a_narrow_index", "gfx1100", WrongResult),
+            Reproducer("distant_elements_of_a_narrow_index", "gfx1100", WrongResult),
+            Reproducer("wrapped_index_beside_a_checked_one", "gfx1100", WrongResult),
+            Reproducer("index_from_a_truncated_sum", "gfx1100", WrongResult),
+        ],
+        affects: BOTH,
+        remedies: &[Remedy::Rewrite(indices::hide_zero_extended_offsets)],
+    },
+    // A choice between two statics and a local array loses an operand when address spaces are
+    // inferred, and LLVM crashes. It does not if the statics have their own address space by then.
+    Fault {
+        name: "choice_of_address_spaces",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/205749"]),
+        reproducers: &[Reproducer("two_statics_or_a_local", "ptx", Crash)],
+        affects: NVIDIA,
+        remedies: &[Remedy::Pass("generic-to-nvvm")],
+    },
+
+    // --- Control flow and uniformity ---
+
+    // A word of a 64-bit value that is the same in all lanes is read after a loop that they leave at
+    // different times. All get the last iteration's word.
+    Fault {
+        name: "uniform_word_after_loop",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/203256"]),
+        reproducers: &[Reproducer("uniform_word_after_a_divergent_loop", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Rewrite(uniformity::pin_values_that_leave_loops)],
+    },
+    // A value is set on one of several paths out of a loop or a branch. Some lanes get another path's.
+    // The option keeps the back end from making more such values, too late for the rewrite. It is a
+    // precaution: no function is known to need it.
+    Fault {
+        name: "structuriser_hoisting",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/183792"]),
+        reproducers: &[Reproducer("truncated_in_a_shared_exit", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Rewrite(branches::pin_values), Remedy::Option("-enable-pre=false")],
+    },
+    // A barrier or a fence at the top of a loop does not wait for the previous iteration's accesses.
+    Fault {
+        name: "fence_in_loop",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/220356"]),
+        reproducers: &[
+            Reproducer("add_in_iterations", "gfx1030", MissingWait),
+            Reproducer("add_in_iterations", "gfx1100", MissingWait),
+            Reproducer("add_in_iterations", "gfx1201", MissingWait),
+            Reproducer("add_in_iterations", "gfx942", MissingWait),
+        ],
+        affects: AMD,
+        remedies: &[Remedy::Rewrite(fences::keep_waits)],
+    },
+    // `thread::index() as u32 & mask << 6` is taken to be the same in all lanes, though their masks differ.
+    Fault {
+        name: "masked_thread_index",
+        upstream: Reported(&["https://github.com/SemiAnalysisAI/FuzzX/blob/HEAD/amdgpu/README.md"]),
+        reproducers: &[Reproducer("load_at_a_masked_index", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Hide(uniformity::is_masked_thread_index)],
+    },
+    // A pass that runs before the remedy above drops a wave operation on such a value.
+    Fault {
+        name: "masked_thread_index_in_wave_operation",
+        upstream: Reported(&["https://github.com/SemiAnalysisAI/FuzzX/blob/HEAD/amdgpu/README.md"]),
+        reproducers: &[Reproducer("broadcast_of_a_masked_index", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Option("-amdgpu-enable-uniform-intrinsic-combine=false")],
+    },
+    // A choice and a branch share one uniform comparison of 64-bit numbers or floats. A later pass
+    // deletes it as if it were the branch's alone, and the choice reads a flag that nothing set.
+    Fault {
+        name: "shared_uniform_comparison",
+        upstream: Reported(&[
+            "https://github.com/llvm/llvm-project/issues/215745",
+            "https://github.com/llvm/llvm-project/pull/215829",
+        ]),
+        reproducers: &[Reproducer("uniform_select_beside_a_branch", "gfx942", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Option("-disable-machine-cse")],
+    },
+    // An `f64` constant such as 255.0 is cut to its low word where it is copied between scalar
+    // registers. The remedy above makes such copies common.
+    Fault {
+        name: "copied_f64_constant",
+        upstream: NoReport,
+        reproducers: &[Reproducer("double_constants", "gfx942", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Option("-disable-peephole")],
+    },
+    // A scan's or a shuffle's DPP move is folded into a product, a subtraction, a shift or 64-bit
+    // arithmetic, which cannot take it.
+    Fault {
+        name: "dpp_folding",
+        upstream: NoReport,
+        reproducers: &[
+            Reproducer("difference_from_another_lanes_value", "gfx942", WrongResult),
+            Reproducer("shift_by_another_lanes_value", "gfx942", WrongResult),
+            Reproducer("product_of_another_lanes_value", "gfx1201", WrongResult),
+            Reproducer("scan_of_equal_words", "gfx1100", Crash),
+        ],
+        affects: AMD,
+        remedies: &[Remedy::Hide(dpp::is_moved_into_a_wrong_instruction)],
+    },
+
+    // --- Integers ---
+
+    // Dividing values that fit 24 bits rounds some quotients up, and `i8::MIN as i32 / -1` is negative.
+    Fault {
+        name: "narrow_division",
+        upstream: NoReport,
+        reproducers: &[
+            Reproducer("quotient_of_24_bits", "gfx1100", WrongResult),
+            Reproducer("least_by_minus_one", "gfx1100", WrongResult),
+        ],
+        affects: AMD,
+        remedies: &[Remedy::Hide(arithmetic::divides_narrow_values)],
+    },
+    // `(a * b).saturating_add(11)` or `checked_add` of `u64`s sees an overflow that is not there.
+    Fault {
+        name: "carry_out_of_sum",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/204362"]),
+        reproducers: &[
+            Reproducer("carry_out_of_a_product", "gfx1100", WrongResult),
+            Reproducer("carry_out_of_a_high_word", "gfx1100", WrongResult),
+        ],
+        affects: AMD,
+        remedies: &[Remedy::Hide(arithmetic::carries_out_of_a_sum)],
+    },
+    // `(a - b).abs()` that is the same in all lanes may fail to compile.
+    Fault {
+        name: "uniform_absolute_difference",
+        upstream: NoReport,
+        reproducers: &[Reproducer("uniform_absolute_difference", "gfx1100", Refusal("incorrect register class"))],
+        affects: AMD,
+        remedies: &[Remedy::Hide(arithmetic::is_absolute_difference)],
+    },
+    // A 64-bit product of two 24-bit fields loses their masks.
+    Fault {
+        name: "product_of_24_bits",
+        upstream: NoReport,
+        reproducers: &[Reproducer("product_of_24_bits", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Option("-amdgpu-codegenprepare-mul24=false")],
+    },
+    // A sum of products of 12-bit fields, or a product of bytes in a subtraction or a division,
+    // becomes a plain dot product of bytes.
+    Fault {
+        name: "false_dot_product",
+        upstream: NoReport,
+        reproducers: &[
+            Reproducer("dot_product_of_wider_fields", "gfx1100", WrongResult),
+            Reproducer("half_of_a_product_of_bytes", "gfx1100", WrongResult),
+        ],
+        affects: AMD,
+        remedies: &[Remedy::DisableFeature("dot7-insts", dot_products::may_be_mistaken)],
+    },
+    // `(x << 31) as i64` is positive where `x` is known to be 0 or -1.
+    Fault {
+        name: "shift_into_sign",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/200924"]),
+        reproducers: &[Reproducer("widen_signs", "ptx", Emits("mul.wide.s32"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::Hide(arithmetic::extends_a_shift_into_the_sign)],
+    },
+    // A conversion between a float and a 128-bit integer becomes a call that the back end cannot make.
+    Fault {
+        name: "conversion_of_128_bits",
+        upstream: NoReport,
+        reproducers: &[Reproducer("float_from_128_bits", "ptx", Refusal("unsupported library call"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::Option("-expand-fp-convert-bits=64")],
+    },
+
+    // --- Bits ---
+
+    // `v_bitop3` gets a wrong truth table for logic that uses a term twice. Instruction selection makes
+    // such logic of its own, so no kernel is safe.
+    Fault {
+        name: "bitop3_truth_table",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/198556"]),
+        reproducers: &[Reproducer("logic_with_a_term_used_twice", "gfx950", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::DisableFeature("bitop3-insts", |_| true)],
+    },
+    // In `a | b` of 64 bits, a word of `a` that is always all ones is taken from `b`.
+    Fault {
+        name: "or_with_word_of_ones",
+        upstream: NoReport,
+        reproducers: &[
+            Reproducer("or_with_a_high_word_of_ones", "gfx1100", WrongResult),
+            Reproducer("or_with_a_low_word_of_ones", "gfx1100", WrongResult),
+        ],
+        affects: AMD,
+        remedies: &[Remedy::Hide(bits::ors_a_word_of_ones)],
+    },
+    // `a >> 16 | b << 16` of `i32`s loses the sign, and so does a float made from sign-extended bits.
+    Fault {
+        name: "sign_bytes",
+        upstream: NoReport,
+        reproducers: &[
+            Reproducer("sign_bytes_in_a_permutation", "gfx1100", WrongResult),
+            Reproducer("sign_extended_float_bits", "gfx942", WrongResult),
+        ],
+        affects: AMD,
+        remedies: &[Remedy::Hide(bits::moves_sign_bytes)],
+    },
+
+    // --- Floats ---
+
+    // `a.min(b).min(c).min(d)` gives a NaN if one is a signalling NaN, where Rust promises the least of the rest.
+    Fault {
+        name: "min_of_signalling_nan",
+        upstream: NoReport,
+        reproducers: &[Reproducer("min_of_a_signalling_nan", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::StandIns(include_str!("../ir/min-max.ll"))],
+    },
+    // `0.0 - x` gives -0.0 for zero.
+    Fault {
+        name: "zero_minus_zero",
+        upstream: NoReport,
+        reproducers: &[Reproducer("zero_minus_zero", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Hide(floats::is_zero_minuend)],
+    },
+    // `if x < 0.0 { NAN } else { x.sqrt() }` gives a NaN with other bits.
+    Fault {
+        name: "nan_beside_root",
+        upstream: NoReport,
+        reproducers: &[Reproducer("chosen_nan_or_root", "gfx1100", WrongResult)],
+        affects: BOTH,
+        remedies: &[Remedy::Hide(floats::is_nan_beside_a_root)],
+    },
+    // `if x < K || x > K { y } else { K }` gives `x` when that is a NaN.
+    Fault {
+        name: "compared_constant",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/213029"]),
+        reproducers: &[Reproducer("constant_unless_less_or_greater", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Hide(floats::is_constant_that_was_compared)],
+    },
+    // `(x - x.floor()).min(0.99999994)` gives a NaN for an infinity.
+    Fault {
+        name: "capped_fraction",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/219515"]),
+        reproducers: &[
+            Reproducer("guarded_fraction", "gfx1201", WrongResult),
+            Reproducer("fraction_of_what_is_never_nan", "gfx1201", WrongResult),
+        ],
+        affects: AMD,
+        remedies: &[Remedy::Hide(floats::caps_a_fraction)],
+    },
+    // `a.min(b).max(a.max(b).min(c))` gives another operand where one is a NaN.
+    Fault {
+        name: "median_with_nan",
+        upstream: NoReport,
+        reproducers: &[Reproducer("median_beside_a_nan", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Hide(floats::is_part_of_a_median)],
+    },
+
+    // --- Right, but slow on a GPU ---
+
+    // With no target to ask, as in the first stages, LLVM takes 64-bit loop counters to cost nothing.
+    Fault {
+        name: "widened_counter",
+        upstream: NoReport,
+        reproducers: &[Reproducer("sum_with_a_32_bit_counter", "gfx1100", Emits("v_cmp_eq_u64"))],
+        affects: BOTH,
+        remedies: &[Remedy::Option("-indvars-widen-indvars=false")],
+    },
+    // The first element's load is hoisted out of a wide branch and a ragged one, which splits the wide load.
+    Fault {
+        name: "hoisted_element",
+        upstream: NoReport,
+        reproducers: &[Reproducer("wide_or_ragged_load", "gfx1100", Omits("global_load_b128"))],
+        affects: BOTH,
+        remedies: &[Remedy::Option("-simplifycfg-hoist-common=false")],
+    },
+    // The last element's store is sunk out of two such branches, which splits the wide store.
+    Fault {
+        name: "sunk_element",
+        upstream: NoReport,
+        reproducers: &[Reproducer("wide_or_ragged_store", "gfx1100", Omits("global_store_b128"))],
+        affects: BOTH,
+        remedies: &[Remedy::Option("-simplifycfg-sink-common=false")],
+    },
+];

@@ -1,0 +1,82 @@
+//! The faults with values that LLVM wrongly takes to be the same in all of a wave's lanes.
+
+use std::collections::{HashMap, HashSet};
+
+use redwave_llvm::{BasicBlock, Function, Instruction, Opcode::*, Value};
+
+use super::Operand;
+use crate::{
+    Target,
+    compiler::analysis::{
+        calls::is_intrinsic, control_flow::is_in_cycle, divergence::Divergence,
+        uniformity::back_end,
+    },
+};
+
+/// `thread & mask` counts as uniform if the mask's low bits are zero, even where the lanes' masks
+/// differ. Every lane then gets the first one's result.
+pub(super) fn is_masked_thread_index(operand: &Operand<'_, '_>) -> bool {
+    operand.is_in(And)
+        && is_intrinsic(operand.value(), &["amdgcn.workitem.id"])
+        && !operand.all[1 - operand.index].is_constant_or_parameter()
+}
+
+/// Puts into a vector register each word that a loop may compute on the scalar unit, though LLVM
+/// first took it to be divergent.
+///
+/// Lanes leave a loop at different times, so each needs its own copy of a scalar that is read
+/// afterwards. LLVM keeps such copies of the values that it knew to be uniform from the start. But
+/// instruction selection finds more, such as the low word of a product whose factors differ between
+/// lanes only in their high words. All lanes then read the value from the loop's last iteration.
+pub(super) fn pin_values_that_leave_loops(function: Function<'_>, _: &Target) {
+    let divergent = back_end::divergence(function);
+    let mut words = HashSet::new();
+    for block in function.blocks() {
+        let mut found = partly_uniform_values(block, &divergent);
+        found.retain(|value| (2..=32).contains(&(value.elements() * value.element_bits())));
+        if !found.is_empty() && is_in_cycle(block) {
+            words.extend(found);
+        }
+    }
+    let mut copies = HashMap::new();
+    for user in Vec::from_iter(function.instructions()) {
+        for (index, word) in user.operands().into_iter().enumerate() {
+            if words.contains(&word)
+                && let Some(block) = word.as_instruction().map(Instruction::block)
+                && block != user.block()
+                && let Some(end) = block.terminator()
+            {
+                let copy = copies.entry(word);
+                let copy = copy.or_insert_with(|| end.insert_opaque_copy_before(word, "v"));
+                user.set_operand(index, *copy);
+            }
+        }
+    }
+}
+
+/// The divergent values of `block` of which a word may depend on uniform values alone. Instruction
+/// selection works on one basic block at a time, and takes what comes from elsewhere as it is.
+fn partly_uniform_values<'m>(
+    block: BasicBlock<'m>,
+    divergent: &Divergence<'m>,
+) -> HashSet<Value<'m>> {
+    let mut found = HashSet::new();
+    for instruction in block.instructions() {
+        let value = instruction.value();
+        if !divergent.contains(value) || !back_end::is_arithmetic(instruction) {
+            continue;
+        }
+        let mut variables = instruction.operands();
+        variables.retain(|operand| operand.constant_elements().is_empty());
+        let may_be_uniform = |it: &Value<'m>| !divergent.contains(*it) || found.contains(it);
+        let has_such_a_word = if value.elements() > 1 || value.element_bits() > 32 {
+            variables.iter().any(may_be_uniform)
+        } else {
+            variables.iter().all(may_be_uniform)
+        };
+        if has_such_a_word {
+            found.insert(value);
+        }
+    }
+    found
+}

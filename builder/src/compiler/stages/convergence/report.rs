@@ -1,0 +1,61 @@
+//! What a failed check says: the collective's line, and the branch at which the threads diverged.
+
+use std::collections::BTreeSet;
+
+use hsaco_loader::signature::{Site, SiteKind};
+use redwave_llvm::{Frame, Instruction};
+
+use crate::compiler::analysis::primitives::{self, Scope};
+
+/// A line of these crates would tell a user nothing, so the call that led there is named instead.
+const LIBRARIES: [&str; 2] = ["core", "redwave_device"];
+
+/// `branches` are those that may have kept some threads from the collective.
+pub(super) fn site(
+    kernel: &str,
+    collective: Instruction<'_>,
+    branches: &[Instruction<'_>],
+) -> Site {
+    let mut message = match collective.as_call().and_then(primitives::collective) {
+        Some(Scope::Wave) => "only some of the wave's lanes reach this wave operation",
+        _ => "only some of the block's threads reach this barrier",
+    }
+    .to_owned();
+    let places: BTreeSet<_> = (branches.iter().copied().filter_map(branch_frame))
+        .map(|frame| (frame.file, frame.line, frame.column))
+        .collect();
+    let places: Vec<_> = (places.into_iter())
+        .map(|(file, line, column)| format!("{file}:{line}:{column}"))
+        .collect();
+    if !places.is_empty() {
+        message += &format!(": they part at the branch at {}", places.join(" or "));
+    }
+
+    let (file, line, column) = match users_frame(collective) {
+        Some(frame) => (frame.file, frame.line, frame.column),
+        None => ("<unknown>".to_owned(), 0, 0),
+    };
+    let format = message.replace('{', "{{").replace('}', "}}");
+    let mut site = Site::new(
+        SiteKind::Panic,
+        kernel,
+        file,
+        line,
+        column,
+        format,
+        Vec::new(),
+    );
+    site.convergence = true;
+    site
+}
+
+/// A branch that LLVM made of several has no line, but its condition may.
+fn branch_frame(branch: Instruction<'_>) -> Option<Frame> {
+    users_frame(branch).or_else(|| users_frame(branch.operands().first()?.as_instruction()?))
+}
+
+fn users_frame(instruction: Instruction<'_>) -> Option<Frame> {
+    let mut frames = instruction.frames().into_iter();
+    let frame = frames.find(|frame| !LIBRARIES.contains(&frame.crate_name.as_str()))?;
+    (frame.line != 0).then_some(frame)
+}

@@ -1,0 +1,74 @@
+//! Generating the code, and adding the signature data.
+
+use hsaco_loader::{
+    ArgumentKind, CodeObject,
+    signature::{PTX_PREFIX, SECTION, Signatures},
+};
+use redwave_llvm::Emit;
+
+use crate::{
+    Error, Result, Toolchain,
+    compiler::unit::{Backend, Unit},
+    files,
+    target::Architecture,
+    toolchain,
+};
+
+pub(crate) fn run(unit: Unit, backend: &Backend, toolchain: &Toolchain) -> Result<Vec<u8>> {
+    let (module, signatures) = (unit.module, Signatures::new(unit.kernels, unit.sites));
+    let json = signatures.to_json();
+    match unit.architecture {
+        Architecture::Nvptx => {
+            let mut ptx = module.emit(&backend.machine, Emit::Assembly)?;
+            ptx.extend(format!("{PTX_PREFIX}{json}\n").bytes());
+            Ok(ptx)
+        }
+        Architecture::Amdgcn => {
+            let bytes = Vec::from_iter(json.bytes().map(|byte| byte.to_string())).join(",");
+            module.append_assembly(&format!(
+                ".pushsection {SECTION},\"\",@progbits\n.byte {bytes}\n.popsection\n"
+            ));
+            let image = link(toolchain, &module.emit(&backend.machine, Emit::Object)?)?;
+            check_code_object(&image, &signatures)?;
+            Ok(image)
+        }
+    }
+}
+
+fn link(toolchain: &Toolchain, object: &[u8]) -> Result<Vec<u8>> {
+    let directory = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
+    files::write(&directory.path().join("kernels.o"), object)?;
+    let arguments = [
+        "-flavor",
+        "gnu",
+        "-shared",
+        "--no-undefined",
+        "--threads=1",
+        "kernels.o",
+        "-o",
+        "kernels.hsaco",
+    ];
+    toolchain::run(toolchain.linker().current_dir(&directory).args(arguments))?;
+    files::read(&directory.path().join("kernels.hsaco"))
+}
+
+/// Holds the finished code object against what the host will expect of it.
+fn check_code_object(image: &[u8], signatures: &Signatures) -> Result<()> {
+    for kernel in CodeObject::parse(image)?.kernels() {
+        let needs_hostcall = kernel
+            .arguments
+            .iter()
+            .any(|argument| argument.kind == ArgumentKind::HiddenHostcallBuffer);
+        if kernel.uses_dynamic_stack || needs_hostcall {
+            return Err(Error::Unsupported {
+                kernel: kernel.name.clone(),
+                reason: "needs a stack of unknown size, or hostcall".to_owned(),
+            });
+        }
+        signatures
+            .kernel(&kernel.name)
+            .map(|signature| signature.check(kernel))
+            .transpose()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,65 @@
+//! The symbols that several stages know. Those that `redwave-device` knows too are in `redwave-abi`.
+
+use hsaco_loader::signature::Signature;
+use redwave_abi::symbol;
+use redwave_llvm::{Function, Module};
+
+use crate::{Error, Result};
+
+/// A kernel may have any name, even `memcmp` or that of a primitive. So its function has this
+/// prefix, which no Rust identifier can have, until nothing is left that could call it by mistake.
+const KERNEL_PREFIX: &str = concat!(symbol!(prefix), "kernel.");
+
+/// The functions of `redwave-device` that a convergence check calls.
+pub(super) const CALLED_BY_VOTES: [&str; 3] = [
+    symbol!(block_vote),
+    symbol!(wave_vote),
+    symbol!(convergence_panic),
+];
+
+/// The functions of `redwave-device` whose first call is added after optimisation.
+pub(super) const CALLED_LATE: [&str; 3] = [
+    symbol!(record_panic),
+    symbol!(remainder_f32),
+    symbol!(remainder_f64),
+];
+
+/// A call of this follows every barrier, so that barriers can still be found after optimisation.
+pub(super) const BARRIER_MARK: &str = symbol!(primitive passed_barrier);
+
+/// A call of this marks a function whose collectives could not be checked for convergence. It is an
+/// error if optimisation leaves the call in a kernel.
+pub(super) const UNCHECKED_MARK: &str = symbol!(primitive unchecked_collective);
+
+/// The start of the shared memory that is sized at launch.
+pub(super) const DYNAMIC_SHARED: &str = concat!(symbol!(prefix), "dynamic_shared");
+
+/// The attribute that says which function a call was written in, once that has been inlined.
+pub(super) const ORIGIN: &str = "redwave-origin";
+
+/// The symbol of the kernel's function, until it is published under the kernel's own name.
+pub(super) fn of(kernel: &Signature) -> String {
+    format!("{KERNEL_PREFIX}{}", kernel.name)
+}
+
+/// The inverse of [`of`].
+pub(super) fn kernel_name(symbol: &str) -> Option<&str> {
+    symbol.strip_prefix(KERNEL_PREFIX)
+}
+
+/// A function that the builder or `redwave-device` should have put in the module.
+pub(super) fn function<'m>(module: &'m Module, symbol: &str) -> Result<Function<'m>> {
+    let missing = || Error::mismatch(&format!("`{symbol}` is missing"));
+    module.function(symbol).ok_or_else(missing)
+}
+
+/// A function's path in Rust, or its symbol. Each crate has its own copy of `core`'s functions,
+/// and linking adds a number to all but the first.
+pub(super) fn demangled(function: Function<'_>) -> String {
+    let symbol = function.name();
+    let unnumbered = symbol.trim_end_matches(|character: char| character.is_ascii_digit());
+    match rustc_demangle::try_demangle(unnumbered.strip_suffix('.').unwrap_or(&symbol)) {
+        Ok(path) => format!("{path:#}"),
+        Err(_) => symbol,
+    }
+}

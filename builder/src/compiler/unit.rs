@@ -1,0 +1,102 @@
+//! What the stages work on.
+
+use hsaco_loader::signature::{Signature, Site};
+use redwave_abi::symbol;
+use redwave_llvm::{Function, Module, TargetMachine};
+
+use super::{faults::Remedies, symbols};
+use crate::{Result, Target, target::Architecture};
+
+/// One crate's kernels on their way through the compiler.
+pub(crate) struct Unit {
+    pub(super) module: Module,
+    pub(super) crate_name: String,
+    pub(super) architecture: Architecture,
+    pub(super) kernels: Vec<Signature>,
+    /// The places that can panic or print.
+    pub(super) sites: Vec<Site>,
+    pub(super) settings: Settings,
+}
+
+/// The processor that a unit is being finished for.
+pub(crate) struct Backend {
+    pub(super) target: Target,
+    pub(super) machine: TargetMachine,
+}
+
+/// All that decides the result, apart from the bitcode and the target.
+#[derive(Debug, Clone, Default, Hash)]
+pub(crate) struct Settings {
+    pub(crate) line_tables: bool,
+    pub(crate) trial: Option<Trial>,
+}
+
+/// A build that tests a row of the table of LLVM's faults.
+#[derive(Debug, Clone, Hash)]
+pub(crate) struct Trial {
+    /// The one kernel to build.
+    pub(crate) kernel: String,
+    /// The name of the fault whose remedy is left out, if any.
+    pub(crate) without: Option<&'static str>,
+}
+
+impl Settings {
+    pub(super) fn remedies(&self) -> Remedies {
+        Remedies::without(self.trial.as_ref().and_then(|trial| trial.without))
+    }
+}
+
+impl Unit {
+    /// The function of each kernel, in order, until the kernels get their own names.
+    pub(super) fn kernel_functions(&self) -> Result<Vec<Function<'_>>> {
+        let function = |kernel| symbols::function(&self.module, &symbols::of(kernel));
+        self.kernels.iter().map(function).collect()
+    }
+
+    pub(super) fn is_kernel(&self, symbol: &str) -> bool {
+        symbols::kernel_name(symbol)
+            .is_some_and(|name| self.kernels.iter().any(|it| it.name == name))
+    }
+
+    /// Lets LLVM delete what the kernels do not use, apart from the functions in `keep` and the
+    /// `no_mangle` statics, which the host may read and write.
+    pub(super) fn internalise(&self, keep: &[&str]) {
+        for function in self.module.functions() {
+            let symbol = function.name();
+            if !function.is_declaration()
+                && !self.is_kernel(&symbol)
+                && !keep.contains(&symbol.as_str())
+            {
+                function.set_exported(false);
+            }
+        }
+        for global in self.module.globals() {
+            let name = global.value().name();
+            if global.is_exported() && !global.is_declaration() {
+                global.set_exported(
+                    rustc_demangle::try_demangle(&name).is_err()
+                        && !name.starts_with(symbol!(prefix)),
+                );
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+impl Unit {
+    /// A unit that holds this IR, and no kernel.
+    pub(super) fn of_text(text: &str) -> Self {
+        let (llvm, settings) = (redwave_llvm::Llvm::get().unwrap(), Settings::default());
+        llvm.set_options(&settings.remedies().options()).unwrap();
+        let mut module = Module::new(llvm, "test");
+        module.link(text.as_bytes()).unwrap();
+        Self {
+            module,
+            crate_name: "test".to_owned(),
+            architecture: Architecture::Amdgcn,
+            kernels: Vec::new(),
+            sites: Vec::new(),
+            settings,
+        }
+    }
+}

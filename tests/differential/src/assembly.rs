@@ -1,0 +1,66 @@
+//! Reading the code of an image that has one kernel.
+
+use hsaco_loader::CodeObject;
+use redwave_build::Target;
+use redwave_harness::{Context, Result};
+use redwave_llvm::Llvm;
+
+/// One instruction of a code object.
+struct Line {
+    offset: usize,
+    text: String,
+    /// Where it jumps to, if it is a branch backwards.
+    loop_start: Option<usize>,
+}
+
+/// The PTX, or a code object's instructions, one on each line.
+pub(crate) fn text(target: &Target, image: &[u8]) -> Result<String> {
+    if *target == Target::Ptx {
+        return Ok(String::from_utf8(image.to_owned())?);
+    }
+    let lines = disassemble(image)?.into_iter();
+    Ok(lines.map(|line| line.text + "\n").collect())
+}
+
+/// Whether the kernel's last loop waits for its update of shared memory before its next barrier.
+pub(crate) fn loop_waits_for_update(image: &[u8]) -> Result<bool> {
+    let mut body = disassemble(image)?;
+    let end = body.iter().rposition(|line| line.loop_start.is_some());
+    body.truncate(end.context("no loop")? + 1);
+    let start = body.last().and_then(|branch| branch.loop_start);
+    body.retain(|line| Some(line.offset) >= start);
+
+    let update = body.iter().rposition(|it| it.text.starts_with("ds_add"));
+    body.rotate_left(update.context("no update in the loop")?);
+    let mut until_barrier = body
+        .iter()
+        .take_while(|it| !it.text.starts_with("s_barrier"));
+    Ok(until_barrier.any(|it| it.text.contains("lgkmcnt(0)") || it.text.contains("dscnt 0x0")))
+}
+
+fn disassemble(image: &[u8]) -> Result<Vec<Line>> {
+    let object = CodeObject::parse(image)?;
+    let kernel = object.kernels().first().context("no kernel")?;
+    let disassembler =
+        Llvm::get()?.disassembler(object.target().processor(), kernel.wavefront_size)?;
+    let code = object.code(kernel);
+    let (mut end, mut lines) = (0, Vec::new());
+    while end < code.len() {
+        let offset = end;
+        let instruction = disassembler.decode(&code[offset..], 0);
+        let instruction = instruction.context("an unknown instruction")?;
+        end += instruction.len;
+        // A branch's low half counts words from its end.
+        let words = i16::from_le_bytes([code[offset], code[offset + 1]]);
+        let is_branch = ["s_branch", "s_cbranch"]
+            .iter()
+            .any(|it| instruction.text.starts_with(it));
+        lines.push(Line {
+            offset,
+            text: instruction.text,
+            loop_start: (is_branch && words < 0)
+                .then(|| end - 4 * usize::from(words.unsigned_abs())),
+        });
+    }
+    Ok(lines)
+}
