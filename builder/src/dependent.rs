@@ -1,7 +1,7 @@
 //! The package through which a kernel crate is built when it is not a member of the project.
 //!
-//! Cargo takes patches and profiles only from the root of a build. So this generated package
-//! repeats the project's, and has the kernel crate as its one dependency.
+//! Cargo takes patches only from the root of a build. So this generated package repeats the
+//! project's, and has the kernel crate as its one dependency.
 
 use std::{
     fs,
@@ -46,16 +46,17 @@ pub(crate) fn write(
         dependencies = { kernels = dependency }
         workspace = {}
     };
-    manifest.extend(patches_and_profiles(project)?);
+    manifest.extend(patches(project)?);
     files::write(&directory.join("lib.rs"), b"#![no_std]\n")?;
     let path = directory.join("Cargo.toml");
     files::write(&path, manifest.to_string().as_bytes())?;
     Ok(path)
 }
 
-fn patches_and_profiles(project: &Project) -> Result<Table> {
+/// The `[patch]` table, with absolute paths.
+fn patches(project: &Project) -> Result<Table> {
     let mut tables = files::read_toml(&project.root.join("Cargo.toml"))?;
-    tables.retain(|name, _| ["patch", "profile"].contains(&name));
+    tables.retain(|name, _| name == "patch");
     let sources = tables.get_mut("patch").into_iter().flat_map(values);
     for patch in sources.flat_map(values) {
         if let Some(Value::String(path)) = patch.get_mut("path") {

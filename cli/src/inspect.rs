@@ -16,7 +16,7 @@ use serde_json::json;
 
 use self::description::Image;
 
-/// Of the JSON. Fields may be added without a change.
+/// The version of the JSON format. Adding a field does not change it.
 const VERSION: u32 = 1;
 
 #[derive(clap::Args)]
@@ -55,7 +55,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 
 fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    // No image is longer, and a pipe may never end.
+    // The limit stops an endless input such as /dev/zero. No valid image exceeds it.
     File::open(path)?
         .take(limits::IMAGE_BYTES as u64)
         .read_to_end(&mut bytes)?;

@@ -12,15 +12,18 @@ use crate::{
     target::Architecture,
 };
 
-/// How the variables start that the nested build must not inherit. All but the last are what Cargo
-/// tells the kernel crate's script, which the scripts of other crates would take for their own.
-const OUTER_VARIABLES: [&str; 7] = [
+/// How the variables start that the nested build must not inherit.
+const OUTER_VARIABLES: [&str; 8] = [
+    // Cargo sets these for the kernel crate's script. Other scripts would take them for their own.
     "CARGO_CFG_",
     "CARGO_FEATURE_",
     "CARGO_MANIFEST_",
     "CARGO_PKG_",
     "DEP_",
     "OUT_DIR",
+    // `Profiles` passes on the few that apply to kernels. Others may need a `-Z` flag.
+    "CARGO_PROFILE_",
+    // It would replace the builder's `core`.
     "CARGO_UNSTABLE_BUILD_STD",
 ];
 

@@ -34,11 +34,11 @@ pub(super) struct Global {
 #[derive(Serialize)]
 pub(super) struct Kernel {
     pub(super) name: String,
-    /// Only Redwave's kernels have one.
+    /// `None` for a kernel that Redwave did not build.
     pub(super) signature: Option<Signature>,
     /// The barriers and wave operations that the builder could not prove the threads reach together.
     pub(super) convergence_checks: Vec<Place>,
-    /// PTX has none.
+    /// `None` for PTX, which the driver compiles.
     #[serde(flatten)]
     pub(super) machine: Option<MachineCode>,
 }
@@ -140,7 +140,7 @@ impl Image {
         }
     }
 
-    /// A bare processor matches its code with any features.
+    /// A processor that is named without features matches its code with any features.
     pub(super) fn is_for(&self, wanted: &Target) -> bool {
         match (self.target.parse::<Target>(), wanted) {
             (Ok(Target::Amd(code)), Target::Amd(device)) => {
@@ -207,7 +207,7 @@ fn convergence_checks(signatures: &Signatures, kernel: &str) -> Vec<Place> {
     places.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-/// Such as `x (length)`.
+/// Names an argument after its parameter, as in `x (length)`.
 fn argument_name(signature: &Signature, offset: u32) -> Option<String> {
     let slot = signature
         .arguments()

@@ -79,7 +79,7 @@ fn write_resources(out: &mut dyn Write, code: &MachineCode) -> Result<()> {
     );
     writeln!(
         out,
-        "    scratch    {} bytes per thread{stack}",
+        "    private    {} bytes per thread (AMD's scratch){stack}",
         code.scratch_bytes
     )?;
     let occupancy = &code.occupancy;

@@ -179,7 +179,9 @@ fn a_nightly_projects_settings_stay_out() -> Result {
 
     let nightly = || -> Result<Command> {
         let mut cargo = on_nightly("cargo")?;
-        configure(cargo.arg("-Znext-lockfile-bump"), root, "check");
+        cargo.args(["-Znext-lockfile-bump", "-Zcodegen-backend"]);
+        cargo.env("CARGO_PROFILE_RELEASE_CODEGEN_BACKEND", "cranelift");
+        configure(&mut cargo, root, "check");
         Ok(cargo)
     };
     builds(&mut nightly()?)?;
