@@ -10,7 +10,6 @@ use core::array;
 
 use redwave_device::{
     operator::{Operator, Scan},
-    output::Stripes,
     prelude::*,
     relay::Relay,
     unroll,

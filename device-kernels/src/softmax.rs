@@ -3,7 +3,10 @@
 //! A block takes a row and holds it in registers, so that memory is read once and written once.
 //! Only what lies beyond the largest block's 16,384 elements is read again.
 
-use redwave_device::prelude::*;
+use redwave_device::{
+    output::{BlockStripes, EachRow},
+    prelude::*,
+};
 
 /// The elements in a run, and the runs that a thread holds.
 const RUN: usize = 4;
@@ -11,45 +14,50 @@ const HELD: usize = 4;
 /// What lies beyond a row's end changes neither its maximum nor its sum.
 const PADDING: f32 = f32::NEG_INFINITY;
 
+/// The first tile of each row is what a block holds.
+type Held = EachRow<BlockStripes<RUN, HELD>>;
+
 #[kernel(block = 64)]
-fn softmax_short(x: View2d<f32>, y: Output2d<f32, Rows<RUN>>) {
+fn softmax_short(x: View2d<f32>, y: Output2d<f32, Held>) {
     softmax_rows::<false>(x, y);
 }
 
 #[kernel(block = 256)]
-fn softmax_medium(x: View2d<f32>, y: Output2d<f32, Rows<RUN>>) {
+fn softmax_medium(x: View2d<f32>, y: Output2d<f32, Held>) {
     softmax_rows::<false>(x, y);
 }
 
 #[kernel(block = 1024)]
-fn softmax_long(x: View2d<f32>, y: Output2d<f32, Rows<RUN>>) {
+fn softmax_long(x: View2d<f32>, y: Output2d<f32, Held>) {
     softmax_rows::<true>(x, y);
 }
 
 /// Unless `ANY_WIDTH`, a row must fit the block's registers.
-fn softmax_rows<const ANY_WIDTH: bool>(x: View2d<f32>, y: Output2d<f32, Rows<RUN>>) {
+fn softmax_rows<const ANY_WIDTH: bool>(x: View2d<f32>, y: Output2d<f32, Held>) {
     // The host has seen to it that the shapes agree. Checking so here, and with no panic, spares
     // later checks and keeps the barriers cheap.
-    if x.width() != y.width() {
+    let width = y.width();
+    if x.width() != width {
         return;
     }
-    let (start, step) = (thread::index() * RUN, block::size() * RUN);
     let not_held = HELD..if ANY_WIDTH {
-        x.width().div_ceil(step)
+        width.div_ceil(block::size() * RUN)
     } else {
         HELD
     };
 
-    for (row, mut runs) in y {
+    for (row, mut shares) in y {
         if row >= x.height() {
             return;
         }
-        let row = x.row(row);
-        let held: [_; HELD] = row.load_runs_or(start, step, PADDING);
+        let (Some(row), Some(mut share)) = (x.row(row).get(..width), shares.next()) else {
+            return;
+        };
+        let held = share.load_from(row, PADDING);
         let rest = || {
             not_held
                 .clone()
-                .map(|run| row.load_or(start + run * step, PADDING))
+                .map(|stripe| row.load_tile::<Runs<RUN>>(stripe, PADDING))
         };
 
         let greatest = |run: [f32; RUN]| pairwise(run, f32::max);
@@ -66,10 +74,13 @@ fn softmax_rows<const ANY_WIDTH: bool>(x: View2d<f32>, y: Output2d<f32, Rows<RUN
         let sum = rest().fold(total(held.map(total)), |sum, run| sum + total(exp(run)));
         let scale = block::reduce(sum, Sum).fast_recip();
 
-        runs.store_next(held.map(|run| run.map(|value| value * scale)));
+        let scaled = |run: [f32; RUN]| run.map(|value| value * scale);
+        share.store(held.map(scaled));
         if ANY_WIDTH {
-            for mut run in runs {
-                run.store(exp(row.load_or(run.start(), PADDING)).map(|value| value * scale));
+            for share in shares {
+                for mut run in share {
+                    run.store(scaled(exp(run.load_from(row, PADDING))));
+                }
             }
         }
     }

@@ -122,7 +122,7 @@ impl Arguments {
 
     pub unsafe fn output<'a, T: Pod, P>(&mut self) -> Output<'a, T, P> {
         // SAFETY: the launcher guarantees that nothing else uses these elements.
-        unsafe { Output::new(self.next(), self.next()) }
+        unsafe { Output::new(ptr::slice_from_raw_parts_mut(self.next(), self.next())) }
     }
 
     pub unsafe fn atomics<'a, T: Element, S: Scope>(&mut self) -> Atomics<'a, T, S> {

@@ -1,6 +1,9 @@
 //! The grid: all the blocks of one launch.
 
-use crate::{block, sys, thread};
+use crate::{
+    block, sys, thread,
+    view::{clamped, narrowed},
+};
 
 /// A position or a shape along the three axes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -101,14 +104,6 @@ impl Stride {
         let (next, step) = index_and_threads();
         Self { next, step, end }
     }
-
-    pub(crate) fn over_blocks(end: usize) -> Self {
-        Self {
-            next: block::index(),
-            step: blocks(),
-            end,
-        }
-    }
 }
 
 impl Iterator for Stride {
@@ -119,6 +114,53 @@ impl Iterator for Stride {
         (index < self.end).then(|| {
             self.next = index.wrapping_add(self.step);
             index
+        })
+    }
+}
+
+/// A grid's stride over the positions below `end`, row by row.
+#[derive(Debug)]
+pub(crate) struct Stride2d {
+    first_x: u32,
+    next: (u32, u32),
+    step: (u32, u32),
+    end: (u32, u32),
+    in_range: bool,
+}
+
+impl Stride2d {
+    /// The positions of the member at `position` of `members`, whose z axis continues its y axis.
+    /// `end` must be below 2^31.
+    pub(crate) fn new(position: Dim3, members: Dim3, end: (u32, u32)) -> Self {
+        let (x, y) = (
+            position.x as u32,
+            narrowed(position.z * members.y + position.y),
+        );
+        let step = (clamped(members.x), clamped(members.y * members.z));
+        Self {
+            first_x: x,
+            next: (x, y),
+            step,
+            end,
+            in_range: (x < end.0) & (y < end.1),
+        }
+    }
+}
+
+impl Iterator for Stride2d {
+    type Item = (u32, u32);
+
+    fn next(&mut self) -> Option<(u32, u32)> {
+        let (x, y) = self.next;
+        self.in_range.then(|| {
+            let right = x + self.step.0;
+            self.next = if right < self.end.0 {
+                (right, y)
+            } else {
+                (self.first_x, y + self.step.1)
+            };
+            self.in_range = self.next.1 < self.end.1;
+            (x, y)
         })
     }
 }

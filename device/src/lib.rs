@@ -37,6 +37,8 @@ pub mod grid;
 #[cfg(not(gpu))]
 mod host;
 mod kernels;
+pub mod layout;
+mod load;
 pub mod math;
 pub mod matrix;
 pub mod operator;
@@ -58,6 +60,7 @@ mod window;
 
 pub use bytemuck;
 pub use float16::{bf16, f16};
+pub use load::Load;
 /// Makes a function a kernel, and gives the crate's `Kernels` a method that launches it.
 ///
 /// | Parameter | The launcher takes |
@@ -98,7 +101,6 @@ pub use redwave_device_macros::kernel;
 pub use redwave_device_macros::println;
 pub use unroll::unroll;
 pub use view::{Column, View2d};
-pub use wide::Load;
 
 /// What most kernels need.
 pub mod prelude {
@@ -111,7 +113,8 @@ pub mod prelude {
         math::{FastFloat, Float},
         operator::{Max, Min, Sum},
         output::{
-            Output, Output2d, Packed, PerBlock, PerThread, PerWave, Rows, Runs, Scatter, Tiles,
+            Output, Output2d, Packed, PerBlock, PerThread, PerWave, Rows, Runs, Scatter, Stripes,
+            Tiles,
         },
         println,
         shared::Shared,
@@ -129,5 +132,8 @@ pub mod __private {
         report::print::{Printable, print},
     };
     #[cfg(not(gpu))]
-    pub use crate::{host::run_threads, output::least_threads};
+    pub use crate::{
+        host::run_threads,
+        output::host::{least_threads, tiling},
+    };
 }

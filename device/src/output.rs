@@ -1,121 +1,102 @@
 //! What a kernel writes.
 //!
-//! An output's type says how its elements are divided among the threads, and gives each thread
-//! only its own. No two threads can therefore write one element, whatever the launch's shape.
-//! Except for [`PerThread`], a grid that is too small for the output strides over it.
+//! An output is cut into tiles, over which the grid's blocks stride. Its type names the
+//! [layout](crate::layout) that divides a tile among a block's threads, and it gives each thread
+//! only its own share. No two threads can therefore write one element, whatever the launch's shape.
 //!
-//! | Parameter | A thread owns |
-//! |---|---|
-//! | `Output<T>` | every n-th element, for a grid of n threads |
-//! | `Output<T, PerThread>` | one element |
-//! | `Output<T, Runs<N>>` | runs of `N` elements, with wide accesses |
-//! | `Output<T, Packed>` | runs of 16 bytes, whatever `T` is |
-//! | `Output<T, Stripes<N, K>>` | `K` runs of `N` elements in each tile of its block, in the order of a scan |
-//! | `Output<T, PerBlock>`, `Output<T, PerWave>` | the elements of its block or wave, if it is the first there |
-//! | `Output<T, Scatter>` | whatever its `unsafe` code says |
-//! | `Output2d<T>` | elements, striding along both axes |
-//! | `Output2d<T, Tiles<W, H>>` | tiles of `W` by `H` elements |
-//! | `Output2d<T, Rows<N>>` | runs of `N` elements in the rows of its block |
-//! | `Output2d<T, WaveTiles<W, H>>` | its part of the [`matrix`](crate::matrix) fragments of its wave |
+//! | Parameter | A thread owns | Iterating gives |
+//! |---|---|---|
+//! | `Output<T>` | every n-th element, for a grid of n threads | each index and element |
+//! | `Output<T, PerThread>` | one [`element`](Output::element) | |
+//! | `Output<T, PerBlock>`, `Output<T, PerWave>` | the elements of its block or wave, if it is the first there | each index and [`Slot`] |
+//! | `Output<T, Packed>` | runs of 16 bytes, whatever `T` is | |
+//! | `Output<T, L>`, for [`Runs`], [`Stripes`], [`BlockStripes`] or a layout of your own | its runs in each of its block's tiles | each [`Share`] |
+//! | `Output<T, Scatter>` | whatever its `unsafe` code says | |
+//! | `Output2d<T>` | elements, striding along both axes | each `(x, y)` and element |
+//! | `Output2d<T, L>`, for [`Tiles`] or a layout of your own | its runs in each of its block's tiles | each [`Share`] |
+//! | `Output2d<T, Rows<N>>`, `Output2d<T, EachRow<L>>` | its runs in the rows of its block | each `y` and its [`Shares`] |
+//! | `Output2d<T, WaveTiles<W, H>>` | its part of the [`matrix`](crate::matrix) fragments of its wave | each [`WaveTile`] |
 
+mod element_wise;
 mod elements;
-mod groups;
-mod map;
-mod plane;
+mod partition;
 mod rows;
-mod runs;
 mod scatter;
-mod stripes;
-mod tiles;
+mod shares;
 mod wave_tiles;
 
 use core::marker::PhantomData;
 
-pub use elements::{Elements, PerThread, Strided};
-pub use groups::{PerBlock, PerWave, Slot, Slots};
-pub use map::{Inputs, Packed};
-pub use plane::{Elements2d, Output2d};
-pub use rows::{RowIter, Rows};
-pub use runs::{Run, RunIter, Runs};
+pub use element_wise::{ElementWise, Inputs, Packed};
+pub use elements::{Elements, Elements2d, Slot, Slots};
+pub use partition::Partition;
+#[cfg(not(gpu))]
+pub(crate) use partition::host;
+pub use rows::{EachRow, RowIter, Rows};
 pub use scatter::Scatter;
-pub use stripes::{Share, Shares, Stripes};
-pub use tiles::{Tile, TileIter, Tiles};
+pub use shares::{Shares, Shares2d};
 pub use wave_tiles::{WaveTile, WaveTileIter, WaveTiles};
 
-/// A way to divide an [`Output`] among threads.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a partition of an `Output`")]
-pub trait Partition: sealed::Partition {}
+use crate::layout::Region;
+pub use crate::layout::{
+    BlockStripes, PerBlock, PerThread, PerWave, Runs, Share, Strided, Stripes, Tiles,
+};
 
-pub(crate) mod sealed {
-    pub trait Partition {
-        /// Whether the launcher must see to it that the grid has a thread for every element.
-        const PER_THREAD: bool = false;
-    }
-
-    impl<P: Partition> super::Partition for P {}
-
-    impl Partition for super::Strided {}
-    impl Partition for super::Packed {}
-    impl Partition for super::PerBlock {}
-    impl Partition for super::PerWave {}
-    impl Partition for super::Scatter {}
-    impl<const N: usize> Partition for super::Runs<N> {
-        // `#[kernel]` evaluates this, so a bad length is an error at the kernel.
-        const PER_THREAD: bool = {
-            super::runs::check_run_length(N);
-            false
-        };
-    }
-    impl<const N: usize, const K: usize> Partition for super::Stripes<N, K> {
-        const PER_THREAD: bool = {
-            super::stripes::check_shape(N, K);
-            false
-        };
-    }
-    impl Partition for super::PerThread {
-        const PER_THREAD: bool = true;
-    }
-}
-
-/// A kernel parameter: a slice to write, divided among the threads by the partition `P`.
+/// A kernel parameter: an array to write, divided among the threads by the layout or other
+/// [`Partition`] `P`.
 ///
 /// It holds what the buffer held before the launch, so a kernel may also update it in place.
 #[derive(Debug)]
-pub struct Output<'a, T, P = Strided> {
-    first: *mut T,
-    len: usize,
-    right: PhantomData<(&'a mut [T], P)>,
+pub struct Output<'a, T, P = Strided, const RANK: usize = 1> {
+    region: Region<T, RANK>,
+    borrow: PhantomData<&'a mut [T]>,
+    /// Invariant, since a subtype of `P` could be another layout.
+    partition: PhantomData<fn(P) -> P>,
 }
 
-impl<T, P> Output<'_, T, P> {
+/// A kernel parameter: a matrix or image to write. Its width comes from the host, so threads cannot
+/// disagree about it.
+pub type Output2d<'a, T, P = Strided> = Output<'a, T, P, 2>;
+
+impl<T, P, const RANK: usize> Output<'_, T, P, RANK> {
     /// # Safety
-    /// The elements must be valid and exclusive to the launch, and every thread must make this
-    /// call once, with the same arguments and the same `P`.
-    pub(crate) unsafe fn new(first: *mut T, len: usize) -> Self {
+    /// The elements must be valid, distinct and exclusive to the launch, and every thread must make
+    /// this call once, with the same region and the same `P`.
+    pub(crate) unsafe fn new(region: impl Into<Region<T, RANK>>) -> Self {
         Self {
-            first,
-            len,
-            right: PhantomData,
+            region: region.into(),
+            borrow: PhantomData,
+            partition: PhantomData,
         }
     }
 
+    /// Borrows the output, to go over it more than once or lend it to a function.
+    pub fn reborrow(&mut self) -> Output<'_, T, P, RANK> {
+        Output { ..*self }
+    }
+}
+
+impl<T, P> Output<'_, T, P> {
     /// How many elements the whole output has.
     pub fn len(&self) -> usize {
-        self.len
+        self.region.extent[0]
     }
 
     /// Whether the output has no elements.
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.len() == 0
+    }
+}
+
+impl<T, P> Output2d<'_, T, P> {
+    /// How many elements a row has.
+    pub fn width(&self) -> usize {
+        self.region.extent[0]
     }
 
-    /// Borrows the output, to go over it more than once or lend it to a function.
-    pub fn reborrow(&mut self) -> Output<'_, T, P> {
-        Output {
-            first: self.first,
-            len: self.len,
-            right: PhantomData,
-        }
+    /// How many rows there are.
+    pub fn height(&self) -> usize {
+        self.region.extent[1]
     }
 }
 
@@ -124,13 +105,16 @@ impl<T, P> Output<'_, T, P> {
 impl<'a, T, P> From<&'a mut [T]> for Output<'a, T, P> {
     fn from(elements: &'a mut [T]) -> Self {
         // SAFETY: the borrow is exclusive, and on the host a grid has one thread.
-        unsafe { Self::new(elements.as_mut_ptr(), elements.len()) }
+        unsafe { Self::new(core::ptr::from_mut(elements)) }
     }
 }
 
-/// How many threads a grid must have for this output.
+/// The same for a matrix.
 #[cfg(not(gpu))]
-#[doc(hidden)]
-pub fn least_threads<T, P: Partition>(output: &Output<'_, T, P>) -> usize {
-    if P::PER_THREAD { output.len } else { 0 }
+impl<'a, T, P, const WIDTH: usize> From<&'a mut [[T; WIDTH]]> for Output2d<'a, T, P> {
+    fn from(rows: &'a mut [[T; WIDTH]]) -> Self {
+        let rows = crate::view::Pitched::packed(rows.as_mut_ptr().cast(), WIDTH, rows.len());
+        // SAFETY: the borrow is exclusive, and on the host a grid has one thread.
+        unsafe { Self::new(rows) }
+    }
 }

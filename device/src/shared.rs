@@ -6,7 +6,7 @@
 //!
 //! | Phase | A thread may | `block::sync` leads to |
 //! |---|---|---|
-//! | [`Blank`] | [`fill`](Shared::fill) its share | [`Read`], once filled |
+//! | [`Blank`] | [`fill`](Shared::fill) its elements, or [`store`](Shared::store) its items in a [layout](crate::layout) | [`Read`], once written |
 //! | [`Read`] | read any element | [`Blank`] |
 //! | [`Atomic`] | update any element atomically | [`Read`] |
 //!
@@ -24,13 +24,15 @@
 //! # fn main() {}
 //! ```
 
-use core::{marker::PhantomData, ops::Deref};
+use core::{marker::PhantomData, mem::MaybeUninit, ops::Deref};
 
 use bytemuck::Pod;
 
 use crate::{
     atomic::{self, Block, Element},
-    block, thread,
+    block,
+    layout::{Arrays, BlockShape, Items, Layout, Region, Share, Strided},
+    view::Pitched,
 };
 
 /// An array in shared memory, in phase `P`.
@@ -40,7 +42,7 @@ use crate::{
 #[derive(Debug)]
 pub struct Shared<'id, A: ?Sized, P = Blank> {
     pub(crate) array: *mut A,
-    phase: PhantomData<(*mut &'id (), P)>,
+    phase: PhantomData<*mut (&'id (), P)>,
 }
 
 /// The phase in which the array's contents are unknown, and each thread may write its share.
@@ -56,8 +58,11 @@ pub enum Read {}
 pub enum Atomic {}
 
 /// The phase of an array that this thread is done with. [`block::sync`] takes it to phase `P`.
+///
+/// `L` is the layout in which the thread wrote its share, in `RANK` dimensions. It is part of the
+/// type, so threads that meet at a barrier have used the same one, and left no element unwritten.
 #[derive(Debug)]
-pub struct Before<P>(PhantomData<P>);
+pub struct Before<P, L = Strided, const RANK: usize = 1>(PhantomData<(P, L)>);
 
 mod sealed {
     pub trait Array {
@@ -127,23 +132,78 @@ impl<'id, A: Array + ?Sized> Shared<'id, A> {
         self,
         mut element: impl FnMut(usize) -> A::Element,
     ) -> Shared<'id, A, Before<Read>> {
-        let first = A::elements(self.array).cast::<A::Element>();
-        // Counting rounds gives a loop that unrolls once the block's size is known.
-        for round in 0..self.len().div_ceil(block::size().max(1)) {
-            let index = round * block::size() + thread::index();
-            if index < self.len() {
-                // SAFETY: the element is in bounds and this thread's, and no thread reads it now.
-                unsafe { first.add(index).write(element(index)) };
+        let elements = A::elements(self.array) as *mut [MaybeUninit<A::Element>];
+        // Counting tiles gives a loop that unrolls once the block's size is known.
+        for tile in 0..self.len().div_ceil(block::size().max(1)) {
+            let start = tile * block::size();
+            // SAFETY: the tile starts within the array, which no thread reads in this phase.
+            let share = unsafe { Share::<_, Strided>::new(elements.into(), [tile], [start]) };
+            let index = share.start();
+            if let Some(place) = share.into_first_run().first_mut() {
+                place.write(element(index));
             }
         }
         self.into_phase()
     }
+
+    /// Writes this thread's items in the layout `L`, in wide accesses. Items beyond the array's end
+    /// are left out. It panics if the array is longer than one tile.
+    ///
+    /// [Loading](crate::Load::load_tile) them in another layout exchanges items among the threads:
+    ///
+    /// ```
+    /// # use redwave_device::{layout::BlockStripes, prelude::*};
+    /// fn blocked_to_striped(items: [u32; 4], exchange: Shared<[u32; 1024]>) -> [[u32; 1]; 4] {
+    ///     block::sync(exchange.store::<Runs<4>>(items)).load_tile::<BlockStripes<1, 4>>(0, 0)
+    /// }
+    /// ```
+    #[must_use = "pass the array to `block::sync` to read it"]
+    #[track_caller]
+    pub fn store<L: Layout<Shape: Arrays>>(
+        self,
+        items: Items<A::Element, L>,
+    ) -> Shared<'id, A, Before<Read, L>> {
+        let region = A::elements(self.array).into();
+        self.store_tile(region, items)
+    }
+
+    /// `region` must be the whole array.
+    #[track_caller]
+    fn store_tile<T: Pod, L: Layout<RANK, Shape: Arrays>, const RANK: usize>(
+        self,
+        region: Region<T, RANK>,
+        items: Items<T, L, RANK>,
+    ) -> Shared<'id, A, Before<Read, L, RANK>> {
+        let tile = L::tile(BlockShape::current());
+        assert!(
+            (0..RANK).all(|axis| region.extent[axis] <= tile[axis]),
+            "the shared array is larger than the layout's tile, so part of it would not be written"
+        );
+        // SAFETY: no thread reads the array in this phase, and neither does the store.
+        unsafe { Share::<T, L, RANK>::new(region, [0; RANK], [0; RANK]) }.store(items);
+        self.into_phase()
+    }
 }
 
-impl<'id, A: Array<Element: Element> + ?Sized> Shared<'id, A, Before<Read>> {
+impl<'id, T: Pod, const W: usize, const H: usize> Shared<'id, [[T; W]; H]> {
+    /// As [`store`](Self::store), to `H` rows of `W` elements.
+    #[must_use = "pass the array to `block::sync` to read it"]
+    #[track_caller]
+    pub fn store_2d<L: Layout<2, Shape: Arrays>>(
+        self,
+        items: Items<T, L, 2>,
+    ) -> Shared<'id, [[T; W]; H], Before<Read, L, 2>> {
+        let region = Pitched::packed(self.array.cast(), W, H).into();
+        self.store_tile(region, items)
+    }
+}
+
+impl<'id, A: Array<Element: Element> + ?Sized, L, const RANK: usize>
+    Shared<'id, A, Before<Read, L, RANK>>
+{
     /// Makes the next phase [`Atomic`].
     #[must_use = "pass the array to `block::sync`"]
-    pub fn then_atomic(self) -> Shared<'id, A, Before<Atomic>> {
+    pub fn then_atomic(self) -> Shared<'id, A, Before<Atomic, L, RANK>> {
         self.into_phase()
     }
 }
@@ -200,9 +260,9 @@ pub trait Advance: sealed::Advance {
 }
 
 macro_rules! phases {
-    ($($from:ty => $to:ty),*) => {$(
-        impl<A: Array + ?Sized> sealed::Advance for Shared<'_, A, $from> {}
-        impl<'id, A: Array + ?Sized> Advance for Shared<'id, A, $from> {
+    ($([$($generics:tt)*] $from:ty => $to:ty;)*) => {$(
+        impl<A: Array + ?Sized, $($generics)*> sealed::Advance for Shared<'_, A, $from> {}
+        impl<'id, A: Array + ?Sized, $($generics)*> Advance for Shared<'id, A, $from> {
             type Next = Shared<'id, A, $to>;
 
             unsafe fn advance(self) -> Self::Next {
@@ -212,8 +272,11 @@ macro_rules! phases {
     )*};
 }
 
-phases!(Before<Read> => Read, Before<Atomic> => Atomic, Before<Blank> => Blank, Read => Blank, Atomic => Read);
-phases!(crate::matrix::Fetched => Read);
+phases! {
+    [Next, L, const RANK: usize] Before<Next, L, RANK> => Next;
+    [] Read => Blank;
+    [] Atomic => Read;
+}
 
 macro_rules! tuples {
     ($(($($index:tt $part:ident),*))*) => {$(

@@ -51,7 +51,7 @@ impl<T> Pitched<T> {
             x.wrapping_mul(size_of::<T>()),
         ];
         let [first, pitch, x] =
-            parts.map(|part| wide::is_aligned::<T, N>(ptr::without_provenance(part)));
+            parts.map(|part| wide::is_aligned::<[T; N]>(ptr::without_provenance(part)));
         first & pitch & x
     }
 

@@ -1,7 +1,5 @@
 //! Reading and writing a run of elements in accesses of up to 16 bytes.
 
-use core::array;
-
 use bytemuck::Pod;
 
 /// AMD's wide accesses work at any address. NVIDIA's must be aligned to their size.
@@ -16,35 +14,26 @@ const fn alignment<R>() -> usize {
     }
 }
 
-pub(crate) fn is_aligned<T, const N: usize>(first: *const T) -> bool {
-    first.addr().is_multiple_of(alignment::<[T; N]>())
+/// Whether a run at this address can be accessed with [`read`] and [`write`].
+pub(crate) fn is_aligned<R>(run: *const R) -> bool {
+    run.addr().is_multiple_of(alignment::<R>())
 }
 
-/// Whether the run at `first`, which is element `start` of `len`, is whole and aligned.
-pub(crate) fn fits<T, const N: usize>(first: *const T, start: usize, len: usize) -> bool {
-    // In this form only one comparison is per thread, and nothing overflows.
-    start < len.saturating_sub(N.saturating_sub(1)) && is_aligned::<T, N>(first)
-}
-
-/// `index`, for use in a rare branch. The work that depends on it then stays in that branch.
-pub(crate) fn rarely(index: usize) -> usize {
-    crate::sys::opaque(index as u64) as usize
-}
-
-macro_rules! aligned_place {
-    ($run:ident: $type:ty, |$place:ident| $access:expr) => {
-        aligned_place!($run: $type, |$place| $access, 2 4 8 16)
+/// Evaluates `$access` with `$run` cast to a wrapper whose type tells the compiler its alignment.
+macro_rules! as_aligned {
+    (|$run:ident: $type:ty| $access:expr) => {
+        as_aligned!(|$run: $type| $access, 2 4 8 16)
     };
-    ($run:ident: $type:ty, |$place:ident| $access:expr, $($bytes:literal)*) => {
+    (|$run:ident: $type:ty| $access:expr, $($bytes:literal)*) => {
         match alignment::<$type>() {
             $($bytes => {
                 #[repr(C, align($bytes))]
                 struct Aligned<R>(R);
-                let $place = $run as *mut Aligned<$type>;
+                let $run = $run as *mut Aligned<$type>;
                 $access
             })*
             _ => {
-                let $place = $run as *mut ($type,);
+                let $run = $run as *mut ($type,);
                 $access
             }
         }
@@ -52,87 +41,15 @@ macro_rules! aligned_place {
 }
 
 /// # Safety
-/// `first` must be [aligned](is_aligned), and valid for reading `N` elements.
-pub(crate) unsafe fn read<T: Pod, const N: usize>(first: *const T) -> [T; N] {
+/// `run` must be [aligned](is_aligned), and valid for reading.
+pub(crate) unsafe fn read<R: Pod>(run: *const R) -> R {
     // SAFETY: by the caller's promise.
-    aligned_place!(first: [T; N], |run| unsafe { (*run).0 })
+    as_aligned!(|run: R| unsafe { (*run).0 })
 }
 
 /// # Safety
-/// `first` must be [aligned](is_aligned), and valid for writing `N` elements.
-pub(crate) unsafe fn write<T: Pod, const N: usize>(first: *mut T, values: [T; N]) {
+/// `run` must be [aligned](is_aligned), and valid for writing.
+pub(crate) unsafe fn write<R: Pod>(run: *mut R, values: R) {
     // SAFETY: by the caller's promise.
-    aligned_place!(first: [T; N], |run| unsafe { (*run).0 = values })
-}
-
-/// Wide reads from a slice.
-pub trait Load<T>: sealed::Load {
-    /// The `N` elements from `start` on, with `fill` for any beyond the end, read in accesses of
-    /// up to 16 bytes.
-    ///
-    /// ```
-    /// # use redwave_device::prelude::*;
-    /// assert_eq!([1, 2, 3, 4, 5].load_or(3, 0), [4, 5, 0, 0]);
-    /// ```
-    fn load_or<const N: usize>(&self, start: usize, fill: T) -> [T; N];
-
-    /// `K` such runs, each `step` elements after the last. If the slice's length, `start` and
-    /// `step` are multiples of `N`, all the reads are in flight together, whereas on AMD one
-    /// [`load_or`](Self::load_or) may wait for the one before.
-    ///
-    /// ```
-    /// # use redwave_device::prelude::*;
-    /// assert_eq!([1, 2, 3, 4, 5, 6].load_runs_or(0, 4, 0), [[1, 2], [5, 6], [0, 0]]);
-    /// assert_eq!([1, 2, 3, 4, 5].load_runs_or(1, 3, 0), [[2, 3], [5, 0]]);
-    /// assert_eq!([1, 2, 3, 4].load_runs_or(2, usize::MAX - 1, 0), [[3, 4], [0, 0]]);
-    /// ```
-    fn load_runs_or<const N: usize, const K: usize>(
-        &self,
-        start: usize,
-        step: usize,
-        fill: T,
-    ) -> [[T; N]; K];
-}
-
-mod sealed {
-    pub trait Load {}
-    impl<T> Load for [T] {}
-}
-
-impl<T: Pod> Load<T> for [T] {
-    fn load_or<const N: usize>(&self, start: usize, fill: T) -> [T; N] {
-        let first = self.as_ptr().wrapping_add(start);
-        if fits::<T, N>(first, start, self.len()) {
-            // SAFETY: just checked.
-            unsafe { read(first) }
-        } else {
-            let rest = self.get(rarely(start)..).unwrap_or_default();
-            array::from_fn(|index| rest.get(index).copied().unwrap_or(fill))
-        }
-    }
-
-    fn load_runs_or<const N: usize, const K: usize>(
-        &self,
-        start: usize,
-        step: usize,
-        fill: T,
-    ) -> [[T; N]; K] {
-        let nth = |start: usize, run: usize| start.saturating_add(step.saturating_mul(run));
-        let none_is_ragged =
-            self.len().is_multiple_of(N) && start.is_multiple_of(N) && step.is_multiple_of(N);
-        if none_is_ragged && is_aligned::<T, N>(self.as_ptr()) {
-            array::from_fn(|run| match self.get(nth(start, run)) {
-                // SAFETY: the run starts at a multiple of `N` below the length, which is one too.
-                // So it is whole, and aligned as the slice is.
-                Some(_) => unsafe { read(self.as_ptr().add(nth(start, run))) },
-                None => [fill; N],
-            })
-        } else {
-            array::from_fn(|run| {
-                self.get(rarely(nth(start, run))..)
-                    .unwrap_or_default()
-                    .load_or(0, fill)
-            })
-        }
-    }
+    as_aligned!(|run: R| unsafe { (*run).0 = values })
 }

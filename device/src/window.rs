@@ -27,7 +27,7 @@ impl<T: Pod> View2d<'_, T> {
         let is_aligned = self.rows.is_aligned::<W>(x);
         match self.window::<W, H>(x, y).filter(|_| is_aligned) {
             // SAFETY: each row is a reference to `W` elements, and is aligned.
-            Some(rows) => array::from_fn(|row| unsafe { wide::read(rows[row].as_ptr()) }),
+            Some(rows) => array::from_fn(|row| unsafe { wide::read(rows[row]) }),
             None if self.rows.width.min(self.rows.height) == 0 => [[fill; W]; H],
             None => {
                 // Clamped to the view, the sums below cannot wrap back into it.

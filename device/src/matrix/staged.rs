@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     View2d, block, f16, report,
-    shared::{Read, Shared},
+    shared::{Before, Read, Shared},
     sys, thread,
     view::Pitched,
 };
@@ -54,10 +54,8 @@ unsafe impl<S: Side> Zeroable for Staged<S> {}
 // SAFETY: as above, so it has no padding.
 unsafe impl<S: Side> Pod for Staged<S> {}
 
-/// The phase of an array whose [`Fetch`] this thread has finished. [`block::sync`] takes it to
-/// [`Read`].
-// `fetch` and `fill` share out an array differently. With a phase of its own, threads that meet at
-// a barrier cannot have chosen differently.
+/// Stands for the layout in which [`fetch`](Shared::fetch) writes an array, in the phase
+/// [`Before`].
 #[derive(Debug)]
 pub enum Fetched {}
 
@@ -164,7 +162,8 @@ unsafe fn copy_at_edge<S: Side, const W: usize, const H: usize>(
 }
 
 /// A [`Staged`] array that is ready for [`block::sync`].
-type Finished<'id, S, const W: usize, const H: usize> = Shared<'id, [[Staged<S>; W]; H], Fetched>;
+type Finished<'id, S, const W: usize, const H: usize> =
+    Shared<'id, [[Staged<S>; W]; H], Before<Read, Fetched>>;
 
 /// Does `work`, and then finishes the copies of a product's two operands.
 ///

@@ -101,7 +101,7 @@ impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
         let (place, (x, y)) = (self.place(piece), Self::origin(piece));
         let elements: [f16; PIECE_WIDTH] = array::from_fn(|i| element(x + i, y));
         // SAFETY: by the caller's promise. Pieces are aligned.
-        unsafe { wide::write(place, elements) };
+        unsafe { wide::write(place.cast(), elements) };
     }
 
     /// # Safety

@@ -1,19 +1,27 @@
-//! The partition of a 2-D output into rows.
+//! A layout of one dimension, applied to each row of a 2-D output.
 
-use bytemuck::Pod;
+use core::{convert::Infallible, marker::PhantomData};
 
-use super::{Output2d, RunIter};
-use crate::{block, grid, view::clamped};
+use super::{Output, Output2d, Shares};
+use crate::{
+    block, grid,
+    layout::{Arrays, Layout, Runs},
+    view::clamped,
+};
 
-/// The partition in which the grid's blocks stride over the rows, and a block's threads over a
-/// row's [`Runs`](super::Runs) of `N` elements. All of a block's threads iterate together.
+/// The partition in which the grid's blocks stride over the rows, and a block goes through all the
+/// tiles of its row by the layout `L`. All of a block's threads iterate together.
+#[derive(Debug)]
+pub struct EachRow<L>(Infallible, PhantomData<L>);
+
+/// A row for each block, in [`Runs`] of `N` elements.
 ///
 /// ```
 /// # use redwave_device::prelude::*;
 /// fn negate(x: View2d<f32>, y: Output2d<f32, Rows<4>>) {
 ///     for (row, runs) in y {
 ///         for mut run in runs {
-///             run.store(x[row].load_or(run.start(), 0.0).map(|x| -x));
+///             run.store(run.load_from(&x[row], 0.0).map(|x| -x));
 ///         }
 ///     }
 /// }
@@ -21,21 +29,20 @@ use crate::{block, grid, view::clamped};
 /// # negate(View2d::new(&[1.0, 2.0, 3.0, 4.0], 2), (&mut y[..]).into());
 /// # assert_eq!(y, [[-1.0, -2.0], [-3.0, -4.0]]);
 /// ```
-#[derive(Debug)]
-pub enum Rows<const N: usize> {}
+pub type Rows<const N: usize> = EachRow<Runs<N>>;
 
-/// A block's rows of a [`Rows`] output, each with its index and the thread's runs in it.
+/// A block's rows of an [`EachRow`] output, each with its index and the thread's shares of it.
 #[derive(Debug)]
-pub struct RowIter<'a, T, const N: usize> {
-    output: Output2d<'a, T, Rows<N>>,
+pub struct RowIter<'a, T, L> {
+    output: Output2d<'a, T, EachRow<L>>,
     /// These fit 32 bits as the height does, which halves the loop's arithmetic.
     next: u32,
     step: u32,
 }
 
-impl<'a, T: Pod, const N: usize> IntoIterator for Output2d<'a, T, Rows<N>> {
-    type Item = (usize, RunIter<'a, T, N>);
-    type IntoIter = RowIter<'a, T, N>;
+impl<'a, T, L: Layout<Shape: Arrays>> IntoIterator for Output2d<'a, T, EachRow<L>> {
+    type Item = (usize, Shares<'a, T, L>);
+    type IntoIter = RowIter<'a, T, L>;
 
     fn into_iter(self) -> Self::IntoIter {
         RowIter {
@@ -46,18 +53,18 @@ impl<'a, T: Pod, const N: usize> IntoIterator for Output2d<'a, T, Rows<N>> {
     }
 }
 
-impl<'a, T: Pod, const N: usize> Iterator for RowIter<'a, T, N> {
-    type Item = (usize, RunIter<'a, T, N>);
+impl<'a, T, L: Layout> Iterator for RowIter<'a, T, L> {
+    type Item = (usize, Shares<'a, T, L>);
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (y, rows) = (self.next as usize, self.output.rows);
-        (self.next < rows.height).then(|| {
+        let (y, height) = (self.next as usize, self.output.height() as u32);
+        (self.next < height).then(|| {
             // Without the clamp LLVM would set up running pointers, for a loop that mostly runs once.
-            self.next = (self.next + self.step).min(rows.height);
-            // SAFETY: the row exists, and only this block visits it, once.
-            (y, unsafe {
-                RunIter::new(rows.at(0, y), rows.width as usize, 0, 1)
-            })
+            self.next = (self.next + self.step).min(height);
+            // SAFETY: the row exists, and only this block visits it, once. It goes nowhere but to
+            // `over_block`, which leaves the other blocks out.
+            let row = unsafe { Output::new(self.output.region.row(y)) };
+            (y, Shares::over_block(row))
         })
     }
 }

@@ -3,7 +3,7 @@
 use super::Output;
 use crate::report;
 
-/// No partition: any thread may reach any element, through `unsafe` code.
+/// No layout: any thread may reach any element, through `unsafe` code.
 /// [`Atomics`](crate::atomic::Atomics) is the safe way to scatter.
 #[derive(Debug)]
 pub enum Scatter {}
@@ -15,13 +15,13 @@ impl<T> Output<'_, T, Scatter> {
     /// No other thread may read or write that element, unless a barrier or fences order the two.
     #[track_caller]
     pub unsafe fn write(&mut self, index: usize, value: T) {
-        report::check_index(index, self.len);
+        report::check_index(index, self.len());
         // SAFETY: the element exists, and the caller rules out a race.
-        unsafe { self.first.add(index).write(value) }
+        unsafe { self.region.first.add(index).write(value) }
     }
 
     /// The address of the first element.
     pub fn as_mut_ptr(&mut self) -> *mut T {
-        self.first
+        self.region.first
     }
 }

@@ -1,50 +1,151 @@
-//! The partition of a 2-D output into matrix fragments, which belong to waves.
+//! The layout of a 2-D output in matrix fragments, which belong to waves.
 
-use core::{array, marker::PhantomData};
+use bytemuck::{Pod, Zeroable};
 
-use bytemuck::Pod;
-
-use super::{Output2d, plane::Stride2d, runs::check_run_length};
+use self::shape::Fragments;
+use super::{Output2d, Shares2d};
 use crate::{
-    block, grid,
+    layout::{
+        BlockShape, EdgeTest, Layout, Share,
+        shape::{Unrolled, checked_side},
+    },
     matrix::{
         self, Accumulator, SIZE,
         lanes::{self, MOST_RUNS, RUN},
     },
-    sys, thread, unroll,
-    view::Pitched,
-    wave, wide,
+    sys, thread, unroll, wave,
 };
 
-/// The partition for [`matrix`] products. The grid's blocks stride over tiles `W` elements wide
-/// and `H` high, both multiples of 16, and each wave owns a rectangle of a tile's fragments.
+/// The layout for [`matrix`] products. A block's tile is `W` elements wide and `H` high, both
+/// multiples of 16, and each wave owns a rectangle of its fragments.
 ///
-/// The tile is halved, across and down in turn, until each wave has a part or no side has an even
-/// number of fragments. Waves that are left over own nothing. All of a block's threads iterate
+/// The tile is halved, down and across alternately, until each wave has a part or no side has an
+/// even number of fragments. Waves that are left over own nothing. All of a block's threads iterate
 /// together, so the loop may use barriers.
 #[derive(Debug)]
 pub enum WaveTiles<const W: usize, const H: usize> {}
+
+impl<const W: usize, const H: usize> WaveTiles<W, H> {
+    /// Into how many parts the tile is cut, across and down.
+    fn parts() -> (usize, usize) {
+        let halvings = wave::count().max(1).ilog2();
+        let (most_across, most_down) = ((W / SIZE).trailing_zeros(), (H / SIZE).trailing_zeros());
+        let down = halvings.div_ceil(2).min(most_down);
+        let across = (halvings - down).min(most_across);
+        (1 << across, 1 << (halvings - across).min(most_down))
+    }
+
+    /// How many columns and rows of fragments a part has.
+    fn part_size() -> (usize, usize) {
+        let (across, down) = Self::parts();
+        (W / SIZE / across, H / SIZE / down)
+    }
+
+    /// The column and row of fragments at which this wave's part starts.
+    fn part_start() -> (usize, usize) {
+        let (wave, (across, down)) = (thread::index() / wave::size(), Self::parts());
+        let (columns, rows) = Self::part_size();
+        (wave % across * columns, wave / across % down * rows)
+    }
+
+    /// How many rows of fragments this wave owns.
+    fn rows() -> usize {
+        let (across, down) = Self::parts();
+        let is_left_over = wave::count() > across * down && wave::index() >= across * down;
+        if is_left_over { 0 } else { Self::part_size().1 }
+    }
+}
+
+// SAFETY: the waves' parts divide the tile into whole fragments. `lanes` divides a fragment among
+// the lanes of a whole wave, in runs that start at multiples of their length, and `origin` panics
+// unless the waves are whole.
+unsafe impl<const W: usize, const H: usize> Layout<2> for WaveTiles<W, H> {
+    type Shape = Fragments<W, H, SIZE>;
+    const EDGE_TEST: EdgeTest = EdgeTest::Tile;
+
+    fn tile(_: BlockShape) -> [usize; 2] {
+        [W, H]
+    }
+
+    fn origin() -> [usize; 2] {
+        matrix::check_whole_waves();
+        let ((column, row), (x, y)) = (Self::part_start(), lanes::first_run());
+        [column * SIZE + x, row * SIZE + y]
+    }
+
+    fn offset(run: usize) -> [usize; 2] {
+        let (column, row, run) = Self::Shape::locate(run);
+        let (across, down) = lanes::run_offset(run);
+        [column * SIZE + across, row * SIZE + down]
+    }
+
+    fn has(run: usize) -> bool {
+        let (column, row, run) = Self::Shape::locate(run);
+        (column < Self::part_size().0) & (row < Self::rows()) & (run < matrix::runs())
+    }
+}
+
+mod shape {
+    /// The shape of a lane's runs in `W / UNIT` by `H / UNIT` fragments. It has the most runs that
+    /// any wave size needs.
+    #[derive(Debug)]
+    pub enum Fragments<const W: usize, const H: usize, const UNIT: usize = 1> {}
+}
+
+impl<const W: usize, const H: usize, const UNIT: usize> Fragments<W, H, UNIT> {
+    /// The number of the fragment's `run`.
+    fn number((column, row, run): (usize, usize, usize)) -> usize {
+        (row * (W / UNIT) + column) * MOST_RUNS + run
+    }
+
+    /// The fragment's column and row, and the run within it, that have this number.
+    fn locate(number: usize) -> (usize, usize, usize) {
+        let fragment = number / MOST_RUNS;
+        let columns = W / UNIT;
+        (fragment % columns, fragment / columns, number % MOST_RUNS)
+    }
+}
+
+impl<const W: usize, const H: usize, const UNIT: usize> Unrolled for Fragments<W, H, UNIT> {
+    const RUN: usize = RUN;
+    const RUNS: usize = {
+        assert!(
+            checked_side(W).is_multiple_of(UNIT) && checked_side(H).is_multiple_of(UNIT),
+            "the sides of `WaveTiles` are multiples of 16"
+        );
+        W / UNIT * (H / UNIT) * MOST_RUNS
+    };
+    type Run<T: Pod> = [T; RUN];
+
+    fn each_run(mut body: impl FnMut(usize)) {
+        const { assert!(UNIT == 1) };
+        unroll::<H>(|row| {
+            unroll::<W>(|column| unroll::<MOST_RUNS>(|run| body(Self::number((column, row, run)))));
+        });
+    }
+
+    fn each_in_run(body: impl FnMut(usize)) {
+        unroll::<RUN>(body);
+    }
+}
 
 /// One wave's part of its block's tile. Its columns and rows count fragments from the
 /// start of that part.
 #[derive(Debug)]
 pub struct WaveTile<'a, T, const W: usize, const H: usize> {
-    output: Pitched<T>,
-    block_origin: (usize, usize),
-    wave: usize,
+    share: Share<'a, T, WaveTiles<W, H>, 2>,
     offset: (usize, usize),
-    right: PhantomData<&'a mut [T]>,
 }
 
 impl<T: Pod, const W: usize, const H: usize> WaveTile<'_, T, W, H> {
     /// The `(x, y)` of the first element of the block's tile.
     pub fn block_origin(&self) -> (usize, usize) {
-        self.block_origin
+        self.share.block_origin()
     }
 
     /// The `(x, y)` of the first element of this wave's part.
     pub fn origin(&self) -> (usize, usize) {
-        let ((x, y), (column, row)) = (self.block_origin, self.offset());
+        let ((x, y), (column, row)) = (self.block_origin(), self.offset());
         (x + column * SIZE, y + row * SIZE)
     }
 
@@ -53,41 +154,14 @@ impl<T: Pod, const W: usize, const H: usize> WaveTile<'_, T, W, H> {
         self.offset
     }
 
-    fn offset_of(wave: usize) -> (usize, usize) {
-        let along = |part: usize, parts: usize, fragments: usize| {
-            // With its low bits unknown, a constant added to it ends up in an access's instruction.
-            // The minimum changes nothing, but lets the checks of such sums fold.
-            let offset = sys::uniform(sys::opaque_word(
-                (part % parts * (fragments / parts)) as u32,
-            ));
-            offset.min((fragments - fragments / parts) as u32) as usize
-        };
-        let (across, down) = Self::parts();
-        (
-            along(wave, across, W / SIZE),
-            along(wave / across, down, H / SIZE),
-        )
-    }
-
     /// How many columns of fragments this wave owns.
     pub fn columns(&self) -> usize {
-        W / SIZE / Self::parts().0
+        WaveTiles::<W, H>::part_size().0
     }
 
     /// How many rows of fragments this wave owns.
     pub fn rows(&self) -> usize {
-        let (across, down) = Self::parts();
-        let is_left_over = wave::count() > across * down && self.wave >= across * down;
-        if is_left_over { 0 } else { H / SIZE / down }
-    }
-
-    /// Into how many parts the tile is cut, across and down.
-    fn parts() -> (usize, usize) {
-        let halvings = wave::count().max(1).ilog2();
-        let (most_across, most_down) = ((W / SIZE).trailing_zeros(), (H / SIZE).trailing_zeros());
-        let down = halvings.div_ceil(2).min(most_down);
-        let across = (halvings - down).min(most_across);
-        (1 << across, 1 << (halvings - across).min(most_down))
+        WaveTiles::<W, H>::rows()
     }
 
     /// Sets each element of a fragment that exists to `new(element, sum)`. It panics if the
@@ -107,115 +181,54 @@ impl<T: Pod, const W: usize, const H: usize> WaveTile<'_, T, W, H> {
         sums: Accumulator,
         mut new: impl FnMut(T, f32) -> T,
     ) {
-        assert!(
-            (column < self.columns()) & (row < self.rows()),
-            "this wave does not own the fragment"
-        );
-        if self.is_whole() {
-            // SAFETY: both have just been checked.
-            unsafe { self.update_whole((column, row), sums, &mut new) };
-        } else {
-            // SAFETY: the fragment is this wave's.
-            unsafe { self.update_at_edge((column, row), sums, &mut new) };
-        }
+        let number = self.runs_of(column, row);
+        let mut old = <[[T; RUN]; MOST_RUNS]>::zeroed();
+        self.share.read::<Fragments<1, 1>>(&number, &mut old);
+        self.share.write::<Fragments<1, 1>>(&number, |run, index| {
+            new(old[run][index], sums.runs[run][index])
+        });
     }
 
     /// Does an [`update`](Self::update) of each of this wave's fragments, with `sums[row][column]`.
-    /// That takes fewer instructions than separate calls. Further sums are ignored, so that one
-    /// array serves every wave size, but it panics if there are too few.
+    /// Further sums are ignored, so that one array serves every wave size, but it panics if there
+    /// are too few.
     #[track_caller]
     pub fn update_all<const COLUMNS: usize, const ROWS: usize>(
         &mut self,
         sums: &[[Accumulator; COLUMNS]; ROWS],
         mut new: impl FnMut(T, f32) -> T,
     ) {
-        let (columns, rows) = (self.columns(), self.rows());
+        self.check_enough(COLUMNS, ROWS);
+        unroll::<ROWS>(|row| {
+            unroll::<COLUMNS>(|column| {
+                if self.owns(column, row) {
+                    self.update(column, row, sums[row][column], &mut new);
+                }
+            });
+        });
+    }
+
+    fn owns(&self, column: usize, row: usize) -> bool {
+        (column < self.columns()) & (row < self.rows())
+    }
+
+    /// The layout's number for each run of a fragment.
+    #[track_caller]
+    fn runs_of(&self, column: usize, row: usize) -> impl Fn(usize) -> usize + use<T, W, H> {
         assert!(
-            (columns <= COLUMNS) & (rows <= ROWS),
+            self.owns(column, row),
+            "this wave does not own the fragment"
+        );
+        move |run| Fragments::<W, H, SIZE>::number((column, row, run))
+    }
+
+    #[track_caller]
+    fn check_enough(&self, columns: usize, rows: usize) {
+        assert!(
+            (self.columns() <= columns) & (self.rows() <= rows),
             "this wave owns more fragments than there are sums"
         );
-        if self.is_whole() {
-            // SAFETY: just checked, and the fragment is this wave's.
-            each(sums, (columns, rows), |at, sums| unsafe {
-                self.update_whole(at, sums, &mut new)
-            });
-        } else {
-            // SAFETY: the fragment is this wave's.
-            each(sums, (columns, rows), |at, sums| unsafe {
-                self.update_at_edge(at, sums, &mut new)
-            });
-        }
     }
-
-    /// Whether all of the block's tile exists, and its runs are aligned.
-    fn is_whole(&self) -> bool {
-        self.output.holds(self.block_origin, (W, H)) & self.output.is_aligned::<RUN>(0)
-    }
-
-    /// # Safety
-    /// The fragment must be this wave's, and the tile [whole](Self::is_whole).
-    unsafe fn update_whole(
-        &mut self,
-        (column, row): (usize, usize),
-        sums: Accumulator,
-        new: &mut impl FnMut(T, f32) -> T,
-    ) {
-        let ((left, top), (x, y)) = (self.origin(), lanes::first_run());
-        for (run, sums) in sums.runs.iter().enumerate().take(matrix::runs()) {
-            let (across, down) = lanes::run_offset(run);
-            // SAFETY: the run exists, and is this lane's part of this wave's fragment. The rows
-            // are aligned, and it starts at a multiple of its length.
-            unsafe {
-                // All fragments share the first address, and those of a row differ by constants.
-                let first = self.output.at(left + x, top + y);
-                let first = first.byte_add((row * SIZE + down) * self.output.pitch_bytes as usize);
-                let first = first.add(column * SIZE + across);
-                let old = wide::read::<T, RUN>(first);
-                wide::write::<T, RUN>(first, array::from_fn(|index| new(old[index], sums[index])));
-            }
-        }
-    }
-
-    /// # Safety
-    /// The fragment must be this wave's.
-    unsafe fn update_at_edge(
-        &mut self,
-        (column, row): (usize, usize),
-        sums: Accumulator,
-        new: &mut impl FnMut(T, f32) -> T,
-    ) {
-        let (left, top) = self.origin();
-        // A kernel has a copy of this for each fragment, so it stays a loop. Moving the sums
-        // along keeps every index constant, and them in registers.
-        let mut sums: [f32; RUN * MOST_RUNS] = bytemuck::cast(sums.runs);
-        for index in sys::opaque_word(0)..(matrix::runs() * RUN) as u32 {
-            let (x, y) = matrix::run_position(index as usize / RUN);
-            let (x, y) = (
-                left + column * SIZE + x + index as usize % RUN,
-                top + row * SIZE + y,
-            );
-            if ((x as u32) < self.output.width) & ((y as u32) < self.output.height) {
-                // SAFETY: the element exists, since a tile ends below 2^32, and is this lane's.
-                unsafe { *self.output.at(x, y) = new(*self.output.at(x, y), sums[0]) };
-            }
-            sums = array::from_fn(|index| sums[(index + 1) % sums.len()]);
-        }
-    }
-}
-
-/// Calls `visit` with the first `columns` by `rows` of `sums`, at constant indices.
-fn each<const COLUMNS: usize, const ROWS: usize>(
-    sums: &[[Accumulator; COLUMNS]; ROWS],
-    (columns, rows): (usize, usize),
-    mut visit: impl FnMut((usize, usize), Accumulator),
-) {
-    unroll::<ROWS>(|row| {
-        unroll::<COLUMNS>(|column| {
-            if (column < columns) & (row < rows) {
-                visit((column, row), sums[row][column]);
-            }
-        });
-    });
 }
 
 impl<const W: usize, const H: usize> WaveTile<'_, f32, W, H> {
@@ -223,25 +236,36 @@ impl<const W: usize, const H: usize> WaveTile<'_, f32, W, H> {
     #[doc(alias = "store_matrix_sync")]
     #[track_caller]
     pub fn store(&mut self, column: usize, row: usize, sums: Accumulator) {
-        self.update(column, row, sums, |_, sum| sum);
+        let number = self.runs_of(column, row);
+        self.share
+            .write::<Fragments<1, 1>>(number, |run, index| sums.runs[run][index]);
     }
 
-    /// Writes each of this wave's fragments, as [`update_all`](Self::update_all) would.
+    /// Writes each of this wave's fragments, as [`update_all`](Self::update_all) would. It tests
+    /// for the output's edge only once.
     #[track_caller]
     pub fn store_all<const COLUMNS: usize, const ROWS: usize>(
         &mut self,
         sums: &[[Accumulator; COLUMNS]; ROWS],
     ) {
-        self.update_all(sums, |_, sum| sum);
+        self.check_enough(COLUMNS, ROWS);
+        let locate = Fragments::<COLUMNS, ROWS>::locate;
+        let number = |k| match locate(k) {
+            // A column beyond the tile would be numbered as one of the next row.
+            (column, ..) if column >= W / SIZE => usize::MAX,
+            place => Fragments::<W, H, SIZE>::number(place),
+        };
+        self.share
+            .write::<Fragments<COLUMNS, ROWS>>(number, |k, index| {
+                let (column, row, run) = locate(k);
+                sums[row][column].runs[run][index]
+            });
     }
 }
 
 /// A wave's parts of a [`WaveTiles`] output.
 #[derive(Debug)]
-pub struct WaveTileIter<'a, T, const W: usize, const H: usize> {
-    output: Output2d<'a, T, WaveTiles<W, H>>,
-    blocks: Stride2d,
-}
+pub struct WaveTileIter<'a, T, const W: usize, const H: usize>(Shares2d<'a, T, WaveTiles<W, H>>);
 
 impl<'a, T: Pod, const W: usize, const H: usize> IntoIterator for Output2d<'a, T, WaveTiles<W, H>> {
     type Item = WaveTile<'a, T, W, H>;
@@ -249,21 +273,9 @@ impl<'a, T: Pod, const W: usize, const H: usize> IntoIterator for Output2d<'a, T
 
     #[track_caller]
     fn into_iter(self) -> Self::IntoIter {
-        const {
-            check_run_length(W);
-            check_run_length(H);
-            assert!(
-                W.is_multiple_of(SIZE) && H.is_multiple_of(SIZE),
-                "the sides of `WaveTiles` are multiples of 16"
-            );
-        };
+        const { Fragments::<W, H, SIZE>::RUNS };
         matrix::check_whole_waves();
-        let Pitched { width, height, .. } = self.rows;
-        let end = (width.div_ceil(W as u32), height.div_ceil(H as u32));
-        WaveTileIter {
-            blocks: Stride2d::new(block::position(), grid::shape(), end),
-            output: self,
-        }
+        WaveTileIter(Shares2d::new(self))
     }
 }
 
@@ -271,14 +283,21 @@ impl<'a, T: Pod, const W: usize, const H: usize> Iterator for WaveTileIter<'a, T
     type Item = WaveTile<'a, T, W, H>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (x, y) = self.blocks.next()?;
-        let (x, y) = ((x * W as u32) as usize, (y * H as u32) as usize);
+        let share = self.0.next()?;
+        // Kernels add constants to the offset to index shared memory. If LLVM knew its low bits, it
+        // would turn those additions into ORs, which cannot become part of an access's instruction.
+        // The minimum changes nothing, but gives back the range that lets bounds checks fold.
+        let hidden = |start: usize, most: usize| {
+            sys::uniform(sys::opaque_word(start as u32)).min(most as u32) as usize
+        };
+        let (column, row) = WaveTiles::<W, H>::part_start();
+        let (columns, rows) = WaveTiles::<W, H>::part_size();
         Some(WaveTile {
-            output: self.output.rows,
-            block_origin: (x, y),
-            wave: wave::index(),
-            offset: WaveTile::<T, W, H>::offset_of(thread::index() / wave::size()),
-            right: PhantomData,
+            share,
+            offset: (
+                hidden(column, W / SIZE - columns),
+                hidden(row, H / SIZE - rows),
+            ),
         })
     }
 }

@@ -1,14 +1,17 @@
-//! Element-wise work on runs: the tuned path.
+//! Element-wise work on runs.
+//!
+//! Such a kernel executes about twenty instructions, so it does not test each tile for the edge as
+//! a [`Share`](super::Share) does. It counts the whole runs once, for the output and all inputs.
 
 use core::array;
 
 use bytemuck::Pod;
 
 use self::sealed::RunIndex;
-use super::{Output, Runs, runs::check_run_length};
-use crate::{grid, report, wide};
+use super::{Output, Runs};
+use crate::{grid, layout::shape::checked_side, report, wide};
 
-/// The partition into [`Runs`] of 16 bytes, for element-wise kernels over any type.
+/// [`Runs`] of 16 bytes, for element-wise kernels over any type.
 ///
 /// ```
 /// # use redwave_device::prelude::*;
@@ -22,6 +25,17 @@ use crate::{grid, report, wide};
 #[derive(Debug)]
 pub enum Packed {}
 
+/// How many elements a run of [`Packed`] has.
+pub(super) const fn packed_run<T>() -> usize {
+    match size_of::<T>() {
+        size @ (1 | 2 | 4 | 8) => 16 / size,
+        _ => 1,
+    }
+}
+
+/// The partitions that have element-wise methods: [`Runs`] and [`Packed`].
+pub trait ElementWise: sealed::ElementWise {}
+
 /// What element-wise work reads: a slice, or a tuple of up to four.
 pub trait Inputs: sealed::Inputs<Element = <Self as Inputs>::Item> {
     /// One element of each slice.
@@ -29,15 +43,29 @@ pub trait Inputs: sealed::Inputs<Element = <Self as Inputs>::Item> {
 }
 
 mod sealed {
+    use super::{Output, Pod};
+
+    pub trait ElementWise: Sized {
+        /// Calls `update_runs` with the length of a run, which is the same in every thread.
+        #[track_caller]
+        fn update<T: Pod, I: super::Inputs>(
+            output: Output<'_, T, Self>,
+            inputs: I,
+            new: impl FnMut(T, I::Item) -> T,
+        );
+    }
+
     pub trait Inputs: Copy {
         type Element;
         /// The size of the slices' largest element.
         const LARGEST: usize;
 
         fn shortest(self) -> usize;
+        /// The first `len` elements of each slice, unless one is too short.
+        fn prefix(self, len: usize) -> Option<Self>;
         fn is_aligned<const N: usize>(self) -> bool;
-        /// Every slice must have an element at `index`.
-        unsafe fn element(self, index: usize) -> Self::Element;
+        /// It panics if a slice has no element at `index`.
+        fn element(self, index: usize) -> Self::Element;
         /// Every slice must be aligned, and have the whole run.
         unsafe fn run<const N: usize>(self, run: RunIndex) -> [Self::Element; N];
     }
@@ -60,6 +88,34 @@ mod sealed {
     }
 }
 
+impl<const N: usize> ElementWise for Runs<N> {}
+impl<const N: usize> sealed::ElementWise for Runs<N> {
+    fn update<T: Pod, I: Inputs>(
+        output: Output<'_, T, Self>,
+        inputs: I,
+        new: impl FnMut(T, I::Item) -> T,
+    ) {
+        output.update_runs::<N, I>(inputs, new);
+    }
+}
+
+impl ElementWise for Packed {}
+impl sealed::ElementWise for Packed {
+    fn update<T: Pod, I: Inputs>(
+        output: Output<'_, T, Self>,
+        inputs: I,
+        new: impl FnMut(T, I::Item) -> T,
+    ) {
+        match const { packed_run::<T>() } {
+            16 => output.update_runs::<16, I>(inputs, new),
+            8 => output.update_runs::<8, I>(inputs, new),
+            4 => output.update_runs::<4, I>(inputs, new),
+            2 => output.update_runs::<2, I>(inputs, new),
+            _ => output.update_runs::<1, I>(inputs, new),
+        }
+    }
+}
+
 impl<T: Pod> Inputs for &[T] {
     type Item = T;
 }
@@ -72,18 +128,21 @@ impl<T: Pod> sealed::Inputs for &[T] {
         self.len()
     }
 
-    fn is_aligned<const N: usize>(self) -> bool {
-        wide::is_aligned::<T, N>(self.as_ptr())
+    fn prefix(self, len: usize) -> Option<Self> {
+        self.get(..len)
     }
 
-    unsafe fn element(self, index: usize) -> T {
-        // SAFETY: by the caller's promise.
-        unsafe { *self.get_unchecked(index) }
+    fn is_aligned<const N: usize>(self) -> bool {
+        wide::is_aligned::<[T; N]>(self.as_ptr().cast())
+    }
+
+    fn element(self, index: usize) -> T {
+        self[index]
     }
 
     unsafe fn run<const N: usize>(self, run: RunIndex) -> [T; N] {
         // SAFETY: by the caller's promise.
-        unsafe { wide::read(self.as_ptr().byte_add(run.offset::<[T; N]>())) }
+        unsafe { wide::read(self.as_ptr().byte_add(run.offset::<[T; N]>()).cast()) }
     }
 }
 
@@ -110,13 +169,16 @@ macro_rules! tuples {
                 usize::MAX$(.min(self.$index.shortest()))*
             }
 
+            fn prefix(self, len: usize) -> Option<Self> {
+                Some(($(self.$index.prefix(len)?,)*))
+            }
+
             fn is_aligned<const N: usize>(self) -> bool {
                 true $(& self.$index.is_aligned::<N>())*
             }
 
-            unsafe fn element(self, index: usize) -> Self::Element {
-                // SAFETY: the caller's promise covers every part.
-                unsafe { ($(self.$index.element(index),)*) }
+            fn element(self, index: usize) -> Self::Element {
+                ($(self.$index.element(index),)*)
             }
 
             unsafe fn run<const N: usize>(self, run: RunIndex) -> [Self::Element; N] {
@@ -130,27 +192,45 @@ macro_rules! tuples {
 
 tuples!(() (0 A, 1 B) (0 A, 1 B, 2 C) (0 A, 1 B, 2 C, 3 D));
 
-impl<T: Pod, P> Output<'_, T, P> {
-    /// # Safety
-    /// `P` must divide the output as `Runs<N>` does.
+impl<T: Pod, P: ElementWise> Output<'_, T, P> {
+    /// Sets each element to `value`.
+    pub fn fill(self, value: T) {
+        self.update((), |_, ()| value);
+    }
+
+    /// Sets each element to `new` of the inputs' elements at its index. It panics if an input is
+    /// shorter than the output.
     #[track_caller]
-    unsafe fn update_runs<const N: usize, I: Inputs>(
+    pub fn assign<I: Inputs>(self, inputs: I, mut new: impl FnMut(I::Item) -> T) {
+        self.update(inputs, |_, item| new(item));
+    }
+
+    /// As [`assign`](Self::assign), where `new` also takes the element's old value.
+    #[track_caller]
+    pub fn update<I: Inputs>(self, inputs: I, new: impl FnMut(T, I::Item) -> T) {
+        P::update(self, inputs, new);
+    }
+
+    /// Thread `t` of `n` updates runs `t`, `t + n` and so on, which are its shares of `Runs<N>`.
+    #[track_caller]
+    fn update_runs<const N: usize, I: Inputs>(
         self,
         inputs: I,
         mut new: impl FnMut(T, I::Item) -> T,
     ) {
-        const { check_run_length(N) };
-        if inputs.shortest() < self.len {
+        const { checked_side(N) };
+        let (first, len) = (self.region.first, self.len());
+        let Some(inputs) = inputs.prefix(len) else {
             report::out_of_bounds(inputs.shortest(), inputs.shortest());
-        }
-        let aligned = wide::is_aligned::<T, N>(self.first) & inputs.is_aligned::<N>();
-        let whole_runs = if aligned { self.len / N } else { 0 };
+        };
+        let is_aligned = self.region.is_aligned::<[T; N]>() & inputs.is_aligned::<N>();
+        let whole_runs = if is_aligned { len / N } else { 0 };
         let mut update_whole = |run: RunIndex| {
             // SAFETY: the run is whole, aligned and this thread's, and no input is shorter.
             unsafe {
-                let first = self.first.byte_add(run.offset::<[T; N]>());
-                let (old, items) = (wide::read::<T, N>(first), inputs.run::<N>(run));
-                wide::write::<T, N>(first, array::from_fn(|index| new(old[index], items[index])));
+                let place = first.byte_add(run.offset::<[T; N]>()).cast::<[T; N]>();
+                let (old, items) = (wide::read(place), inputs.run::<N>(run));
+                wide::write(place, array::from_fn(|index| new(old[index], items[index])));
             }
         };
 
@@ -162,7 +242,7 @@ impl<T: Pod, P> Output<'_, T, P> {
             update_whole(RunIndex::Near(run as u32));
             run += threads;
         }
-        if run > self.len / N {
+        if run > len / N {
             return;
         }
         while run < whole_runs {
@@ -172,61 +252,13 @@ impl<T: Pod, P> Output<'_, T, P> {
 
         // What is left is one short run, or every run of an unaligned view on NVIDIA.
         let mut index = run * N;
-        while index < self.len {
-            // SAFETY: the element exists and is in this thread's run, and no input is shorter.
-            unsafe {
-                let element = self.first.add(index);
-                *element = new(*element, inputs.element(index));
-            }
+        while index < len {
+            // SAFETY: the element exists, and is in this thread's run.
+            let element = unsafe { &mut *first.add(index) };
+            *element = new(*element, inputs.element(index));
             index += 1;
             if index.is_multiple_of(N) {
                 index += (threads - 1) * N;
-            }
-        }
-    }
-}
-
-macro_rules! element_wise {
-    () => {
-        /// Sets each element to `value`.
-        pub fn fill(self, value: T) {
-            self.update((), |_, ()| value);
-        }
-
-        /// Sets each element to `new` of the inputs' elements at its index. It panics if an input
-        /// is shorter than the output.
-        #[track_caller]
-        pub fn assign<I: Inputs>(self, inputs: I, mut new: impl FnMut(I::Item) -> T) {
-            self.update(inputs, |_, item| new(item));
-        }
-    };
-}
-
-impl<T: Pod, const N: usize> Output<'_, T, Runs<N>> {
-    element_wise!();
-
-    /// As [`assign`](Self::assign), where `new` also takes the element's old value.
-    #[track_caller]
-    pub fn update<I: Inputs>(self, inputs: I, new: impl FnMut(T, I::Item) -> T) {
-        // SAFETY: this is that partition.
-        unsafe { self.update_runs::<N, I>(inputs, new) }
-    }
-}
-
-impl<T: Pod> Output<'_, T, Packed> {
-    element_wise!();
-
-    /// As [`assign`](Self::assign), where `new` also takes the element's old value.
-    #[track_caller]
-    pub fn update<I: Inputs>(self, inputs: I, new: impl FnMut(T, I::Item) -> T) {
-        // SAFETY: the run's length depends on `T` alone, so every thread takes the same arm.
-        unsafe {
-            match const { size_of::<T>() } {
-                1 => self.update_runs::<16, I>(inputs, new),
-                2 => self.update_runs::<8, I>(inputs, new),
-                4 => self.update_runs::<4, I>(inputs, new),
-                8 => self.update_runs::<2, I>(inputs, new),
-                _ => self.update_runs::<1, I>(inputs, new),
             }
         }
     }

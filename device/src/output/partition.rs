@@ -1,0 +1,90 @@
+//! What the launcher needs to know of an output's type.
+
+use super::{EachRow, Packed, Scatter, element_wise::packed_run};
+use crate::layout::{BlockShape, Layout, shape::Unrolled};
+
+/// What divides an [`Output`](super::Output) of `RANK` dimensions among the threads: any
+/// [`Layout`], or one of three that are defined by other means. [`Packed`] picks a layout by the
+/// element's size, [`EachRow`] applies one to each row, and [`Scatter`] has none.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a layout of an output in {RANK} dimension(s)"
+)]
+pub trait Partition<const RANK: usize = 1>: sealed::Partition<RANK> {}
+
+#[diagnostic::do_not_recommend]
+impl<P: sealed::Partition<RANK>, const RANK: usize> Partition<RANK> for P {}
+
+mod sealed {
+    use crate::layout::BlockShape;
+
+    pub trait Partition<const RANK: usize> {
+        /// Whether the launcher must see to it that the grid has a thread for every element.
+        const PER_THREAD: bool = false;
+        /// Along how many of the grid's axes the blocks find their tiles. With 1 they go by
+        /// `block::index()`, whatever the grid's shape, and with 0 there are no tiles.
+        const AXES: usize;
+
+        /// The size of a block's tile, in an output of `T`.
+        fn tile_of<T>(block: BlockShape) -> [usize; RANK];
+    }
+}
+
+impl<L: Layout<RANK>, const RANK: usize> sealed::Partition<RANK> for L {
+    const PER_THREAD: bool = <L as Layout<RANK>>::PER_THREAD && Self::AXES == 1;
+    // `#[kernel]` evaluates this, so a shape that is out of range is an error at the kernel.
+    const AXES: usize = {
+        assert!(L::Shape::RUN * L::Shape::RUNS > 0);
+        RANK
+    };
+
+    fn tile_of<T>(block: BlockShape) -> [usize; RANK] {
+        L::tile(block)
+    }
+}
+
+impl sealed::Partition<1> for Packed {
+    const AXES: usize = 1;
+
+    fn tile_of<T>(block: BlockShape) -> [usize; 1] {
+        [block.size() * packed_run::<T>()]
+    }
+}
+
+impl<L: Layout> sealed::Partition<2> for EachRow<L> {
+    const AXES: usize = <L as sealed::Partition<1>>::AXES;
+
+    fn tile_of<T>(_: BlockShape) -> [usize; 2] {
+        [usize::MAX, 1]
+    }
+}
+
+impl sealed::Partition<1> for Scatter {
+    const AXES: usize = 0;
+
+    fn tile_of<T>(_: BlockShape) -> [usize; 1] {
+        [usize::MAX]
+    }
+}
+
+/// What the host's side of a `#[kernel]` calls.
+#[cfg(not(gpu))]
+pub(crate) mod host {
+    use super::{BlockShape, Partition};
+    use crate::output::Output;
+
+    /// How many threads a grid must have for this output.
+    pub fn least_threads<T, P: Partition>(output: &Output<'_, T, P>) -> usize {
+        if P::PER_THREAD { output.len() } else { 0 }
+    }
+
+    /// The width and height of a tile, for a block's shape and a wave size.
+    type TileSize = fn([u32; 3], u32) -> [usize; 2];
+
+    /// Along how many axes of the grid an output's tiles lie, and their size.
+    pub const fn tiling<T, P: Partition<RANK>, const RANK: usize>() -> (usize, TileSize) {
+        (P::AXES, |threads, wave_size| {
+            let tile = P::tile_of::<T>(BlockShape { threads, wave_size });
+            [0, 1].map(|axis| tile.get(axis).copied().unwrap_or(1))
+        })
+    }
+}
