@@ -21,12 +21,12 @@ fn add_packed<T: Pod + Add<Output = T>>(a: &[T], b: &[T], c: Output<T, Packed>) 
 #[cfg(not(gpu))]
 mod host {
     use redwave::{
-        Stream,
+        Grid, Stream,
         arg::{Read, Write},
     };
 
     use super::{Add, HasAddPacked, Pod};
-    use crate::{Kernels, Result, error::check_length, shape};
+    use crate::{Kernels, Result, error::check_length};
 
     impl Kernels {
         /// Sets `sum` to `a + b`, for `f32` or `i32`. Integers wrap.
@@ -42,7 +42,7 @@ mod host {
         {
             check_length("b", b.len(), a.len())?;
             check_length("sum", sum.len(), a.len())?;
-            Ok(self.add_packed(stream, shape::packed::<T>(a.len()), a, b, sum)?)
+            Ok(self.add_packed(stream, Grid::auto(), a, b, sum)?)
         }
     }
 }

@@ -16,10 +16,10 @@ fn fill_packed<T: Pod>(out: Output<T, Packed>, value: T) {
 
 #[cfg(not(gpu))]
 mod host {
-    use redwave::{Stream, arg::Write};
+    use redwave::{Grid, Stream, arg::Write};
 
     use super::{HasFillPacked, Pod};
-    use crate::{Kernels, Result, shape};
+    use crate::{Kernels, Result};
 
     impl Kernels {
         /// Sets every element of `out` to `value`, for `f32`, `i32` or `u8`.
@@ -27,7 +27,7 @@ mod host {
         where
             Self: HasFillPacked<T>,
         {
-            Ok(self.fill_packed(stream, shape::packed::<T>(out.len()), out, value)?)
+            Ok(self.fill_packed(stream, Grid::auto(), out, value)?)
         }
     }
 }

@@ -57,7 +57,7 @@ mod host {
                 .div_ceil(THREADS * STEP_BYTES)
                 .min(most);
             if blocks <= 1 {
-                return Ok(self.reduce_blocks::<T, O>(stream, Grid::blocks(1), x, result)?);
+                return Ok(self.reduce_blocks::<T, O>(stream, Grid::auto(), x, result)?);
             }
             #[allow(
                 unsafe_code,
@@ -65,8 +65,8 @@ mod host {
             )]
             // SAFETY: each block of the first launch writes its total, before the second reads it.
             let mut totals = unsafe { stream.scratch_uninit(blocks) }?;
-            self.reduce_blocks::<T, O>(stream, Grid::blocks(blocks), x, &mut totals)?;
-            Ok(self.reduce_blocks::<T, O>(stream, Grid::blocks(1), &totals, result)?)
+            self.reduce_blocks::<T, O>(stream, Grid::auto(), x, &mut totals)?;
+            Ok(self.reduce_blocks::<T, O>(stream, Grid::auto(), &totals, result)?)
         }
     }
 }

@@ -1,19 +1,11 @@
-//! Launch shapes that several algorithms share.
+//! The grid of the matrix products.
+//!
+//! `Grid::auto` goes by the layout that the host's build sees, and theirs may depend on the vendor.
 
 use redwave::Grid;
 
 /// Blocks of 1,024 threads stay within the limit of an axis. Outputs stride over what is left.
 const MAX_BLOCKS: usize = u32::MAX as usize / 1024;
-
-/// A block for each `per_block` of `len` elements.
-pub(crate) fn blocks_over(len: usize, per_block: usize) -> Grid {
-    Grid::blocks(len.div_ceil(per_block).min(MAX_BLOCKS))
-}
-
-/// A thread for each run of a `Packed` output, in blocks of 256.
-pub(crate) fn packed<T>(len: usize) -> Grid {
-    blocks_over(len, 256 * (16 / size_of::<T>()))
-}
 
 /// A block for each `per_block` width and height of a matrix.
 pub(crate) fn blocks_over_2d(width: usize, height: usize, per_block: (usize, usize)) -> Grid {

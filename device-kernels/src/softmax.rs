@@ -93,12 +93,12 @@ fn pairwise([a, b, c, d]: [f32; 4], combine: impl Fn(f32, f32) -> f32) -> f32 {
 #[cfg(not(gpu))]
 mod host {
     use redwave::{
-        Stream,
+        Grid, Stream,
         arg::{Read2d, Write2d},
     };
 
     use super::{HELD, RUN};
-    use crate::{Kernels, Result, error::check_shape, shape};
+    use crate::{Kernels, Result, error::check_shape};
 
     impl Kernels {
         /// Sets each row of `y` to the exponentials of that row of `x`, scaled to add up to 1.
@@ -112,10 +112,9 @@ mod host {
             y: impl Write2d<f32>,
         ) -> Result {
             check_shape("y", (y.width(), y.height()), (x.width(), x.height()))?;
-            let grid = shape::blocks_over(x.height(), 1);
+            let grid = Grid::auto();
             Ok(match x.width().div_ceil(HELD * RUN) {
-                0 => Ok(()),
-                1..=64 => self.softmax_short(stream, grid, x, y),
+                0..=64 => self.softmax_short(stream, grid, x, y),
                 65..=256 => self.softmax_medium(stream, grid, x, y),
                 _ => self.softmax_long(stream, grid, x, y),
             }?)

@@ -30,11 +30,11 @@ fn square_packed(a: &[f32], c: Output<f32, Packed>) {
 #[cfg(not(gpu))]
 mod host {
     use redwave::{
-        Stream,
+        Grid, Stream,
         arg::{Read, Write},
     };
 
-    use crate::{Kernels, Result, error::check_length, shape};
+    use crate::{Kernels, Result, error::check_length};
 
     impl Kernels {
         /// Sets `squares` to the squares of `x`.
@@ -45,7 +45,7 @@ mod host {
             squares: impl Write<f32>,
         ) -> Result {
             check_length("squares", squares.len(), x.len())?;
-            Ok(self.square_packed(stream, shape::packed::<f32>(x.len()), x, squares)?)
+            Ok(self.square_packed(stream, Grid::auto(), x, squares)?)
         }
     }
 }

@@ -21,12 +21,12 @@ fn transpose_squares<T: Pod>(matrix: View2d<T>, transposed: Output2d<T, Tiles<4,
 #[cfg(not(gpu))]
 mod host {
     use redwave::{
-        Stream,
+        Grid, Stream,
         arg::{Read2d, Write2d},
     };
 
     use super::{HasTransposeSquares, Pod};
-    use crate::{Kernels, Result, error::check_shape, shape};
+    use crate::{Kernels, Result, error::check_shape};
 
     impl Kernels {
         /// Sets the rows of `transposed` to the columns of `matrix`, for `f32` or `i32`.
@@ -39,14 +39,12 @@ mod host {
         where
             Self: HasTransposeSquares<T>,
         {
-            let (width, height) = (transposed.width(), transposed.height());
             check_shape(
                 "transposed",
-                (width, height),
+                (transposed.width(), transposed.height()),
                 (matrix.height(), matrix.width()),
             )?;
-            let grid = shape::blocks_over_2d(width, height, (16, 128));
-            Ok(self.transpose_squares(stream, grid, matrix, transposed)?)
+            Ok(self.transpose_squares(stream, Grid::auto(), matrix, transposed)?)
         }
     }
 }

@@ -134,6 +134,6 @@ pub mod __private {
     #[cfg(not(gpu))]
     pub use crate::{
         host::run_threads,
-        output::host::{least_threads, tiling},
+        output::host::{least_threads, tile_axes, tile_size},
     };
 }

@@ -16,7 +16,7 @@ fn main() -> Result<()> {
     let mut parts = stream.zeros(BLOCKS)?;
     kernels.dot(
         &stream,
-        Grid::blocks(BLOCKS),
+        Grid::auto(),
         &stream.upload(&a)?,
         &stream.upload(&b)?,
         &mut parts,

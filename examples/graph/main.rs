@@ -16,8 +16,7 @@ fn main() -> Result<()> {
     let (kernels, stream) = (redwave_examples::load(&gpu)?, gpu.stream()?);
     let (gpu_x, mut y) = (stream.upload(&x)?, stream.zeros(LEN)?);
     let graph = stream.capture(|stream| {
-        (0..LAUNCHES)
-            .try_for_each(|_| kernels.saxpy(stream, Grid::covering(LEN / 4), 1.0, &gpu_x, &mut y))
+        (0..LAUNCHES).try_for_each(|_| kernels.saxpy(stream, Grid::auto(), 1.0, &gpu_x, &mut y))
     })?;
     for _ in 0..REPLAYS {
         graph.replay()?;

@@ -24,12 +24,7 @@ fn main() -> Result<()> {
     let gpu = Device::open(0)?;
     let (kernels, stream) = (redwave_examples::load(&gpu)?, gpu.stream()?);
     let mut image = stream.zeros_2d(WIDTH, HEIGHT)?;
-    kernels.mandelbrot(
-        &stream,
-        Grid::covering_2d(WIDTH, HEIGHT),
-        viewport,
-        &mut image,
-    )?;
+    kernels.mandelbrot(&stream, Grid::auto(), viewport, &mut image)?;
     let pixels = stream.download(&image)?;
 
     let expected = (0..WIDTH * HEIGHT).map(|i| viewport.colour(i % WIDTH, i / WIDTH));

@@ -17,13 +17,7 @@ fn main() -> Result<()> {
     let (kernels, stream) = (redwave_examples::load(&gpu)?, gpu.stream()?);
     let (gpu_a, gpu_b) = (stream.upload_2d(&a, INNER)?, stream.upload_2d(&b, COLUMNS)?);
     let mut c = stream.zeros_2d(COLUMNS, ROWS)?;
-    kernels.matmul(
-        &stream,
-        Grid::covering_2d(COLUMNS, ROWS),
-        &gpu_a,
-        &gpu_b,
-        &mut c,
-    )?;
+    kernels.matmul(&stream, Grid::auto(), &gpu_a, &gpu_b, &mut c)?;
 
     let element = |x: usize, y: usize| {
         (0..INNER).fold(0.0, |sum, k| {

@@ -20,7 +20,7 @@ fn main() -> Result<()> {
     let mut accelerations = stream.zeros(BODIES)?;
     kernels.accelerate(
         &stream,
-        Grid::covering(BODIES),
+        Grid::auto(),
         &stream.upload(&bodies)?,
         &mut accelerations,
     )?;

@@ -28,7 +28,7 @@ fn main() -> Result<()> {
     // None of these calls waits, so one chunk is copied while another is computed.
     for (x, gpu_x, gpu_y, y, stream) in &mut chunks {
         stream.copy(&*x, &mut *gpu_x)?;
-        kernels.saxpy(stream, Grid::covering(LEN / 4), 3.0, &*gpu_x, &mut *gpu_y)?;
+        kernels.saxpy(stream, Grid::auto(), 3.0, &*gpu_x, &mut *gpu_y)?;
         stream.copy(&*gpu_y, y)?;
     }
 

@@ -13,13 +13,7 @@ fn main() -> Result<()> {
     let gpu = Device::open(0)?;
     let (kernels, stream) = (redwave_examples::load(&gpu)?, gpu.stream()?);
     let (gpu_x, mut gpu_y) = (stream.upload(&x)?, stream.upload(&y)?);
-    kernels.saxpy(
-        &stream,
-        Grid::covering(x.len().div_ceil(4)),
-        a,
-        &gpu_x,
-        &mut gpu_y,
-    )?;
+    kernels.saxpy(&stream, Grid::auto(), a, &gpu_x, &mut gpu_y)?;
 
     // A kernel's arithmetic is Rust's, so the results are equal to the bit.
     let expected: Vec<f32> = x.iter().zip(&y).map(|(x, y)| a * x + y).collect();

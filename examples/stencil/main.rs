@@ -19,7 +19,7 @@ fn main() -> Result<()> {
         stream.upload_2d(&plate, WIDTH)?,
     );
     for _ in 0..STEPS {
-        kernels.diffuse(&stream, Grid::covering_2d(WIDTH, HEIGHT), &now, &mut next)?;
+        kernels.diffuse(&stream, Grid::auto(), &now, &mut next)?;
         (now, next) = (next, now);
     }
 

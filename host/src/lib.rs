@@ -55,7 +55,7 @@ pub use stream::{ForeignWork, Stream};
 /// What `#[kernel]` generates calls to, and what `cargo redwave` needs. Not part of the public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::launch::Launch;
+    pub use crate::launch::{Launch, Tiling, fit_grid};
     pub use crate::module::{Launchers, Parameter, Signature, load};
     pub use crate::platform::installed_hip;
 }

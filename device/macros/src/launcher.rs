@@ -17,6 +17,7 @@ pub(crate) fn launcher(kernel: &Kernel<'_>) -> TokenStream {
         .iter()
         .filter(|attribute| attribute.path().is_ident("doc"));
     let (inputs, pushes): (Vec<_>, Vec<_>) = kernel.parameters.iter().filter_map(argument).unzip();
+    let tilings = kernel.parameters.iter().filter_map(Parameter::tiling);
     // Hygienic, so that a parameter may have one of these names.
     let [stream, grid, launch] =
         ["stream", "grid", "launch"].map(|name| Ident::new(name, Span::mixed_site()));
@@ -52,6 +53,7 @@ pub(crate) fn launcher(kernel: &Kernel<'_>) -> TokenStream {
                 #(#documentation)*
                 #visibility #safety fn #name #generics(&self, #stream: &::redwave::Stream, #grid: ::redwave::Grid, #(#inputs),*) -> ::redwave::Result<()> #where_clause {
                     let () = <Self as ::redwave::__private::Launchers>::DECLARED;
+                    let #grid = ::redwave::__private::fit_grid(#grid, Self::module(self), #signature, &[#(#tilings),*]);
                     let mut #launch = ::redwave::__private::Launch::new(Self::module(self), #signature, #stream, #grid);
                     #(#launch.#pushes;)*
                     unsafe { #launch.submit() }

@@ -17,7 +17,7 @@ pub(crate) struct Parameter {
     pub(crate) real_type: TokenStream,
     /// Whether only the launching device's own memory will do.
     pub(crate) device_scoped: bool,
-    /// An `Output`'s partition, if it is written out.
+    /// An output's partition, if it is written out.
     partition: Option<Type>,
 }
 
@@ -50,7 +50,7 @@ impl Parameter {
             .1
             .get(1)
             .copied()
-            .filter(|_| kind == Kind::Output)
+            .filter(|_| matches!(kind, Kind::Output | Kind::Output2d))
             .cloned();
         Ok(Self {
             partition,
@@ -71,11 +71,37 @@ impl Parameter {
         };
         let (usual, per_thread) = (spell(self.kind), spell(Kind::OutputPerThread));
         match &self.partition {
-            Some(partition) => {
+            Some(partition) if self.kind == Kind::Output => {
                 quote!(if ::redwave_device::__private::is_per_thread::<#partition>() { #per_thread } else { #usual })
             }
-            None => usual,
+            _ => usual,
         }
+    }
+
+    /// For an output, an expression for how the launcher's argument is cut into tiles.
+    pub(crate) fn tiling(&self) -> Option<TokenStream> {
+        let Self { name, element, .. } = self;
+        let size = |bound: TokenStream, method: TokenStream| quote!(::redwave::arg::#bound::<#element>::#method(&#name));
+        let (rank, width, height) = match self.kind {
+            Kind::Output => (1_usize, size(quote!(Read), quote!(len)), quote!(1)),
+            Kind::Output2d => (
+                2,
+                size(quote!(Read2d), quote!(width)),
+                size(quote!(Read2d), quote!(height)),
+            ),
+            _ => return None,
+        };
+        let partition = match &self.partition {
+            Some(partition) => quote!(#partition),
+            None => quote!(::redwave_device::output::Strided),
+        };
+        Some(quote! {
+            ::redwave::__private::Tiling {
+                extent: [#width, #height],
+                axes: const { ::redwave_device::__private::tile_axes::<#partition, #rank>() },
+                tile: ::redwave_device::__private::tile_size::<#element, #partition, #rank>,
+            }
+        })
     }
 
     /// An expression for the `(size, align)` that the signature data records.

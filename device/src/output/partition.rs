@@ -30,7 +30,7 @@ mod sealed {
 }
 
 impl<L: Layout<RANK>, const RANK: usize> sealed::Partition<RANK> for L {
-    const PER_THREAD: bool = <L as Layout<RANK>>::PER_THREAD && Self::AXES == 1;
+    const PER_THREAD: bool = <L as Layout<RANK>>::PER_THREAD;
     // `#[kernel]` evaluates this, so a shape that is out of range is an error at the kernel.
     const AXES: usize = {
         assert!(L::Shape::RUN * L::Shape::RUNS > 0);
@@ -77,14 +77,17 @@ pub(crate) mod host {
         if P::PER_THREAD { output.len() } else { 0 }
     }
 
-    /// The width and height of a tile, for a block's shape and a wave size.
-    type TileSize = fn([u32; 3], u32) -> [usize; 2];
+    /// Along how many axes of the grid an output's tiles lie.
+    pub const fn tile_axes<P: Partition<RANK>, const RANK: usize>() -> usize {
+        P::AXES
+    }
 
-    /// Along how many axes of the grid an output's tiles lie, and their size.
-    pub const fn tiling<T, P: Partition<RANK>, const RANK: usize>() -> (usize, TileSize) {
-        (P::AXES, |threads, wave_size| {
-            let tile = P::tile_of::<T>(BlockShape { threads, wave_size });
-            [0, 1].map(|axis| tile.get(axis).copied().unwrap_or(1))
-        })
+    /// The width and height of an output's tiles.
+    pub fn tile_size<T, P: Partition<RANK>, const RANK: usize>(
+        threads: [u32; 3],
+        wave_size: u32,
+    ) -> [usize; 2] {
+        let tile = P::tile_of::<T>(BlockShape { threads, wave_size });
+        [0, 1].map(|axis| tile.get(axis).copied().unwrap_or(1))
     }
 }

@@ -15,6 +15,12 @@ pub enum LaunchError {
     /// A count in the grid is negative.
     #[error("the grid has a negative size")]
     NegativeSize,
+    /// The grid is [`Grid::auto`](crate::Grid::auto), and there is nothing to work it out from.
+    #[error(
+        "`Grid::auto()` needs an output with a layout, which `Atomics`, `Scatter` and an untyped launch lack; \
+         state the grid, as with `Grid::covering`"
+    )]
+    NoLayout,
     /// The block is not the one that the kernel declares.
     #[error("it declares blocks of {declared:?} threads, not {given:?}")]
     #[non_exhaustive]

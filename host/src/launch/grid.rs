@@ -41,6 +41,7 @@ impl<X: Count, Y: Count, Z: Count> From<(X, Y, Z)> for Dims {
 /// ```
 /// use redwave::Grid;
 ///
+/// let from_the_outputs = Grid::auto();
 /// let per_element = Grid::covering(1_000_000);
 /// let per_pixel = Grid::covering_2d(1920, 1080);
 /// let one_block_per_row = Grid::blocks(1080);
@@ -51,6 +52,7 @@ pub struct Grid(Shape);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Shape {
+    Auto,
     Covering(u64),
     Covering2d(u64, u64),
     Blocks(Dims),
@@ -63,7 +65,25 @@ const MAX_BLOCKS: [u64; 3] = [i32::MAX as u64, 65_535, 65_535];
 /// In all. A kernel multiplies this count by up to 1024 and adds it to an index, which must not wrap.
 const MAX_THREADS: u64 = 1 << 53;
 
+/// The blocks of a kernel that declares none.
+pub(super) const DEFAULT_BLOCK: [u32; 3] = [256, 1, 1];
+pub(super) const DEFAULT_BLOCK_2D: [u32; 3] = [16, 16, 1];
+
+/// How many blocks an axis may have, if each has `threads` along it.
+pub(super) fn most_blocks(axis: usize, threads: u64) -> u64 {
+    MAX_BLOCKS[axis].min(u64::from(u32::MAX) / threads.max(1))
+}
+
 impl Grid {
+    /// A block for each tile of the kernel's outputs, as their layouts define it. Blocks have the kernel's declared
+    /// size, or else 256 threads, which are 16 by 16 where a layout has two dimensions.
+    ///
+    /// With several outputs it covers the one that needs most. Beyond the limits of a launch, the blocks stride over
+    /// what is left. A kernel that writes only `Atomics` or through `Scatter` has no tiles, and is refused.
+    pub const fn auto() -> Self {
+        Self(Shape::Auto)
+    }
+
     /// At least this many threads, in one row of blocks of the kernel's declared size, or else of 256.
     pub fn covering(threads: usize) -> Self {
         Self(Shape::Covering(threads as u64))
@@ -88,16 +108,18 @@ impl Grid {
     }
 
     #[inline(always)]
-    fn counts(&self, declared: Option<[u32; 3]>) -> Option<([u64; 3], [u64; 3])> {
-        let block_or = |default| declared.map_or(default, |block| block.map(u64::from));
-        Some(match self.0 {
+    fn counts(&self, declared: Option<[u32; 3]>) -> Result<([u64; 3], [u64; 3]), LaunchError> {
+        let block_or = |default| declared.unwrap_or(default).map(u64::from);
+        let counted = |dims: Dims| dims.0.ok_or(LaunchError::NegativeSize);
+        Ok(match self.0 {
+            Shape::Auto => return Err(LaunchError::NoLayout),
             Shape::Covering(count) => {
-                let threads = block_or([256, 1, 1]);
+                let threads = block_or(DEFAULT_BLOCK);
                 let per_block = threads.into_iter().fold(1, u64::saturating_mul);
                 ([count.div_ceil(per_block.max(1)), 1, 1], threads)
             }
             Shape::Covering2d(width, height) => {
-                let threads = block_or([16, 16, 1]);
+                let threads = block_or(DEFAULT_BLOCK_2D);
                 (
                     [
                         width.div_ceil(threads[0].max(1)),
@@ -107,8 +129,8 @@ impl Grid {
                     threads,
                 )
             }
-            Shape::Blocks(blocks) => (blocks.0?, block_or([256, 1, 1])),
-            Shape::Exact { blocks, threads } => (blocks.0?, threads.0?),
+            Shape::Blocks(blocks) => (counted(blocks)?, block_or(DEFAULT_BLOCK)),
+            Shape::Exact { blocks, threads } => (counted(blocks)?, counted(threads)?),
         })
     }
 
@@ -120,9 +142,7 @@ impl Grid {
         max_threads: u32,
         min_threads: usize,
     ) -> Result<Option<LaunchShape>, LaunchError> {
-        let Some((blocks, given)) = self.counts(declared.map(|(block, _)| block)) else {
-            return Err(LaunchError::NegativeSize);
-        };
+        let (blocks, given) = self.counts(declared.map(|(block, _)| block))?;
         let per_block = given.into_iter().fold(1, u64::saturating_mul);
         let total = blocks.into_iter().fold(per_block, u64::saturating_mul);
         if let Some((declared, _)) = declared.filter(|(block, _)| block.map(u64::from) != given) {

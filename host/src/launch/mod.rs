@@ -1,12 +1,14 @@
 mod error;
 mod grid;
 mod multi_device;
+mod tiling;
 mod typed;
 mod untyped;
 
 pub use error::LaunchError;
 pub use grid::{Dims, Grid};
 pub use multi_device::launch_on_devices;
+pub use tiling::{Tiling, fit_grid};
 pub use typed::Launch;
 pub use untyped::UntypedLaunch;
 
