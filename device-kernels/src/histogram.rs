@@ -25,7 +25,7 @@ fn count_bytes(bytes: &[u8], counts: Atomics<u32>, counters: Shared<[u32; BINS *
     if bin < BINS
         && let Some(count) = counts.get(bin)
     {
-        // Here too, the lanes are in different banks at each step.
+        // The XOR keeps the lanes in different banks at each step of the sum.
         count.fetch_add(
             (0..BANKS)
                 .map(|step| counters[bin * BANKS + (bank ^ step)])
@@ -44,7 +44,7 @@ mod host {
     use super::{BINS, THREADS};
     use crate::{Error, Kernels, Result, error::check_length, sweep::STEP_BYTES};
 
-    /// As many as fit at once, since each block has its counters to clear and to add up.
+    /// As many as are resident at once. More would only add counters to clear and to add up.
     const BLOCKS_PER_MULTIPROCESSOR: usize = 2;
 
     impl Kernels {

@@ -30,7 +30,7 @@ mod host {
     use super::{HasReduceBlocks, Operator, Pod, THREADS};
     use crate::{Kernels, Result, error::check_length, sweep::STEP_BYTES};
 
-    /// As many as fit at once.
+    /// As many as are resident at once.
     const BLOCKS_PER_MULTIPROCESSOR: usize = 4;
 
     impl Kernels {

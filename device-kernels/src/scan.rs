@@ -4,7 +4,7 @@
 //! element is read once and written once.
 //!
 //! Floats are added in one order, whichever block runs first: the relay keeps to the order of the
-//! tiles, and a block that stands in for a late one adds its tile up as that one would.
+//! tiles, and a block that gives up waiting for another adds up that one's tile in the same order.
 
 use core::array;
 
@@ -16,8 +16,8 @@ use redwave_device::{
 };
 
 const THREADS: usize = 256;
-/// How many runs of four elements a thread has. The more that wait in registers during the
-/// look-back, the busier memory stays.
+/// How many runs of four elements a thread has. A block moves no data while it looks back, so
+/// larger tiles, with fewer look-backs, keep memory busier.
 const RUNS: usize = 16;
 const TILE: usize = THREADS * RUNS * 4;
 
@@ -108,8 +108,8 @@ fn scan_tiles<T: Element, const INCLUSIVE: bool>(
     share.store(runs);
 }
 
-/// The total that the block of a whole tile publishes, from one wave that plays each of that
-/// block's waves in turn. It makes the same additions, so floats round alike.
+/// The total that the block of a whole tile publishes, worked out by one wave that does the work
+/// of each of that block's waves. It makes the same additions, so floats round alike.
 fn total_as_wave<T: Element>(input: &[T], tile: usize) -> T
 where
     Sum: Operator<T>,

@@ -34,8 +34,8 @@ fn softmax_long(x: View2d<f32>, y: Output2d<f32, Held>) {
 
 /// Unless `ANY_WIDTH`, a row must fit the block's registers.
 fn softmax_rows<const ANY_WIDTH: bool>(x: View2d<f32>, y: Output2d<f32, Held>) {
-    // The host has seen to it that the shapes agree. Checking so here, and with no panic, spares
-    // later checks and keeps the barriers cheap.
+    // The host has checked the shapes. Testing them here too removes the later bounds checks, and
+    // with no panic left in the kernel, its barriers need not look for one.
     let width = y.width();
     if x.width() != width {
         return;
@@ -50,7 +50,7 @@ fn softmax_rows<const ANY_WIDTH: bool>(x: View2d<f32>, y: Output2d<f32, Held>) {
         if row >= x.height() {
             return;
         }
-        let (Some(row), Some(mut share)) = (x.row(row).get(..width), shares.next()) else {
+        let (row, Some(mut share)) = (&x.row(row)[..width], shares.next()) else {
             return;
         };
         let held = share.load_from(row, PADDING);

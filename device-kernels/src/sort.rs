@@ -15,7 +15,7 @@ use crate::sweep;
 
 const PLACES: usize = 4;
 const DIGITS: usize = 256;
-/// Thread `d` looks after digit `d`.
+/// Thread `d` sums the counts of digit `d`, and looks back for it.
 const THREADS: usize = DIGITS;
 /// How many keys a thread has: the most with which two blocks fit in 64 KiB of shared memory.
 const KEYS: usize = 22;
@@ -23,7 +23,7 @@ const TILE: usize = THREADS * KEYS;
 const MOST_WAVES: usize = THREADS / 32;
 /// A counter for each digit and wave.
 const COUNTERS: usize = DIGITS * MOST_WAVES;
-/// Makes up a short tile. It sorts last, and so lands beyond the output's end.
+/// Fills out a short tile. It sorts last, and so lands beyond the output's end.
 const PADDING: u32 = u32::MAX;
 
 fn digit(key: u32, place: u32) -> usize {
@@ -121,7 +121,7 @@ fn keys_of(keys: &[u32], tile: usize) -> &[u32] {
     &rest[..rest.len().min(TILE)]
 }
 
-/// This thread's keys. A wave has one stretch of the tile, and its lanes take turns in it.
+/// This thread's keys. They are wave-striped, so a wave meets its keys in their order.
 fn load(tile: &[u32]) -> [u32; KEYS] {
     let first = wave::index() % wave::count() * wave::size() * KEYS + wave::lane();
     let key = |tile: &[u32], round: usize| {

@@ -37,7 +37,7 @@ pub(crate) fn for_each<T: Pod, const THREADS: usize>(x: &[T], mut visit: impl Fn
         index += grid::blocks();
     }
 
-    // The block whose turn is next takes all that is not a whole tile.
+    // The block that would have had the next tile takes what is left, and the unaligned ends.
     if index == tiles.len() {
         let mut index = thread::index();
         while let Some(&wide) = rest.get(index) {

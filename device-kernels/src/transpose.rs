@@ -1,9 +1,11 @@
 //! Matrix transposition.
 //!
-//! Each thread turns a square of 4 by 4 in its registers. Every access is 16 bytes wide and a wave
+//! Each thread transposes a square of 4 by 4 in its registers. Every access is 16 bytes wide and a wave
 //! uses whole sectors of the cache, so neither shared memory nor a barrier is needed.
-//! Blocks that run together write side by side but read far apart, so a block is tall and narrow:
-//! that makes its reads the long ones.
+//!
+//! Neighbouring blocks write neighbouring columns, so their writes join up into long rows, but their
+//! reads do not. A block's tile of the output is therefore tall and narrow, which gives it long rows
+//! of the input.
 
 use core::array;
 

@@ -72,26 +72,26 @@ pub fn sync<S: Advance>(shared: S) -> S::Next {
 /// assert_eq!(threads as usize, block::size());
 /// ```
 pub fn reduce<T: Pod>(value: T, operator: impl Operator<T>) -> T {
-    const { check_fits_scratch::<T>() };
+    const { check_fits_slot::<T>() };
     scan_threads(value, operator).total
 }
 
 /// Combines the values of the block's threads in the order of their indices. `T` may have up to
 /// 16 bytes.
 pub fn scan<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
-    const { check_fits_scratch::<T>() };
+    const { check_fits_slot::<T>() };
     scan_threads(value, operator)
 }
 
 /// As [`scan`] with one value for each wave, which is its last lane's. All of a wave's lanes get
 /// the same result.
 pub fn scan_waves<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
-    const { check_fits_scratch::<T>() };
+    const { check_fits_slot::<T>() };
     scan_last_lanes(value, operator)
 }
 
 /// Each public function calls this itself, so that the error points at its caller.
-const fn check_fits_scratch<T>() {
+const fn check_fits_slot<T>() {
     assert!(
         size_of::<T>() <= 16 && align_of::<T>() <= 16,
         "a block combines values of at most 16 bytes"
@@ -112,7 +112,7 @@ fn scan_threads<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
     }
 }
 
-/// `T` must have passed [`check_fits_scratch`].
+/// `T` must have passed [`check_fits_slot`].
 fn scan_last_lanes<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
     sys::whole_block();
     let (waves, own_wave) = (wave::count(), wave::index());
@@ -133,12 +133,14 @@ fn scan_last_lanes<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
                 exclusive = wave::read_lane(scan.inclusive, own_wave - 1);
             }
         } else {
-            // The last wave lacks a lane for each wave, so the first tells all of them.
+            // The last wave has too few lanes to scan the waves' totals, so the first wave's results
+            // go to all of them through shared memory.
             let slot = Some(thread::index()).filter(|&index| index < waves);
             let wanted = [own_wave.saturating_sub(1), waves - 1];
             // SAFETY: the block has a thread of each index below the number of its waves.
             let [before, all] = unsafe { exchange(scan.inclusive, slot, wanted) };
-            // This leaves the memory free at once, and spares the usual way a barrier.
+            // This frees the slots here. Otherwise the builder would add a barrier for that to
+            // the common path as well.
             sys::shared_barrier();
             total = all;
             if own_wave > 0 {
@@ -168,7 +170,7 @@ unsafe fn exchange<T: Pod, const N: usize>(
     let waves = wave::count();
     let slots = sys::block_scratch((waves * size_of::<T>()) as u32).cast::<T>();
     if let Some(slot) = slot {
-        // SAFETY: the scratch has this slot, and this is its only writer.
+        // SAFETY: there is memory for this slot, and this is its only writer.
         unsafe { slots.add(slot).write(value) };
     }
     sys::shared_barrier();

@@ -1,14 +1,14 @@
 //! The threads of a kernel that is called as a plain function on the host.
 //!
 //! There the caller is the only thread of its grid. But a kernel that declares its block may count
-//! on that many threads, so it is run once for each of them, in turn.
+//! on that many threads, so it is run once for each of them, one after another.
 
 use core::cell::Cell;
 
 /// The wave size within a declared block.
 const LANES: u32 = 32;
 
-/// The thread whose turn it is.
+/// The thread that is being run.
 #[derive(Clone, Copy)]
 pub(crate) struct Thread {
     /// The kernel that declared the block.

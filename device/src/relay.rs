@@ -39,7 +39,7 @@ use crate::{
 
 /// How many fruitless reads a look-back makes before it stops waiting. On a GPU they take hundreds
 /// of microseconds, where a block that is running publishes within a few.
-const PATIENCE: u32 = 1024;
+const MAX_POLLS: u32 = 1024;
 
 /// How many cells a lone thread has in flight.
 const BATCH: u32 = 4;
@@ -185,7 +185,7 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
     /// order. It is seldom called, and need not be fast. If it panics the launch still ends, but
     /// later tiles may get wrong totals.
     pub fn look_back(self, total: T, total_of: impl Fn(usize) -> T) -> T {
-        let (mut before, mut end, mut patience) = (O::IDENTITY, self.tile, PATIENCE);
+        let (mut before, mut end, mut polls_left) = (O::IDENTITY, self.tile, MAX_POLLS);
         loop {
             let words: [Word; BATCH as usize] =
                 array::from_fn(|back| self.read(end, back as u32 + 1));
@@ -207,10 +207,10 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
                 return self.pass_on(before, total);
             }
             if !is_open {
-                if patience == 0 {
-                    self.stand_in(end - 1, &total_of);
+                if polls_left == 0 {
+                    self.publish_for(end - 1, &total_of);
                 }
-                patience = patience.saturating_sub(1);
+                polls_left = polls_left.saturating_sub(1);
             }
         }
     }
@@ -220,10 +220,10 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
     ///
     /// They call `total_of` together and for the same tile, so it may use wave operations.
     pub fn look_back_as_wave(self, total: T, total_of: impl Fn(usize) -> T) -> T {
-        let (mut end, mut patience) = (self.tile, PATIENCE);
+        let (mut end, mut polls_left) = (self.tile, MAX_POLLS);
         let (mut before, mut kept) = (O::IDENTITY, [O::IDENTITY; KEPT]);
         loop {
-            let window = self.await_window(end, &mut patience, &total_of);
+            let window = self.await_window(end, &mut polls_left, &total_of);
             if O::IS_EXACT {
                 let value = if window.matters() {
                     window.value
@@ -281,7 +281,7 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
     fn await_window(
         &self,
         end: u32,
-        patience: &mut u32,
+        polls_left: &mut u32,
         total_of: impl Fn(usize) -> T,
     ) -> Window<T> {
         loop {
@@ -291,10 +291,10 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
             let Some(lane) = awaited.checked_ilog2() else {
                 return window;
             };
-            if *patience == 0 {
-                self.stand_in(end - (lanes() - lane), &total_of);
+            if *polls_left == 0 {
+                self.publish_for(end - (lanes() - lane), &total_of);
             }
-            *patience = patience.saturating_sub(1);
+            *polls_left = polls_left.saturating_sub(1);
         }
     }
 
@@ -319,7 +319,7 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
 
     /// Publishes for a tile that is late. If it has a running total by now, that stays.
     #[cold]
-    fn stand_in(&self, tile: u32, total_of: impl Fn(usize) -> T) {
+    fn publish_for(&self, tile: u32, total_of: impl Fn(usize) -> T) {
         let word = Word::new(Word::TILE, total_of(tile as usize));
         self.cell(tile).fetch_max(word.0);
     }

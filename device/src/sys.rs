@@ -55,8 +55,8 @@ primitives! {
     safe fn acquire_fence(_scope: u32) { core::sync::atomic::fence(core::sync::atomic::Ordering::Acquire) }
     safe fn release_fence(_scope: u32) { core::sync::atomic::fence(core::sync::atomic::Ordering::Release) }
 
-    /// `value`, as something new to the optimiser. Nothing computed from it can leave a rare branch
-    /// to be done ahead of a loop, where every thread would pay for it.
+    /// `value`, as something new to the optimiser. What a cold branch computes from it cannot be
+    /// hoisted out of that branch, to where every thread would pay for it.
     safe fn opaque(value: u64) -> u64 { value }
     /// As `opaque`, for 32 bits.
     safe fn opaque_word(value: u32) -> u32 { value }

@@ -64,7 +64,7 @@ impl<T> Pitched<T> {
     }
 
     /// The element in column `x` of row `y`, or `fill`. It has no branch, so several such reads are
-    /// under way together, and on AMD none is left for later code to wait for.
+    /// in flight together. On AMD, a load behind a branch would also make later code wait for it.
     ///
     /// # Safety
     /// There must be elements, and they must be readable.

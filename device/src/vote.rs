@@ -19,7 +19,7 @@ extern "C" fn block_vote(yes: bool) -> bool {
     // Whole words, since a wave's byte would share its word with another's.
     let slots = sys::block_scratch((waves * size_of::<u32>()) as u32).cast::<u32>();
     if wave::lane() == 0 {
-        // SAFETY: the scratch has a slot per wave, and this is its wave's only writer.
+        // SAFETY: there is a slot for each wave, and this is its wave's only writer.
         unsafe {
             slots
                 .add(thread::index() / wave::size())

@@ -76,7 +76,8 @@ pub fn matching<const BITS: usize>(value: u32) -> u64 {
     let halves = |lanes: u64| [lanes as u32, (lanes >> 32) as u32];
     let mut different = [0; 2];
     unroll::<BITS>(|bit| {
-        // A vote on the bit, and that vote in all 32 places, as each vendor makes them fastest.
+        // This lane's vote on the bit, as a mask of 32 copies and as a `bool`. Either polarity works,
+        // so each vendor gets the one that takes it fewest instructions.
         let (own, vote) = if cfg!(target_arch = "nvptx64") {
             let is_clear = value & 1 << bit == 0;
             (if is_clear { u32::MAX } else { 0 }, is_clear)
@@ -150,7 +151,8 @@ pub(crate) fn scan_first<T: Pod, O: Operator<T>>(
     _operator: O,
 ) -> Scan<T> {
     sys::whole_wave();
-    // Merged with the caller's arithmetic, a step would no longer be one instruction.
+    // If LLVM reassociated the last step with the caller's arithmetic, the lane move and the
+    // operation would no longer fuse into one DPP instruction.
     let kept = |value: T| by_words(value, value, |word, _| sys::kept(word));
     let mut inclusive = value;
     for step in 0..size().ilog2() {

@@ -23,7 +23,7 @@ impl<T: Pod> View2d<'_, T> {
         y: usize,
         fill: T,
     ) -> [[T; W]; H] {
-        // In a loop that moves by whole windows, this is the same every time.
+        // In a loop that moves by whole windows, this test is invariant and is hoisted.
         let is_aligned = self.rows.is_aligned::<W>(x);
         match self.window::<W, H>(x, y).filter(|_| is_aligned) {
             // SAFETY: each row is a reference to `W` elements, and is aligned.

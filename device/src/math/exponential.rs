@@ -3,7 +3,7 @@
 use super::logarithm::ln_wide;
 use super::real::Real;
 
-/// The power of two beyond which every result overflows, or underflows to zero, with room to spare.
+/// The power of two beyond which every result overflows, or underflows to zero, with a margin.
 #[inline]
 fn octave_limit<T: Real>() -> T {
     T::from_i32(T::MAX_EXP + T::PRECISION + 8)

@@ -52,7 +52,8 @@ pub(super) fn word_position<S: Side>(word: usize) -> (usize, usize) {
     match (is_replicated(), S::IS_LEFT) {
         (false, _) => (line, (group * words() + word) * 2),
         (true, true) => (line, word * 2),
-        // RDNA3 deals a result's lines to the wave's halves in turn. This order undoes that.
+        // RDNA3 gives a result's even lines to one half of the wave and its odd lines to the other.
+        // Permuting `B`'s columns to match leaves each lane with consecutive ones.
         (true, false) => (line % 2 * 8 + line / 2, word * 2),
     }
 }

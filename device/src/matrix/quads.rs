@@ -22,7 +22,7 @@ pub(super) type Piece = [Quad; 4];
 
 pub(super) const NOT_STARTED: Piece = [[Word::uninit(); 2]; 4];
 /// Whether a piece reaches the array with no help from [`Panel::finish`].
-pub(super) const ARRIVES_ALONE: bool = false;
+pub(super) const IS_ASYNC_COPY: bool = false;
 
 /// An array in shared memory. Its pieces are disjoint, and cover it.
 pub(super) struct Panel<S: Side, const W: usize, const H: usize>(
@@ -34,8 +34,8 @@ pub(super) fn can_start(_view: Pitched<f16>, _x: usize) -> bool {
     true
 }
 
-/// The compiler waits for a register where it is used. That must not be ahead of the work that
-/// hides the wait.
+/// The compiler waits for a load where its register is first used. This keeps it from moving that
+/// use up, ahead of the work that the load is meant to overlap.
 pub(super) fn wait() {
     lanes::keep_order();
 }
@@ -62,16 +62,16 @@ impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
     /// The quad of a fragment's `line` that holds step `k`, in a `column` and `row` of fragments.
     fn quad(&self, (column, row): (usize, usize), line: usize, k: usize) -> *mut Quad {
         // Neighbouring threads write pieces of one row of `A`. This moves them to different banks.
-        let turn = if S::IS_LEFT {
+        let swizzle = if S::IS_LEFT {
             (column * 2 + k / 8) % 4 * 4
         } else {
             0
         };
-        // In separate steps, a constant in `column` or `row` ends up in the access's instruction.
+        // Added in separate steps, a constant `column` or `row` becomes the instruction's immediate offset.
         let in_first = self
             .0
             .cast::<Quad>()
-            .wrapping_add(k / 4 * SIZE + (line ^ turn));
+            .wrapping_add(k / 4 * SIZE + (line ^ swizzle));
         let in_row = in_first.cast::<[Staged<S>; W]>().wrapping_add(row);
         in_row.cast::<Staged<S>>().wrapping_add(column).cast()
     }
@@ -144,8 +144,8 @@ impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
     /// # Safety
     /// The fragment must exist, and the array must be readable.
     pub(super) unsafe fn read(&self, column: usize, row: usize) -> [u32; lanes::MOST_WORDS] {
-        // A pair of reads reaches only 2 KiB from its register, and each pair beyond that would
-        // have its address made anew.
+        // LLVM merges two reads into one instruction, whose immediate offsets reach only 2 KiB. With
+        // the row in a register, it need not compute a new address for each pair beyond that.
         let row = if S::IS_LEFT || lanes::words() == 2 {
             row
         } else {

@@ -14,7 +14,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{
     Fragment, Left, Right, SIZE, Side, check_whole_waves,
-    panel::{self, ARRIVES_ALONE, NOT_STARTED, Panel, Piece},
+    panel::{self, IS_ASYNC_COPY, NOT_STARTED, Panel, Piece},
 };
 use crate::{
     View2d, block, f16, report,
@@ -23,7 +23,7 @@ use crate::{
     view::Pitched,
 };
 
-/// Room for one [`Fragment`] in shared memory.
+/// One [`Fragment`] in shared memory.
 ///
 /// A `Shared<[[Staged<S>; W]; H]>` holds `H` rows of `W` fragments, in the order that the
 /// processor reads fastest. The block copies them in with [`fetch`](Shared::fetch), and each wave
@@ -32,10 +32,10 @@ use crate::{
 /// ```
 /// # use redwave_device::{matrix::*, prelude::*};
 /// fn first_product(
-///     (a, a_room): (View2d<f16>, Shared<[[Staged<Left>; 2]; 4]>),
-///     (b, b_room): (View2d<f16>, Shared<[[Staged<Right>; 4]; 2]>),
+///     (a, a_panel): (View2d<f16>, Shared<[[Staged<Left>; 2]; 4]>),
+///     (b, b_panel): (View2d<f16>, Shared<[[Staged<Right>; 4]; 2]>),
 /// ) -> Accumulator {
-///     let (a, b) = (a_room.fetch(a, 0, 0), b_room.fetch(b, 0, 0));
+///     let (a, b) = (a_panel.fetch(a, 0, 0), b_panel.fetch(b, 0, 0));
 ///     // Work placed here overlaps the copies.
 ///     let (a, b) = block::sync((a.finish(), b.finish()));
 ///     let mut sums = Accumulator::ZERO;
@@ -60,18 +60,18 @@ unsafe impl<S: Side> Pod for Staged<S> {}
 pub enum Fetched {}
 
 /// How many pieces a thread can have under way.
-const AHEAD: usize = 8;
+const IN_FLIGHT: usize = 8;
 
 /// A copy into shared memory that is under way.
 #[derive(Debug)]
 #[must_use = "call `finish`, and pass the result to `block::sync`"]
 pub struct Fetch<'id, 'view, S: Side, const W: usize, const H: usize> {
-    room: Shared<'id, [[Staged<S>; W]; H]>,
+    shared: Shared<'id, [[Staged<S>; W]; H]>,
     /// The view from the first fragment on.
     source: Pitched<f16>,
     /// Whether `pieces` has this thread's share. If not, [`copy_at_edge`] does the work.
-    is_ahead: bool,
-    pieces: [Piece; AHEAD],
+    is_started: bool,
+    pieces: [Piece; IN_FLIGHT],
     borrow: PhantomData<&'view [f16]>,
 }
 
@@ -89,16 +89,17 @@ impl<'id, S: Side, const W: usize, const H: usize> Shared<'id, [[Staged<S>; W]; 
     ) -> Fetch<'id, 'view, S, W, H> {
         let (panel, source) = (Panel(self.array), view.rows.from(x, y));
         let pitch = source.pitch_bytes;
-        let is_ahead = view.rows.holds((x, y), (W * SIZE, H * SIZE))
+        let is_started = view.rows.holds((x, y), (W * SIZE, H * SIZE))
             & panel::can_start(view.rows, x)
             & (pitch as usize * H * SIZE <= u32::MAX as usize)
-            & (Panel::<S, W, H>::PIECES <= AHEAD * block::size());
-        let mut pieces = [NOT_STARTED; AHEAD];
-        if is_ahead {
+            & (Panel::<S, W, H>::PIECES <= IN_FLIGHT * block::size());
+        let mut pieces = [NOT_STARTED; IN_FLIGHT];
+        if is_started {
             for (piece, index) in pieces.iter_mut().zip(Self::share()) {
                 if let Some(index) = index {
-                    // The wave shares the address, and each lane adds 32 bits. Made ahead of the
-                    // loop, those would become 64 and take twice the registers and instructions.
+                    // The base address is scalar, and each lane adds a 32-bit offset. If LLVM hoisted
+                    // the offsets out of the caller's loop it would widen them to 64 bits, which
+                    // takes twice the registers and instructions.
                     let (x, y) = Panel::<S, W, H>::origin(index);
                     let offset = sys::opaque_word(y as u32 * pitch + x as u32 * 2);
                     // SAFETY: the piece is this thread's, and its source is whole and suitable.
@@ -110,14 +111,14 @@ impl<'id, S: Side, const W: usize, const H: usize> Shared<'id, [[Staged<S>; W]; 
                     };
                 }
             }
-        } else if ARRIVES_ALONE {
+        } else if IS_ASYNC_COPY {
             // SAFETY: the array is blank, and `source` is part of a view.
             unsafe { copy_at_edge(&panel, source) };
         }
         Fetch {
-            room: self,
+            shared: self,
             source,
-            is_ahead,
+            is_started,
             pieces,
             borrow: PhantomData,
         }
@@ -125,7 +126,7 @@ impl<'id, S: Side, const W: usize, const H: usize> Shared<'id, [[Staged<S>; W]; 
 
     /// This thread's piece in each round. Counting rounds lets the loops over them unroll.
     fn share() -> impl Iterator<Item = Option<usize>> {
-        (0..AHEAD).map(|round| {
+        (0..IN_FLIGHT).map(|round| {
             Some(round * block::size() + thread::index())
                 .filter(|&index| index < Panel::<S, W, H>::PIECES)
         })
@@ -187,8 +188,9 @@ impl<'id, S: Side, const W: usize, const H: usize> Fetch<'id, '_, S, W, H> {
 
     /// What is left to do once the copy has been waited for.
     fn put_in_place(self) -> Finished<'id, S, W, H> {
-        let panel = Panel(self.room.array);
-        // Behind a branch, the registers would count as still loading, and the next fetch would wait.
+        let panel = Panel(self.shared.array);
+        // This is done even for pieces that were not started. Behind a branch, the compiler could not
+        // tell that their loads are over, and would make the next fetch wait for them.
         for (piece, index) in self
             .pieces
             .iter()
@@ -199,11 +201,11 @@ impl<'id, S: Side, const W: usize, const H: usize> Fetch<'id, '_, S, W, H> {
                 unsafe { panel.finish(index, *piece) };
             }
         }
-        if !self.is_ahead && !ARRIVES_ALONE {
+        if !self.is_started && !IS_ASYNC_COPY {
             // SAFETY: the array is blank, and the view is still borrowed.
             unsafe { copy_at_edge(&panel, self.source) };
         }
-        self.room.into_phase()
+        self.shared.into_phase()
     }
 }
 

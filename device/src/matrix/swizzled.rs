@@ -14,7 +14,7 @@ pub(super) type Piece = ();
 
 pub(super) const NOT_STARTED: Piece = ();
 /// Whether a piece reaches the array with no help from [`Panel::finish`].
-pub(super) const ARRIVES_ALONE: bool = true;
+pub(super) const IS_ASYNC_COPY: bool = true;
 
 const PIECE_WIDTH: usize = 8;
 
@@ -60,8 +60,8 @@ impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
     pub(super) const PIECE: (usize, usize) = (PIECE_WIDTH, 1);
     const ACROSS: usize = W * SIZE / PIECE_WIDTH;
 
-    /// Where the piece that is number `piece` of its row lies there, in a fragment's `line`.
-    fn turned(line: usize, piece: usize) -> usize {
+    /// Where a row's `piece` is stored in that row, if it is row `line` of its fragment.
+    fn swizzled(line: usize, piece: usize) -> usize {
         // A power of two that divides `ACROSS`, so that a piece stays in its row.
         let period = 1 << (Self::ACROSS | 8).trailing_zeros();
         piece ^ (line / (8 / period) % period)
@@ -75,10 +75,11 @@ impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
     /// Where a piece lies.
     fn place(&self, piece: usize) -> *mut f16 {
         let (x, y) = (piece % Self::ACROSS, piece / Self::ACROSS);
-        // In separate steps, a thread's pieces share one register and differ by constants.
+        // Added in separate steps, a thread's pieces share one address register, and differ only in
+        // their immediate offsets.
         let pieces = self.0.cast::<[f16; PIECE_WIDTH]>();
-        let turn = Self::turned(y % SIZE, x).wrapping_sub(x);
-        pieces.wrapping_add(turn).wrapping_add(piece).cast()
+        let shift = Self::swizzled(y % SIZE, x).wrapping_sub(x);
+        pieces.wrapping_add(shift).wrapping_add(piece).cast()
     }
 
     /// # Safety
@@ -116,7 +117,7 @@ impl<S: Side, const W: usize, const H: usize> Panel<S, W, H> {
     pub(super) unsafe fn read(&self, column: usize, row: usize) -> [u32; lanes::MOST_WORDS] {
         let (line, piece) = (wave::lane() % SIZE, column * 2 + wave::lane() / SIZE);
         let pieces = self.0.cast::<[f16; PIECE_WIDTH]>();
-        let in_first = pieces.wrapping_add(line * Self::ACROSS + Self::turned(line, piece));
+        let in_first = pieces.wrapping_add(line * Self::ACROSS + Self::swizzled(line, piece));
         let place = in_first.cast::<[Staged<S>; W]>().wrapping_add(row).cast();
         let mut words = [0; lanes::MOST_WORDS];
         // SAFETY: each lane names a piece of the fragment.

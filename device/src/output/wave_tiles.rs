@@ -27,8 +27,8 @@ pub enum WaveTiles<const W: usize, const H: usize> {}
 
 impl<const W: usize, const H: usize> WaveTiles<W, H> {
     /// Into how many parts the tile is cut, across and down.
-    fn parts() -> (usize, usize) {
-        let halvings = wave::count().max(1).ilog2();
+    fn parts(waves: usize) -> (usize, usize) {
+        let halvings = waves.max(1).ilog2();
         let (most_across, most_down) = ((W / SIZE).trailing_zeros(), (H / SIZE).trailing_zeros());
         let down = halvings.div_ceil(2).min(most_down);
         let across = (halvings - down).min(most_across);
@@ -37,22 +37,26 @@ impl<const W: usize, const H: usize> WaveTiles<W, H> {
 
     /// How many columns and rows of fragments a part has.
     fn part_size() -> (usize, usize) {
-        let (across, down) = Self::parts();
+        let (across, down) = Self::parts(wave::count());
         (W / SIZE / across, H / SIZE / down)
     }
 
     /// The column and row of fragments at which this wave's part starts.
     fn part_start() -> (usize, usize) {
-        let (wave, (across, down)) = (thread::index() / wave::size(), Self::parts());
+        let (wave, (across, down)) = (thread::index() / wave::size(), Self::parts(wave::count()));
         let (columns, rows) = Self::part_size();
         (wave % across * columns, wave / across % down * rows)
     }
 
-    /// How many rows of fragments this wave owns.
-    fn rows() -> usize {
-        let (across, down) = Self::parts();
-        let is_left_over = wave::count() > across * down && wave::index() >= across * down;
-        if is_left_over { 0 } else { Self::part_size().1 }
+    /// How many columns and rows of fragments this wave owns.
+    fn owned() -> (usize, usize) {
+        let waves = wave::count();
+        let (across, down) = Self::parts(waves);
+        let is_left_over = waves > across * down && wave::index() >= across * down;
+        (
+            W / SIZE / across,
+            if is_left_over { 0 } else { H / SIZE / down },
+        )
     }
 }
 
@@ -81,7 +85,8 @@ unsafe impl<const W: usize, const H: usize> Layout<2> for WaveTiles<W, H> {
 
     fn has(run: usize) -> bool {
         let (column, row, run) = Self::Shape::locate(run);
-        (column < Self::part_size().0) & (row < Self::rows()) & (run < matrix::runs())
+        let (columns, rows) = Self::owned();
+        (column < columns) & (row < rows) & (run < matrix::runs())
     }
 }
 
@@ -156,12 +161,12 @@ impl<T: Pod, const W: usize, const H: usize> WaveTile<'_, T, W, H> {
 
     /// How many columns of fragments this wave owns.
     pub fn columns(&self) -> usize {
-        WaveTiles::<W, H>::part_size().0
+        WaveTiles::<W, H>::owned().0
     }
 
     /// How many rows of fragments this wave owns.
     pub fn rows(&self) -> usize {
-        WaveTiles::<W, H>::rows()
+        WaveTiles::<W, H>::owned().1
     }
 
     /// Sets each element of a fragment that exists to `new(element, sum)`. It panics if the

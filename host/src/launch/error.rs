@@ -81,7 +81,7 @@ pub enum LaunchError {
         expected: String,
         given: String,
     },
-    /// A typed launch has more buffers, or bytes of arguments, than it has room for.
+    /// A typed launch has more buffers, or bytes of arguments, than it can hold.
     #[error("it has more than 32 buffers or 4096 bytes of arguments")]
     TooManyArguments,
 }

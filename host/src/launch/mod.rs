@@ -25,7 +25,7 @@ struct Ready<'a> {
     /// The fewest threads that the grid may have.
     min_threads: usize,
     shared_bytes: usize,
-    /// With room for the control block's address first, if the kernel takes one, and with its padding.
+    /// With a place for the control block's address first, if the kernel takes one, and with its padding.
     arguments: &'a mut [u8],
     accesses: &'a [Access<'a>],
 }

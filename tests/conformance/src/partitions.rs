@@ -2,7 +2,7 @@
 
 use core::{array, num::Wrapping, ops::Add};
 
-use redwave_device::prelude::*;
+use redwave_device::{output::BlockStripes, prelude::*};
 
 /// What is added to the element at `(x, y)`. It is never 0.
 pub fn mark(x: usize, y: usize) -> u8 {
@@ -48,6 +48,16 @@ pub fn mark_runs<const N: usize>(out: Output<u8, Runs<N>>) {
             let old = run.load_or(0);
             run.store(array::from_fn(|k| old[k].wrapping_add(mark(start + k, 0))));
         }
+    }
+}
+
+/// Goes through each share a stripe at a time.
+#[kernel]
+pub fn mark_stripes(out: Output<u8, BlockStripes<4, 3>>) {
+    for mut run in out.into_iter().flatten() {
+        let (start, old) = (run.start(), run.load_or(0));
+        assert!(run.tile() == start / (4 * block::size()));
+        run.store(array::from_fn(|k| old[k].wrapping_add(mark(start + k, 0))));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads of several wide runs at once, with a fill for what does not exist.
 
-use redwave_device::prelude::*;
+use redwave_device::{layout::BlockStripes, prelude::*};
 
 #[kernel(instances((u8, 16, 2), (u16, 3, 3), (u32, 4, 4), (u64, 1, 1)))]
 pub fn read_windows<T: Pod, const W: usize, const H: usize>(
@@ -15,15 +15,15 @@ pub fn read_windows<T: Pod, const W: usize, const H: usize>(
     }
 }
 
-#[kernel(instances((u8, 16, 2), (u16, 3, 3), (u32, 4, 4)))]
+/// Each thread of one block reads its items of each of `tiles`.
+#[kernel(block = 3, instances((u8, 16, 2), (u16, 3, 3), (u32, 4, 4)))]
 pub fn read_runs<T: Pod, const N: usize, const K: usize>(
     x: &[T],
     fill: T,
-    strides: &[[usize; 2]],
+    tiles: &[usize],
     out: Output<[[T; N]; K]>,
 ) {
     for (i, out) in out {
-        let [start, step] = strides[i];
-        *out = x.load_runs_or(start, step, fill);
+        *out = x.load_tile::<BlockStripes<N, K>>(tiles[i / 3], fill);
     }
 }

@@ -1,4 +1,4 @@
-use redwave_device::output::{Elements, Run, Slot, Strided};
+use redwave_device::output::{Elements, Share, Slot, Strided};
 
 //= forged_from_fields
 pub fn k(y: Output<f32>) -> Output<f32, Runs<4>> {
@@ -41,7 +41,7 @@ pub fn k(y: Output<f32>) {
 }
 
 //= cloned_run
-pub fn k(run: Run<f32, 4>) {
+pub fn k(run: Share<f32, Runs<4>>) {
     let twin = Clone::clone(&run); //~ Clone` is not satisfied
 }
 
@@ -118,7 +118,7 @@ pub fn k(mut y: Output<f32, Runs<2>>) {
 
 //= row_width_chosen_per_thread
 pub fn k(mut y: Output2d<f32>) {
-    y.rows.width = 4 + thread::index() as u32 % 2; //~ is private
+    y.region.extent[0] = 4 + thread::index() % 2; //~ is private
 }
 
 //= rows_made_from_a_line
@@ -137,6 +137,33 @@ pub fn k(slot: Slot<f32>) {
 //= own_partition
 pub struct Everything;
 impl redwave_device::output::Partition for Everything {} //~ sealed
+
+//= own_layout_without_unsafe
+pub struct Everything;
+impl redwave_device::layout::Layout for Everything { //~ requires an `unsafe impl` declaration
+    type Shape = [(); 1];
+    fn tile(_: redwave_device::layout::BlockShape) -> [usize; 1] { [1] }
+    fn origin() -> [usize; 1] { [0] }
+}
+
+//= layout_changed_by_subtyping
+pub fn k<'a>(y: Output<'a, f32, for<'b> fn(&'b u8)>) -> Output<'a, f32, fn(&'static u8)> {
+    y //~ mismatched types
+}
+
+//= share_of_another_layout
+pub fn k(share: Share<f32, Stripes<1, 4>>) -> Share<f32, redwave_device::layout::BlockStripes<1, 4>> {
+    share //~ mismatched types
+}
+
+//= share_used_whole_and_by_stripes
+pub fn k(mut share: Share<f32, redwave_device::layout::BlockStripes<1, 1>>) {
+    let stripes = share.into_iter();
+    share.store([[1.0]]); //~ moved value: `share`
+}
+
+//= layout_of_another_rank
+#[kernel] pub fn k(y: Output2d<f32, Runs<4>>) {} //~ not a layout
 
 //= view_written
 pub fn k(x: View2d<f32>) {

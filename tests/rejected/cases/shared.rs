@@ -55,6 +55,16 @@ pub fn k(tile: Shared<[f32; 4]>) {
     let filled = (tile.fill(|_| 1.0), tile.fill(|_| 2.0)); //~ use of moved value: `tile`
 }
 
+//= layout_chosen_per_thread
+pub fn k(tile: Shared<[u32; 4]>) {
+    let written = if thread::index() % 2 == 1 { tile.store::<Runs<2>>([1; 2]) } else { tile.fill(|_| 1) }; //~ incompatible types
+}
+
+//= layout_chosen_per_thread_and_hidden_by_atomics
+pub fn k(tile: Shared<[u32; 4]>) {
+    let written = if thread::index() % 2 == 1 { tile.store::<Runs<2>>([1; 2]).then_atomic() } else { tile.fill(|_| 1).then_atomic() }; //~ incompatible types
+}
+
 //= barrier_on_a_borrow
 pub fn k(tile: Shared<[f32; 4], Read>) {
     block::sync(&tile); //~ `block::sync` cannot move

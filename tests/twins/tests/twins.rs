@@ -1,4 +1,4 @@
-//! A safe kernel uses no scratch, and executes hardly more instructions than its raw-pointer twin.
+//! A safe kernel uses no private memory, and executes hardly more instructions than its raw-pointer twin.
 
 use std::{
     ffi::{CStr, c_char},
@@ -73,7 +73,7 @@ impl Pair {
                 .context("no such kernel")?
                 .private_segment_size
                 == 0,
-            "it uses scratch"
+            "it uses private memory"
         );
         eprintln!(
             "{kernel} on {target}: {safe} instructions safe, {raw} raw, ratio {:.3}",

@@ -7,6 +7,7 @@ mod collectives;
 mod contracts;
 mod convergence;
 mod indices;
+mod layouts;
 mod machine_code;
 mod math;
 mod matrix;
@@ -30,6 +31,7 @@ fn main() -> std::process::ExitCode {
         contracts::all,
         convergence::all,
         indices::all,
+        layouts::all,
         machine_code::all,
         math::all,
         matrix::all,

@@ -13,6 +13,7 @@ suite![
     strided,
     per_thread,
     runs,
+    stripe_by_stripe,
     scatter,
     packed,
     element_wise_methods,
@@ -80,6 +81,12 @@ fn runs() -> Result {
     })?;
     check_line(3, true, |kernels, stream, grid, out| {
         kernels.mark_runs::<16>(stream, grid, out)
+    })
+}
+
+fn stripe_by_stripe() -> Result {
+    check_line(3, true, |kernels, stream, grid, out| {
+        kernels.mark_stripes(stream, grid, out)
     })
 }
 

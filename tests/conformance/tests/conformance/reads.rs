@@ -1,4 +1,4 @@
-//! Windows and strided runs hold the right elements at every alignment, and the fill beyond the end.
+//! Windows and tiles hold the right elements at every alignment, and the fill beyond the end.
 
 use std::{array, fmt::Debug};
 
@@ -72,18 +72,29 @@ where
 {
     let (kernels, stream) = open()?;
     let (all, fill): (Vec<T>, _) = ((1..=50).map(T::from).collect(), T::from(255));
-    let strides = pairs(52, 18);
-    let (x, at) = (stream.upload(&all)?, stream.upload(&strides)?);
+    // The large ones are small again once they are multiplied by a tile's length.
+    let tiles = [
+        0,
+        1,
+        2,
+        1 << 32,
+        1 << 60,
+        1 << 62,
+        usize::MAX / 27 + 1,
+        usize::MAX,
+    ];
+    let (x, at) = (stream.upload(&all)?, stream.upload(&tiles)?);
     // The first two are whole numbers of runs, of which one is aligned.
     for range in [0..48, 1..49, 0..50, 3..4, 7..7] {
         let slice = x.slice(range.clone())?;
-        let out = written(&stream, strides.len(), |out| {
+        let out = written(&stream, 3 * tiles.len(), |out| {
             kernels.read_runs::<T, N, K>(&stream, Grid::blocks(1), slice, fill, &at, out)
         })?;
         let element = |index: usize| all[range.clone()].get(index).copied().unwrap_or(fill);
-        let expected = strides.iter().map(|[start, step]| {
+        let expected = (0..3 * tiles.len()).map(|i| {
             array::from_fn(|run| {
-                let first = start.saturating_add(step.saturating_mul(run));
+                let start = tiles[i / 3].saturating_mul(3 * N * K);
+                let first = start.saturating_add((3 * run + i % 3) * N);
                 array::from_fn(|index| element(first.saturating_add(index)))
             })
         });
