@@ -159,7 +159,7 @@ fn both_property_layouts_give_the_same_device() -> Result {
             && properties.multiprocessors > 0
     );
     let target: hsaco_loader::TargetId = properties.arch.parse()?;
-    assert_eq!(properties.wave_size, target.facts().isa.wave_size as _);
+    assert_eq!(properties.wave_size, target.facts().isa.wave_size);
     assert_eq!(
         (properties.max_threads_per_block, properties.total_memory),
         (1024, new.memory_info()?.total)

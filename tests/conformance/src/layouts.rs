@@ -26,7 +26,7 @@ pub fn sign_shares<L: Layout<Shape = [[(); 2]; 2]>>(x: &[u32], out: Output<u32, 
 
 /// Stores each thread's items in the layout `Folded`, and loads them as `Runs`.
 #[kernel]
-pub fn exchange(out: Output<u32, Runs<4>>, items: Shared<[u32]>) {
+pub fn exchange_layouts(out: Output<u32, Runs<4>>, items: Shared<[u32]>) {
     let first = 10 * thread::index() as u32;
     let items = block::sync(items.store::<Folded>([[first, first + 1], [first + 2, first + 3]]));
     for mut run in out {

@@ -86,7 +86,7 @@ fn a_shared_array_exchanges_items_between_layouts() -> Result {
     for (shape, missing) in SHAPES.into_iter().zip([0, 3].into_iter().cycle()) {
         let len = 4 * shape.block_size();
         let out = written(&stream, len, |out| {
-            kernels.exchange(&stream, shape.grid(), out, len - missing)
+            kernels.exchange_layouts(&stream, shape.grid(), out, len - missing)
         })?;
         let stored = (0..len - missing).map(|i| FOLDED(i, shape.block_size(), 0));
         let expected = stored.map(|(thread, item)| (10 * thread + item) as u32);
@@ -97,7 +97,7 @@ fn a_shared_array_exchanges_items_between_layouts() -> Result {
 
 fn a_shared_array_that_a_tile_does_not_cover_is_a_panic() -> Result {
     let (kernels, stream) = open()?;
-    kernels.exchange(&stream, Grid::new(1, 8), &mut stream.zeros(32)?, 33)?;
+    kernels.exchange_layouts(&stream, Grid::new(1, 8), &mut stream.zeros(32)?, 33)?;
     let panic = panic_of(&stream)?.to_string();
     ensure!(panic.contains("larger than the layout's tile"), "{panic}");
     Ok(())
