@@ -56,7 +56,7 @@ pub const fn element_layout<T: Pod>() -> (usize, usize) {
 }
 
 /// Whether an output with this partition is of the kind `output_per_thread`.
-pub const fn is_per_thread<P: Partition>() -> bool {
+pub const fn is_per_thread<P: Partition<RANK>, const RANK: usize>() -> bool {
     P::PER_THREAD
 }
 

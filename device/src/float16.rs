@@ -32,7 +32,7 @@ macro_rules! float16 {
             pub fn from_f32(value: f32) -> Self {
                 // LLVM would fuse a product into the conversion, and so skip one rounding and
                 // lose the sign of a zero.
-                Self::narrowed(sys::settled(value))
+                Self::narrowed(sys::rounded_first(value))
             }
 
             fn narrowed(value: f32) -> Self {

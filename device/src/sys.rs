@@ -78,7 +78,7 @@ primitives! {
     safe fn scan_step(_step: u32, _value: u32, identity: u32) -> u32 { if_alone(identity) }
 
     /// `x`, rounded to an `f32` before whatever is done with it next.
-    safe fn settled(x: f32) -> f32 { x }
+    safe fn rounded_first(x: f32) -> f32 { x }
     safe fn f16_to_f32(bits: u32) -> f32 { half::f16::from_bits(bits as u16).to_f32() }
     safe fn f32_to_f16(x: f32) -> u32 { half::f16::from_f32(x).to_bits().into() }
     safe fn f32_to_bf16(x: f32) -> u32 { half::bf16::from_f32(x).to_bits().into() }

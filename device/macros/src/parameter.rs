@@ -70,11 +70,12 @@ impl Parameter {
             quote!(::redwave_device::__private::ParameterKind::#variant)
         };
         let (usual, per_thread) = (spell(self.kind), spell(Kind::OutputPerThread));
+        let rank: usize = if self.kind == Kind::Output2d { 2 } else { 1 };
         match &self.partition {
-            Some(partition) if self.kind == Kind::Output => {
-                quote!(if ::redwave_device::__private::is_per_thread::<#partition>() { #per_thread } else { #usual })
+            Some(partition) => {
+                quote!(if ::redwave_device::__private::is_per_thread::<#partition, #rank>() { #per_thread } else { #usual })
             }
-            _ => usual,
+            None => usual,
         }
     }
 

@@ -30,12 +30,13 @@ mod sealed {
 }
 
 impl<L: Layout<RANK>, const RANK: usize> sealed::Partition<RANK> for L {
-    const PER_THREAD: bool = <L as Layout<RANK>>::PER_THREAD;
-    // `#[kernel]` evaluates this, so a shape that is out of range is an error at the kernel.
-    const AXES: usize = {
+    // `#[kernel]` evaluates this even under `cargo check`, so a shape that is out of range is an
+    // error at the kernel.
+    const PER_THREAD: bool = {
         assert!(L::Shape::RUN * L::Shape::RUNS > 0);
-        RANK
+        <L as Layout<RANK>>::PER_THREAD
     };
+    const AXES: usize = RANK;
 
     fn tile_of<T>(block: BlockShape) -> [usize; RANK] {
         L::tile(block)

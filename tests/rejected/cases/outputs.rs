@@ -134,6 +134,9 @@ pub fn k(slot: Slot<f32>) {
 //= run_of_nothing
 #[kernel] pub fn k(y: Output<f32, Runs<0>>) {} //~ from 1 to 1024 elements
 
+//= tile_of_nothing
+#[kernel] pub fn k(y: Output2d<f32, Tiles<4, 0>>) {} //~ from 1 to 1024 elements
+
 //= own_partition
 pub struct Everything;
 impl redwave_device::output::Partition for Everything {} //~ sealed

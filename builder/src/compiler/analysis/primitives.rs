@@ -79,7 +79,7 @@ pub(crate) fn uniformity(call: Call<'_>, scope: Scope) -> Result<Uniform> {
             | "opaque"
             | "opaque_word"
             | "kept"
-            | "settled"
+            | "rounded_first"
             | "matrix_is_replicated"
             | "matrix_is_global"
             | "matrix_in_register"

@@ -91,7 +91,7 @@ define i32 @__redwave_uniform(i32 %value) {
 }
 
 ; Not `llvm.arithmetic.fence`, which makes the back end fail on a uniform value.
-define float @__redwave_settled(float %x) {
+define float @__redwave_rounded_first(float %x) {
   %y = call float asm "", "=v,0"(float %x) nounwind willreturn memory(none)
   ret float %y
 }

@@ -48,7 +48,7 @@ define void @__redwave_pin_loop() {
   ret void
 }
 
-define float @__redwave_settled(float %x) {
+define float @__redwave_rounded_first(float %x) {
   ret float %x
 }
 
