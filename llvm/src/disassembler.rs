@@ -20,7 +20,7 @@ pub struct Disassembler {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MachineInstruction {
-    /// The instruction as `llvm-objdump` prints it.
+    /// The instruction in the syntax of `llvm-objdump`.
     pub text: String,
     /// Its size in bytes.
     pub len: usize,
@@ -88,11 +88,29 @@ impl Disassembler {
             )
         };
         let text = CStr::from_bytes_until_nul(&text).ok()?.to_string_lossy();
-        (len != 0).then(|| MachineInstruction {
-            text: text.trim().to_owned(),
+        let last_word = u32::from_le_bytes(*bytes.get(..len)?.last_chunk()?);
+        let halves = text.trim().split(" :: ");
+        let halves: Vec<_> = halves.map(|it| with_literal(it, last_word)).collect();
+        Some(MachineInstruction {
+            text: halves.join(" :: "),
             len,
         })
     }
+}
+
+/// Puts the literal into a multiply-add that always has one. LLVM takes a literal from 128 to 255
+/// there for the code of an inline constant, and prints the subnormal number 0xc5 as -5.
+fn with_literal(text: &str, literal: u32) -> String {
+    let has = |names: [&str; 2]| names.iter().any(|name| text.contains(name));
+    let position = match literal {
+        128..=255 if has(["_fmamk_", "_madmk_"]) => 2,
+        128..=255 if has(["_fmaak_", "_madak_"]) => 3,
+        _ => return text.to_owned(),
+    };
+    let literal = format!("{literal:#x}");
+    let operands = text.split(", ").enumerate();
+    let operands = operands.map(|(at, operand)| if at == position { &literal } else { operand });
+    operands.collect::<Vec<_>>().join(", ")
 }
 
 impl Drop for Disassembler {

@@ -16,6 +16,14 @@ fn compile(body: &'static str, processor: &'static str) -> Result<Vec<u8>, Error
 }
 
 #[test]
+fn a_small_literal_is_not_an_inline_constant() -> Result<(), Error> {
+    let bytes = [0x5a4e_5127_u32, 0xc5].map(u32::to_le_bytes).concat();
+    let decoded = Llvm::get()?.disassembler("gfx1100", 32)?.decode(&bytes, 0);
+    assert_eq!(decoded.unwrap().text, "v_fmaak_f32 v39, v39, v40, 0xc5");
+    Ok(())
+}
+
+#[test]
 fn decodes_per_processor() -> Result<(), Error> {
     let end_of_program = 0xbfb0_0000_u32.to_le_bytes();
     let decoded = Llvm::get()?
