@@ -18,8 +18,10 @@ impl Module {
         self.integer(1, value.into())
     }
 
-    fn integer(&self, bits: u32, value: u64) -> Value<'_> {
-        // SAFETY: the context is live, and the callers' values fit their widths.
+    pub(crate) fn integer(&self, bits: u32, value: u64) -> Value<'_> {
+        assert!((1..=128).contains(&bits), "no integer has {bits} bits");
+        let value = value & (u64::MAX >> 64_u32.saturating_sub(bits));
+        // SAFETY: the context is live, and the value fits the width.
         self.value(unsafe {
             (self.api.LLVMConstInt)(
                 (self.api.LLVMIntTypeInContext)(self.context, bits),
@@ -31,6 +33,25 @@ impl Module {
 }
 
 impl Value<'_> {
+    /// An integer constant of its type, with the low bits of `value`.
+    pub fn constant_like(self, value: u64) -> Self {
+        (self.module).integer(self.integer_bits().expect("an integer"), value)
+    }
+
+    /// As [`as_integer`](Self::as_integer), read as a signed number.
+    pub fn as_signed(self) -> Option<i64> {
+        let unused = 64_u32.checked_sub(self.integer_bits()?)?;
+        Some((self.as_integer()? << unused) as i64 >> unused)
+    }
+
+    /// The value of a float constant, rounded to an `f64`.
+    pub fn as_float(self) -> Option<f64> {
+        let api = self.api();
+        // SAFETY: it is a constant float.
+        (self.is(api.LLVMIsAConstantFP))
+            .then(|| unsafe { (api.LLVMConstRealGetDouble)(self.raw, &mut 0) })
+    }
+
     /// The value of an integer constant of up to 64 bits.
     pub fn as_integer(self) -> Option<u64> {
         let api = self.api();

@@ -5,8 +5,8 @@ use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
 use libloading::Library;
 
 use crate::enums::{
-    AssemblyDialect, CodeModel, Emit, IntPredicate, Linkage, OptimisationLevel, RelocationMode,
-    VerifierAction, Visibility,
+    AssemblyDialect, CodeModel, Emit, IntPredicate, Linkage, Opcode, OptimisationLevel,
+    RelocationMode, VerifierAction, Visibility,
 };
 
 /// Any of the C API's `LLVM…Ref` handles.
@@ -59,7 +59,6 @@ api! {
     fn LLVMTargetMachineEmitToMemoryBuffer(Ref, Ref, Emit, *mut Message, *mut Ref) -> Bool;
     fn LLVMCreatePassBuilderOptions() -> Ref;
     fn LLVMDisposePassBuilderOptions(Ref);
-    fn LLVMPassBuilderOptionsSetLoopVectorization(Ref, Bool);
     fn LLVMPassBuilderOptionsSetSLPVectorization(Ref, Bool);
     fn LLVMRunPasses(Ref, Text, Ref, Ref) -> Ref;
     fn LLVMRunPassesOnFunction(Ref, Text, Ref, Ref) -> Ref;
@@ -131,6 +130,20 @@ api! {
     fn LLVMGetConstOpcode(Ref) -> c_int;
     fn LLVMGetGEPSourceElementType(Ref) -> Ref;
     fn LLVMGetNUW(Ref) -> Bool;
+    fn LLVMGetAlignment(Ref) -> c_uint;
+    fn LLVMGetAllocatedType(Ref) -> Ref;
+    fn LLVMArrayType2(Ref, u64) -> Ref;
+    fn LLVMBuildFreeze(Ref, Ref, Text) -> Ref;
+    fn LLVMGetIsDisjoint(Ref) -> Bool;
+    fn LLVMIsInBounds(Ref) -> Bool;
+    fn LLVMGetIndices(Ref) -> *const c_uint;
+    fn LLVMSetAlignment(Ref, c_uint);
+    fn LLVMGetFastMathFlags(Ref) -> c_uint;
+    fn LLVMSetFastMathFlags(Ref, c_uint);
+    fn LLVMGetFirstUse(Ref) -> Ref;
+    fn LLVMGetNextUse(Ref) -> Ref;
+    fn LLVMGetUser(Ref) -> Ref;
+    fn LLVMPointerTypeInContext(Ref, c_uint) -> Ref;
     fn LLVMGetAtomicSyncScopeID(Ref) -> c_uint;
     fn LLVMGetSyncScopeID(Ref, *const u8, usize) -> c_uint;
     fn LLVMGetRawDataValues(Ref, *mut usize) -> *const u8;
@@ -230,6 +243,9 @@ api! {
     fn LLVMBuildCondBr(Ref, Ref, Ref, Ref) -> Ref;
     fn LLVMBuildCall2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;
     fn LLVMBuildPhi(Ref, Ref, Text) -> Ref;
+    fn LLVMBuildBinOp(Ref, Opcode, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildCast(Ref, Opcode, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildGEP2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;
 }
 
 impl Api {

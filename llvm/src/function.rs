@@ -54,6 +54,11 @@ impl<'m> Function<'m> {
         }
     }
 
+    /// Its parameters.
+    pub fn parameters(self) -> Vec<Value<'m>> {
+        (0..).map_while(|index| self.parameter(index)).collect()
+    }
+
     /// Adds an attribute.
     pub fn add(self, attribute: Attribute<'_>) {
         let Value { module, raw } = self.0;

@@ -9,6 +9,8 @@ use crate::{
     value::FUNCTION_INDEX,
 };
 
+const ALLOW_CONTRACTION: c_uint = 1 << 5;
+
 /// An instruction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Instruction<'m>(pub(crate) Value<'m>);
@@ -50,6 +52,91 @@ impl<'m> Instruction<'m> {
     pub fn is_add_nuw(self) -> bool {
         // SAFETY: it is an `add`.
         self.opcode() == Opcode::Add && unsafe { (self.0.api().LLVMGetNUW)(self.0.raw) } != 0
+    }
+
+    /// Whether it is an `add`, or an `or` of operands that share no bit.
+    pub fn is_sum(self) -> bool {
+        // SAFETY: it is an `or`.
+        let is_disjoint = || unsafe { (self.0.api().LLVMGetIsDisjoint)(self.0.raw) } != 0;
+        self.opcode() == Opcode::Add || self.opcode() == Opcode::Or && is_disjoint()
+    }
+
+    /// Whether it is a `getelementptr` that stays within its object.
+    pub fn is_in_bounds(self) -> bool {
+        // SAFETY: it is a `getelementptr`.
+        self.opcode() == Opcode::GetElementPtr
+            && unsafe { (self.0.api().LLVMIsInBounds)(self.0.raw) } != 0
+    }
+
+    /// The field that an `extractvalue` takes from its operand.
+    pub fn extracted_field(self) -> Option<u32> {
+        // SAFETY: it is an `extractvalue`, which has at least one index.
+        (self.opcode() == Opcode::ExtractValue)
+            .then(|| unsafe { *(self.0.api().LLVMGetIndices)(self.0.raw) })
+    }
+
+    /// Which operand is the address of a load, a store or an atomic operation.
+    pub fn address_operand(self) -> Option<usize> {
+        match self.opcode() {
+            Opcode::Load | Opcode::AtomicRMW | Opcode::AtomicCmpXchg => Some(0),
+            Opcode::Store => Some(1),
+            _ => None,
+        }
+    }
+
+    /// What the address of such an access, or of an `alloca`, is a multiple of.
+    pub fn alignment(self) -> u32 {
+        assert!(self.address_operand().is_some() || self.opcode() == Opcode::Alloca);
+        // SAFETY: the instruction has an alignment.
+        unsafe { (self.0.api().LLVMGetAlignment)(self.0.raw) }
+    }
+
+    /// The size of an `alloca` of one value.
+    pub fn allocated_bytes(self) -> Option<u64> {
+        (self.opcode() == Opcode::Alloca && self.operands()[0].as_integer() == Some(1)).then(|| {
+            // SAFETY: it is an `alloca`.
+            let allocated = unsafe { (self.0.api().LLVMGetAllocatedType)(self.0.raw) };
+            self.0.size_of(allocated) as u64
+        })
+    }
+
+    /// Drops what it promises of its operands and its result, so that it may run where it did not.
+    pub fn forget_promises(self) {
+        ["noundef", "range"]
+            .into_iter()
+            .for_each(|kind| self.remove_metadata(kind));
+        let (api, raw) = (self.0.api(), self.0.raw);
+        // Index 0 is the result, and the arguments follow.
+        for index in self
+            .as_call()
+            .into_iter()
+            .flat_map(|call| 0..=call.arguments().len() as c_uint)
+        {
+            // SAFETY: it is a call, with a result or an argument at this index.
+            unsafe {
+                (api.LLVMRemoveCallSiteEnumAttribute)(raw, index, Attribute::NoUndef.kind(api))
+            }
+        }
+    }
+
+    /// Promises that the address of such an access is a multiple of `bytes`.
+    pub fn set_alignment(self, bytes: u32) {
+        assert!(self.address_operand().is_some() && bytes.is_power_of_two());
+        // SAFETY: the instruction has an alignment.
+        unsafe { (self.0.api().LLVMSetAlignment)(self.0.raw, bytes) }
+    }
+
+    /// Lets an addition, a subtraction or a multiplication of floats fuse with another that allows it.
+    pub fn allow_contraction(self) {
+        let (api, raw) = (self.0.api(), self.0.raw);
+        assert!(matches!(
+            self.opcode(),
+            Opcode::FAdd | Opcode::FSub | Opcode::FMul
+        ));
+        // SAFETY: such an instruction has these flags.
+        unsafe {
+            (api.LLVMSetFastMathFlags)(raw, (api.LLVMGetFastMathFlags)(raw) | ALLOW_CONTRACTION)
+        }
     }
 
     /// The bytes between the elements that the first index of a `getelementptr` counts.
@@ -133,9 +220,14 @@ impl<'m> Instruction<'m> {
 
     /// Whether it is a load that is neither atomic nor volatile.
     pub fn is_plain_load(self) -> bool {
+        self.opcode() == Opcode::Load && self.is_plain_access()
+    }
+
+    /// Whether it is such a load or store.
+    pub fn is_plain_access(self) -> bool {
         let (api, raw) = (self.0.api(), self.0.raw);
-        self.opcode() == Opcode::Load
-            // SAFETY: it is a load.
+        matches!(self.opcode(), Opcode::Load | Opcode::Store)
+            // SAFETY: it is a load or a store.
             && unsafe { (api.LLVMGetOrdering)(raw) == AtomicOrdering::NotAtomic as c_int && (api.LLVMGetVolatile)(raw) == 0 }
     }
 
@@ -271,6 +363,18 @@ impl<'m> Call<'m> {
             .map_operands(|operand| (operand == old).then_some(callee.0));
     }
 
+    /// Makes it call the function with this symbol, which is declared like its callee if it is new.
+    pub fn redirect(self, symbol: &str) {
+        let (module, like) = (self.0.0.module, self.callee().expect("a direct call"));
+        self.set_callee(module.function(symbol).unwrap_or_else(|| {
+            let name = crate::ffi::c_string(symbol);
+            // SAFETY: the type is a function's of this module, and LLVM copies the name.
+            Function(module.value(unsafe {
+                (module.api.LLVMAddFunction)(module.raw, name.as_ptr(), like.function_type())
+            }))
+        }));
+    }
+
     /// Adds an attribute, which copies of the call keep.
     pub fn add(self, attribute: Attribute<'_>) {
         let Value { module, raw } = self.0.0;
@@ -317,4 +421,9 @@ impl<'m> Call<'m> {
         // SAFETY: it is a call.
         module.value(unsafe { (module.api.LLVMGetCalledValue)(raw) })
     }
+}
+
+#[test]
+fn the_flag_for_contraction_is_that_of_llvm_sys() {
+    assert_eq!(ALLOW_CONTRACTION, llvm_sys::LLVMFastMathAllowContract);
 }

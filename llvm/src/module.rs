@@ -101,18 +101,33 @@ impl Module {
         pipeline: &str,
         machine: Option<&TargetMachine>,
     ) -> Result<(), Error> {
+        self.verify()?;
         self.run(self.api.LLVMRunPasses, self.raw, pipeline, machine)
     }
 
-    /// Runs a pipeline of function passes on the one function with this symbol.
-    pub fn run_passes_on(&mut self, function: &str, pipeline: &str) -> Result<(), Error> {
-        let defined = self.function(function).filter(|it| !it.is_declaration());
-        let missing = || Error::Diagnostic(format!("`{function}` is not defined"));
-        let function = defined.ok_or_else(missing)?.0.raw;
-        self.run(self.api.LLVMRunPassesOnFunction, function, pipeline, None)
+    /// Runs a pipeline of function passes on only the functions with these symbols.
+    pub fn run_passes_on(
+        &mut self,
+        functions: &[impl AsRef<str>],
+        pipeline: &str,
+        machine: Option<&TargetMachine>,
+    ) -> Result<(), Error> {
+        self.verify()?;
+        for function in functions.iter().map(AsRef::as_ref) {
+            let defined = self.function(function).filter(|it| !it.is_declaration());
+            let missing = || Error::Diagnostic(format!("`{function}` is not defined"));
+            let function = defined.ok_or_else(missing)?.0.raw;
+            self.run(
+                self.api.LLVMRunPassesOnFunction,
+                function,
+                pipeline,
+                machine,
+            )?;
+        }
+        Ok(())
     }
 
-    /// `unit` is this module or one of its functions, whichever `run` takes.
+    /// `unit` is this module or one of its functions, whichever `run` takes. It must have been verified.
     fn run(
         &mut self,
         run: unsafe extern "C" fn(Ref, *const c_char, Ref, Ref) -> Ref,
@@ -120,7 +135,6 @@ impl Module {
         pipeline: &str,
         machine: Option<&TargetMachine>,
     ) -> Result<(), Error> {
-        self.verify()?;
         let (api, machine) = (
             self.api,
             machine.map_or(ptr::null_mut(), |machine| machine.raw),
@@ -128,8 +142,6 @@ impl Module {
         // SAFETY: the module is valid, and `&mut self` shows that no handle into it exists.
         let failure = unsafe {
             let options = (api.LLVMCreatePassBuilderOptions)();
-            // A wave is a vector already. Vectorising its loops again mostly adds alias checks.
-            (api.LLVMPassBuilderOptionsSetLoopVectorization)(options, 0);
             (api.LLVMPassBuilderOptionsSetSLPVectorization)(options, 1);
             let error = run(unit, c_string(pipeline).as_ptr(), machine, options);
             (api.LLVMDisposePassBuilderOptions)(options);

@@ -1,32 +1,18 @@
 //! Copies that hide where a value came from.
 
-use crate::{Function, Instruction, Value, enums::AssemblyDialect};
+use crate::{Instruction, Value, enums::AssemblyDialect};
 
 impl<'m> Instruction<'m> {
     /// Inserts, just before this instruction, a copy of `value` that LLVM's passes over IR can
     /// neither see through nor treat as free. It is a `select` on `llvm.expect(true)`, which is
     /// folded away just before instruction selection.
     pub fn insert_costly_copy_before(self, value: Value<'m>) -> Value<'m> {
-        const EXPECT: &str = "llvm.expect";
         let module = self.0.module;
-        let (api, yes) = (module.api, module.boolean(true));
-        // SAFETY: the length is the name's, and the intrinsic is overloaded on one integer type.
-        let expect = Function(module.value(unsafe {
-            let id = (api.LLVMLookupIntrinsicID)(EXPECT.as_ptr(), EXPECT.len());
-            (api.LLVMGetIntrinsicDeclaration)(module.raw, id, &yes.type_of(), 1)
-        }));
-        let condition = self.insert_call_before(expect, &[yes, yes]).instruction();
-        // SAFETY: the builder is still before this instruction, and both arms have one type.
-        module.value(unsafe {
-            let zero = (api.LLVMConstNull)(value.type_of());
-            (api.LLVMBuildSelect)(
-                module.builder,
-                condition.0.raw,
-                value.raw_in(module),
-                zero,
-                c"".as_ptr(),
-            )
-        })
+        let yes = module.boolean(true);
+        let condition = self.before().intrinsic("llvm.expect", &[yes], &[yes, yes]);
+        // SAFETY: the type is that of a live value.
+        let zero = module.value(unsafe { (module.api.LLVMConstNull)(value.type_of()) });
+        self.before().select(condition, value, zero)
     }
 
     /// Inserts, just before this instruction, a copy of a number or a vector of numbers that LLVM

@@ -10,7 +10,7 @@ use std::{
 use crate::{
     AddressSpace, Function, Instruction, Module,
     enums::{Linkage, TypeKind, Visibility},
-    ffi::{Api, Ref, bytes},
+    ffi::{Api, Ref, bytes, list},
 };
 
 /// The attribute index that means the function itself.
@@ -45,6 +45,8 @@ pub enum Attribute<'a> {
     NoMerge,
     /// `noreturn`.
     NoReturn,
+    /// `noundef`.
+    NoUndef,
     /// `optnone`.
     OptNone,
     /// `optsize`.
@@ -64,6 +66,7 @@ impl Attribute<'_> {
             Self::NoInline => "noinline",
             Self::NoMerge => "nomerge",
             Self::NoReturn => "noreturn",
+            Self::NoUndef => "noundef",
             Self::OptNone => "optnone",
             Self::OptSize => "optsize",
             Self::Text(..) => return 0,
@@ -110,6 +113,31 @@ impl<'m> Value<'m> {
     /// Whether it is a constant or a parameter of its function.
     pub fn is_constant_or_parameter(self) -> bool {
         self.is(self.api().LLVMIsAConstant) || self.is(self.api().LLVMIsAArgument)
+    }
+
+    /// The width of an integer that is not in a vector.
+    pub fn integer_bits(self) -> Option<u32> {
+        (self.type_kind() == Some(TypeKind::Integer)).then(|| self.element_bits())
+    }
+
+    /// The instructions that use it, once for each use. It must be an instruction or a parameter.
+    pub fn users(self) -> Vec<Instruction<'m>> {
+        let (api, discarded) = (self.api(), self.module.discarded.borrow());
+        assert!(
+            !self.is(api.LLVMIsAConstant),
+            "a constant has no list of uses"
+        );
+        // SAFETY: the value and its uses are live.
+        let users = unsafe {
+            list((api.LLVMGetFirstUse)(self.raw), |it| {
+                (api.LLVMGetNextUse)(it)
+            })
+            .map(|it| (api.LLVMGetUser)(it))
+        };
+        let users = users.filter(|user| !discarded.contains(user));
+        users
+            .filter_map(|user| self.module.value(user).as_instruction())
+            .collect()
     }
 
     /// The width of a `float` or a `double`.
@@ -166,19 +194,15 @@ impl<'m> Value<'m> {
 
     /// Whether it is a constant NaN.
     pub fn is_nan(self) -> bool {
-        let api = self.api();
-        // SAFETY: it is a constant float.
-        self.is(api.LLVMIsAConstantFP)
-            && unsafe { (api.LLVMConstRealGetDouble)(self.raw, &mut 0) }.is_nan()
+        self.as_float().is_some_and(f64::is_nan)
     }
 
     /// The address space of a pointer.
     pub fn address_space(self) -> Option<AddressSpace> {
-        (self.type_kind() == Some(TypeKind::Pointer))
+        (self.type_kind() == Some(TypeKind::Pointer)).then(|| {
             // SAFETY: the type is a pointer type.
-            .then(|| {
-                AddressSpace(unsafe { (self.api().LLVMGetPointerAddressSpace)(self.type_of()) })
-            })
+            AddressSpace(unsafe { (self.api().LLVMGetPointerAddressSpace)(self.type_of()) })
+        })
     }
 
     /// This value, if it is an instruction.

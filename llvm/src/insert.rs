@@ -1,0 +1,239 @@
+//! Inserting instructions before one that exists.
+
+use crate::{AddressSpace, Function, Instruction, IntPredicate, Opcode, Value, ffi::Ref};
+
+/// A place just before an instruction. What is inserted there gets its place in the source, and an
+/// operation on constants gives a constant.
+#[derive(Debug, Clone, Copy)]
+pub struct Before<'m>(Instruction<'m>);
+
+impl<'m> Instruction<'m> {
+    /// The place just before it.
+    pub fn before(self) -> Before<'m> {
+        Before(self)
+    }
+
+    /// The first place where its result can be used. It must not be a terminator.
+    pub fn after(self) -> Before<'m> {
+        let Value { module, raw } = self.0;
+        // SAFETY: it is an instruction, and so is each that follows it.
+        let later = crate::ffi::list(raw, |raw| unsafe {
+            (module.api.LLVMGetNextInstruction)(raw)
+        });
+        let mut later = later.skip(1).map(|raw| Instruction(module.value(raw)));
+        Before((later.find(|it| it.opcode() != Opcode::Phi)).expect("not a terminator"))
+    }
+}
+
+impl<'m> Before<'m> {
+    /// An operation on two integers of one type, which wraps.
+    pub fn binary(self, opcode: Opcode, left: Value<'m>, right: Value<'m>) -> Value<'m> {
+        use Opcode::*;
+        assert!(matches!(
+            opcode,
+            Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr | And | Or | Xor
+        ));
+        assert!(left.integer_bits().is_some(), "not an integer");
+        let [left, right] = self.of_one_type([left, right]);
+        // SAFETY: the operation is one on two integers of one type.
+        self.insert(|api, builder| unsafe {
+            (api.LLVMBuildBinOp)(builder, opcode, left, right, c"".as_ptr())
+        })
+    }
+
+    /// As [`binary`](Self::binary), with a constant on the right.
+    pub fn with(self, opcode: Opcode, left: Value<'m>, right: u64) -> Value<'m> {
+        self.binary(opcode, left, left.constant_like(right))
+    }
+
+    /// A comparison of two integers of one type.
+    pub fn compare(self, predicate: IntPredicate, left: Value<'m>, right: Value<'m>) -> Value<'m> {
+        assert!(left.integer_bits().is_some(), "not an integer");
+        let [left, right] = self.of_one_type([left, right]);
+        // SAFETY: the operands are integers of one type.
+        self.insert(|api, builder| unsafe {
+            (api.LLVMBuildICmp)(builder, predicate, left, right, c"".as_ptr())
+        })
+    }
+
+    /// `if condition { then } else { otherwise }`.
+    pub fn select(self, condition: Value<'m>, then: Value<'m>, otherwise: Value<'m>) -> Value<'m> {
+        assert_eq!(condition.integer_bits(), Some(1));
+        let ([condition], [then, otherwise]) = (
+            self.of_one_type([condition]),
+            self.of_one_type([then, otherwise]),
+        );
+        // SAFETY: the condition is an `i1`, and the others have one type.
+        self.insert(|api, builder| unsafe {
+            (api.LLVMBuildSelect)(builder, condition, then, otherwise, c"".as_ptr())
+        })
+    }
+
+    /// An integer, truncated or zero-extended to so many bits.
+    pub fn resize(self, value: Value<'m>, bits: u32) -> Value<'m> {
+        self.resize_as(value, bits, false)
+    }
+
+    /// As [`resize`](Self::resize), sign-extending if `is_signed`.
+    pub fn resize_as(self, value: Value<'m>, bits: u32, is_signed: bool) -> Value<'m> {
+        assert!(value.integer_bits().is_some(), "not an integer");
+        let ([value], to) = (
+            self.of_one_type([value]),
+            self.0.0.module.integer(bits, 0).type_of(),
+        );
+        // SAFETY: both types are integers.
+        self.insert(|api, builder| unsafe {
+            (api.LLVMBuildIntCast2)(builder, value, to, is_signed.into(), c"".as_ptr())
+        })
+    }
+
+    /// An integer, converted to the float type of `like`.
+    pub fn to_float(self, value: Value<'m>, like: Value<'m>, is_signed: bool) -> Value<'m> {
+        assert!(value.integer_bits().is_some() && like.float_bits().is_some());
+        let opcode = if is_signed {
+            Opcode::SIToFP
+        } else {
+            Opcode::UIToFP
+        };
+        self.cast(opcode, value, like.type_of())
+    }
+
+    /// A float, rounded towards zero. The result is poison unless it fits.
+    pub fn to_integer(self, value: Value<'m>, bits: u32, is_signed: bool) -> Value<'m> {
+        assert!(value.float_bits().is_some(), "not a float");
+        let opcode = if is_signed {
+            Opcode::FPToSI
+        } else {
+            Opcode::FPToUI
+        };
+        self.cast(opcode, value, self.0.0.module.integer(bits, 0).type_of())
+    }
+
+    /// A pointer's address, as an `i64`.
+    pub fn address(self, pointer: Value<'m>) -> Value<'m> {
+        assert!(pointer.address_space().is_some(), "not a pointer");
+        self.cast(
+            Opcode::PtrToInt,
+            pointer,
+            self.0.0.module.int64(0).type_of(),
+        )
+    }
+
+    /// The same pointer in another address space.
+    pub fn in_space(self, pointer: Value<'m>, space: AddressSpace) -> Value<'m> {
+        if pointer.address_space().expect("a pointer") == space {
+            return pointer;
+        }
+        let module = self.0.0.module;
+        // SAFETY: the context is live.
+        self.cast(Opcode::AddrSpaceCast, pointer, unsafe {
+            (module.api.LLVMPointerTypeInContext)(module.context, space.0)
+        })
+    }
+
+    /// The pointer that is an `i64` number of `bytes` after `pointer`.
+    pub fn offset(self, pointer: Value<'m>, bytes: Value<'m>) -> Value<'m> {
+        assert!(pointer.address_space().is_some() && bytes.integer_bits() == Some(64));
+        let byte = self.0.0.module.integer(8, 0).type_of();
+        let ([pointer], [bytes]) = (self.of_one_type([pointer]), self.of_one_type([bytes]));
+        // SAFETY: the operands are a pointer and one index.
+        self.insert(|api, builder| unsafe {
+            (api.LLVMBuildGEP2)(builder, byte, pointer, &bytes, 1, c"".as_ptr())
+        })
+    }
+
+    /// `value`, or some fixed value of its type if it is poison.
+    pub fn freeze(self, value: Value<'m>) -> Value<'m> {
+        let [value] = self.of_one_type([value]);
+        // SAFETY: the operand is of this module.
+        self.insert(|api, builder| unsafe { (api.LLVMBuildFreeze)(builder, value, c"".as_ptr()) })
+    }
+
+    /// An `alloca` of so many bytes.
+    pub fn allocate(self, bytes: u64, alignment: u32) -> Value<'m> {
+        assert!(alignment.is_power_of_two());
+        let byte = self.0.0.module.integer(8, 0).type_of();
+        // SAFETY: the type is of this context, and the new instruction has an alignment.
+        self.insert(|api, builder| unsafe {
+            let array =
+                (api.LLVMBuildAlloca)(builder, (api.LLVMArrayType2)(byte, bytes), c"".as_ptr());
+            (api.LLVMSetAlignment)(array, alignment);
+            array
+        })
+    }
+
+    /// A phi with the type of `like`, and no incoming value yet.
+    pub fn phi(self, like: Value<'m>) -> Instruction<'m> {
+        let phi_type = self
+            .0
+            .0
+            .module
+            .value(like.raw_in(self.0.0.module))
+            .type_of();
+        // SAFETY: the type is of this context.
+        Instruction(
+            self.insert(|api, builder| unsafe {
+                (api.LLVMBuildPhi)(builder, phi_type, c"".as_ptr())
+            }),
+        )
+    }
+
+    /// A copy of `instruction`, with the same operands.
+    pub fn copy(self, instruction: Instruction<'m>) -> Instruction<'m> {
+        let [original] = self.of_one_type([instruction.0]);
+        // SAFETY: the copy is a new instruction of this module, which the block comes to own.
+        Instruction(self.insert(|api, builder| unsafe {
+            let copy = (api.LLVMInstructionClone)(original);
+            (api.LLVMSetCurrentDebugLocation2)(builder, (api.LLVMInstructionGetDebugLoc)(original));
+            (api.LLVMInsertIntoBuilder)(builder, copy);
+            copy
+        }))
+    }
+
+    /// A call of the intrinsic `name`, for the types of the values in `overloads`.
+    pub fn intrinsic(
+        self,
+        name: &'static str,
+        overloads: &[Value<'m>],
+        arguments: &[Value<'m>],
+    ) -> Value<'m> {
+        let module = self.0.0.module;
+        let types = Vec::from_iter(
+            overloads
+                .iter()
+                .map(|it| module.value(it.raw_in(module)).type_of()),
+        );
+        // SAFETY: the lengths are right, and the intrinsic exists. The builder's own source names it
+        // with its overloads, and is trusted as its IR is.
+        let function = unsafe {
+            let id = (module.api.LLVMLookupIntrinsicID)(name.as_ptr(), name.len());
+            assert!(id != 0, "`{name}` is no intrinsic");
+            (module.api.LLVMGetIntrinsicDeclaration)(module.raw, id, types.as_ptr(), types.len())
+        };
+        let call = (self.0).insert_call_before(Function(module.value(function)), arguments);
+        call.instruction().0
+    }
+
+    fn cast(self, opcode: Opcode, value: Value<'m>, to: Ref) -> Value<'m> {
+        let [value] = self.of_one_type([value]);
+        // SAFETY: each caller has checked that the cast suits the types.
+        self.insert(|api, builder| unsafe {
+            (api.LLVMBuildCast)(builder, opcode, value, to, c"".as_ptr())
+        })
+    }
+
+    fn of_one_type<const N: usize>(self, values: [Value<'m>; N]) -> [Ref; N] {
+        assert!(
+            values.iter().all(|it| it.type_of() == values[0].type_of()),
+            "operands of two types"
+        );
+        values.map(|value| value.raw_in(self.0.0.module))
+    }
+
+    fn insert(self, build: impl FnOnce(&crate::ffi::Api, Ref) -> Ref) -> Value<'m> {
+        let Value { module, raw } = self.0.0;
+        // SAFETY: it is an instruction in a block.
+        unsafe { (module.api.LLVMPositionBuilderBefore)(module.builder, raw) };
+        module.value(build(module.api, module.builder))
+    }
+}
