@@ -18,21 +18,24 @@ fn clamp<T: Real>(x: T, limit: T) -> T {
     }
 }
 
-/// `2^k e^r` for a reduced `r`.
+/// `e^r` for a reduced `r`.
 #[inline]
-fn reconstruct<T: Real>(r: T, k: i32) -> T {
-    r.fma(r.fma(r.polynomial(T::EXP), T::ONE), T::ONE).ldexp(k)
+fn near_one<T: Real>(r: T) -> T {
+    r.fma(r.fma(r.polynomial(T::EXP), T::ONE), T::ONE)
+}
+
+/// `(m, k)` such that `e^x` is `m * 2^k`, for an `x` that has been clamped.
+#[inline]
+pub(super) fn split_exp<T: Real>(x: T) -> (T, i32) {
+    let (n, k) = x.nearest_integer(T::LOG2_E[0]);
+    (near_one(n.fma(-T::LN_2[1], n.fma(-T::LN_2[0], x))), k)
 }
 
 /// `2^shift e^x`, which may be finite where `e^x` is not.
 #[inline]
 pub(super) fn scaled_exp<T: Real>(x: T, shift: i32) -> T {
-    let x = clamp(x, octave_limit::<T>() * T::LN_2[0]);
-    let (n, k) = x.nearest_integer(T::LOG2_E[0]);
-    reconstruct(
-        n.fma(-T::LN_2[1], n.fma(-T::LN_2[0], x)),
-        k.wrapping_add(shift),
-    )
+    let (m, k) = split_exp(clamp(x, octave_limit::<T>() * T::LN_2[0]));
+    m.scale(k.wrapping_add(shift))
 }
 
 #[inline]
@@ -45,7 +48,7 @@ pub(super) fn exp2<T: Real>(x: T) -> T {
     let x = clamp(x, octave_limit());
     let (n, k) = x.nearest_integer(T::ONE);
     let r = x - n;
-    r.fma(r.polynomial(T::EXP2), T::ONE).ldexp(k)
+    r.fma(r.polynomial(T::EXP2), T::ONE).scale(k)
 }
 
 #[inline]
@@ -78,7 +81,7 @@ pub(super) fn powf<T: Real>(x: T, y: T) -> T {
         T::ZERO
     };
     let (n, k) = hi.nearest_integer(T::LOG2_E[0]);
-    let power = reconstruct(n.fma(-T::LN_2[0], hi) + n.fma(-T::LN_2[1], lo), k);
+    let power = near_one(n.fma(-T::LN_2[0], hi) + n.fma(-T::LN_2[1], lo)).scale(k);
     let power = if y == T::ZERO || base == T::ONE {
         T::ONE
     } else {

@@ -1,6 +1,6 @@
 //! Hyperbolic functions and their inverses.
 
-use super::exponential::{exp, scaled_exp};
+use super::exponential::{scaled_exp, split_exp};
 use super::logarithm::scaled_ln_1p;
 use super::real::Real;
 
@@ -25,11 +25,12 @@ pub(super) fn cosh<T: Real>(x: T) -> T {
 #[inline]
 pub(super) fn tanh<T: Real>(x: T) -> T {
     let a = x.abs();
-    let magnitude = if a < T::of(0.625) {
-        a.odd_polynomial(T::TANH)
-    } else {
-        T::ONE - T::of(2.0) / (exp(a + a) + T::ONE)
-    };
+    // The result rounds to 1 well before this limit, so the power cannot overflow.
+    let (m, k) = split_exp((a + a).at_most(T::from_i32(T::PRECISION)));
+    let large = (T::ONE / m.fma(T::power_of_two(k), T::ONE)).fma(-T::of(2.0), T::ONE);
+    // A wave mostly needs both forms, so a branch would only add to them.
+    let magnitude =
+        core::hint::select_unpredictable(a < T::of(0.625), a.odd_polynomial(T::TANH), large);
     magnitude.copysign(x)
 }
 

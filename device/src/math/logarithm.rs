@@ -15,9 +15,11 @@ fn reduce<T: Real>(x: T) -> (T, T) {
 /// `ordinary` if `x` is positive and finite, and otherwise the logarithm of `x` to any base.
 #[inline]
 fn or_special<T: Real>(ordinary: T, x: T) -> T {
-    let special = if x == T::ZERO { -T::INFINITY } else { T::NAN };
-    let positive = if x == T::INFINITY { x } else { ordinary };
-    if x > T::ZERO { positive } else { special }
+    // This gives infinity for infinity, and NaN for a NaN or a negative number.
+    let special = x.fma(T::INFINITY, T::INFINITY);
+    let is_ordinary = (x.sign_word() as u32) < T::INFINITY.sign_word() as u32;
+    let result = if is_ordinary { ordinary } else { special };
+    if x == T::ZERO { -T::INFINITY } else { result }
 }
 
 /// `k ln(2) + ln(1 + f) + small`.

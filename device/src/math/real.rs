@@ -77,6 +77,17 @@ pub(super) trait Real:
         )
     }
 
+    /// As [`ldexp`](Self::ldexp), for a value near 1, and an `n` whose halves are normal exponents.
+    #[inline]
+    fn scale(self, n: i32) -> Self {
+        if cfg!(target_arch = "nvptx64") {
+            // There is no instruction for it there. The first product is exact, so the bits are the same.
+            self * Self::power_of_two(n >> 1) * Self::power_of_two(n.wrapping_sub(n >> 1))
+        } else {
+            self.ldexp(n)
+        }
+    }
+
     /// The lesser of the two, or `self` if it is NaN.
     #[inline]
     fn at_most(self, limit: Self) -> Self {

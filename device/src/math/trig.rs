@@ -11,7 +11,7 @@ pub(super) trait Angle: Real {
     /// From here on, three floats' worth of π/2 is too little.
     const HUGE: Self;
 
-    /// For a huge, finite, positive angle: the nearest count of quarter turns modulo 4, and three exact parts of the
+    /// For a huge, positive angle: the nearest count of quarter turns modulo 4, and three exact parts of the
     /// fraction that remains.
     fn quarter_turns(self) -> (i32, [Self; 3]);
 }
@@ -77,8 +77,9 @@ impl Angle for f64 {
 #[inline]
 fn reduce<T: Angle>(angle: T) -> (i32, Wide<T>) {
     let [first, second, third] = T::HALF_PI;
-    if angle >= T::HUGE && angle.is_finite() {
+    if angle >= T::HUGE {
         let (n, [high, middle, low]) = angle.quarter_turns();
+        let high = if angle.is_finite() { high } else { T::NAN };
         let fraction = Wide::sum(high, middle).plus(Wide::new([low, -T::ZERO]));
         return (n, fraction.times(Wide::new([first, second])));
     }
