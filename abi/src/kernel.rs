@@ -10,6 +10,10 @@ pub const MAX_VALUE_ALIGN: u32 = 16;
 pub const SHARED_ALIGN: u32 = 16;
 /// The most threads in a block.
 pub const MAX_BLOCK_THREADS: u32 = 1024;
+/// The block that a launcher picks for a kernel that declares none.
+pub const DEFAULT_BLOCK: [u32; 3] = [256, 1, 1];
+/// The same for a grid in two dimensions.
+pub const DEFAULT_BLOCK_2D: [u32; 3] = [16, 16, 1];
 
 numbered! {
     /// How a parameter is passed.
@@ -44,6 +48,8 @@ pub struct Description<const N: usize> {
     pub fingerprint: u64,
     /// The declared block size, with 0 for each axis that is left out.
     pub block: [u64; 3],
+    /// 1 if a product may fuse with a sum, and otherwise 0.
+    pub contract: u64,
     /// The parameters, in order.
     pub parameters: [ParameterDescription; N],
 }
@@ -67,6 +73,7 @@ impl Description<0> {
         let description = Self {
             fingerprint: word(header, offset_of!(Self, fingerprint)),
             block: [0, 1, 2].map(|axis| word(header, offset_of!(Self, block) + 8 * axis)),
+            contract: word(header, offset_of!(Self, contract)),
             parameters: [],
         };
         let parameters = parameters.chunks_exact(size_of::<ParameterDescription>());
@@ -89,14 +96,18 @@ mod tests {
 
     #[test]
     fn a_description_is_read_whole_or_not_at_all() {
-        let words = [7_u64, 64, 4, 0, ParameterKind::Slice as u64, 12, 4].map(u64::to_le_bytes);
+        let words = [7_u64, 64, 4, 0, 1, ParameterKind::Slice as u64, 12, 4].map(u64::to_le_bytes);
         let bytes = words.as_flattened();
         assert_eq!(bytes.len(), size_of::<Description<1>>());
 
         let (description, parameters) = Description::read(bytes).unwrap();
         assert_eq!(
-            (description.fingerprint, description.block),
-            (7, [64, 4, 0])
+            (
+                description.fingerprint,
+                description.block,
+                description.contract
+            ),
+            (7, [64, 4, 0], 1)
         );
         assert!(
             parameters

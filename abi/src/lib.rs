@@ -40,8 +40,8 @@ mod site;
 mod symbol;
 
 pub use kernel::{
-    Description, MAX_ARGUMENT_BYTES, MAX_BLOCK_THREADS, MAX_VALUE_ALIGN, ParameterDescription,
-    ParameterKind, SHARED_ALIGN,
+    DEFAULT_BLOCK, DEFAULT_BLOCK_2D, Description, MAX_ARGUMENT_BYTES, MAX_BLOCK_THREADS,
+    MAX_VALUE_ALIGN, ParameterDescription, ParameterKind, SHARED_ALIGN,
 };
 pub use mailbox::{ControlBlock, LINE_VALUES, Line, Mailbox, PANIC_VALUES};
 pub use site::{SiteKind, SiteText, ValueType};

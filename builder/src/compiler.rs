@@ -5,16 +5,20 @@
 //! the remedies for LLVM's faults from the table in [`faults`].
 
 mod analysis;
+mod blocks;
 mod definitions;
+mod entry;
 pub(crate) mod faults;
+mod low_words;
 mod placeholders;
 mod stages;
+mod steps;
 mod symbols;
 mod unit;
 
-use std::{slice, sync::Arc};
+use std::sync::Arc;
 
-use hsaco_loader::signature::{Signature, Site};
+use hsaco_loader::signature::{Signature, Site, kernel_name};
 use redwave_llvm::{Llvm, Module, catch_fatal};
 
 pub(crate) use self::unit::{Settings, Trial};
@@ -32,7 +36,10 @@ const PREPARE: &[fn(&mut Unit) -> Result<()>] = &[
     entry_points::run,    // Give each a function that takes its arguments as the ABI says
     stand_ins::run,       // Redirect calls of `core`'s panics and of missing library functions
     inline::run,          // Make each kernel one function, with a number for each panic's text
+    contraction::run,     // Let products fuse with sums, where a kernel asks for that
     convergence::run,     // Prove or check that threads reach barriers and wave operations together
+    inclusive_ranges::run, // Make loops over `a..=b` countable
+    variants::run,        // Copy each kernel, for the launches that allow faster code
     prune::run,           // Drop all that no kernel needs
 ];
 
@@ -40,15 +47,20 @@ const PREPARE: &[fn(&mut Unit) -> Result<()>] = &[
 #[rustfmt::skip]
 const FINISH: &[fn(&mut Unit, &Backend) -> Result<()>] = &[
     primitives::run,      // Define what `redwave-device` leaves to the processor
+    specialise::run,      // Prove the variants' checks and narrow their arithmetic, given preconditions
     optimise::run,        // LLVM's -O3
+    dot_products::run,    // Multiply four pairs of bytes at once
+    merge_checks::run,    // Test neighbouring checks in one branch
     live_sites::run,      // Keep the sites of the panics and prints that are left
     late_primitives::run, // Define what the next two stages insert calls of
     exchanges::run,       // Place the shared memory of block reductions
     panics::run,          // Give panics their code
     remainders::run,      // Make `%` of floats exact on NVIDIA
     tidy::run,            // Inline all that the last three added
+    addresses::run,       // Address the variants' buffers by 32-bit offsets
     quieting::run,        // Drop needless quieting of NaNs
     narrow::run,          // Compare and count in 32 bits where the numbers provably fit
+    conversions::run,     // Leave the saturation of `as` to AMD's instructions
     unsupported::run,     // Refuse the calls that are left
     publish::run,         // Give each kernel its own name
     registers::run,       // Free unused input registers, and put small arrays in registers
@@ -76,6 +88,7 @@ pub(crate) fn prepare(
         crate_name: compiled.crate_name.clone(),
         architecture,
         kernels: Vec::new(),
+        contracted: Vec::new(),
         sites: Vec::new(),
         settings,
     };
@@ -110,7 +123,14 @@ pub(crate) fn finish(
     };
     attempt(&prepared.kernels).map_err(|error| {
         // LLVM seldom says which function it failed in, so each kernel is tried alone.
-        let blame = |kernel: &Signature| match attempt(slice::from_ref(kernel)) {
+        let with_variant = |kernel: &Signature| {
+            let entries = prepared
+                .kernels
+                .iter()
+                .filter(|it| kernel_name(&it.name) == kernel.name);
+            Vec::from_iter(entries.cloned())
+        };
+        let blame = |kernel: &Signature| match attempt(&with_variant(kernel)) {
             Err(Error::Llvm(message)) => Some(Error::Unsupported {
                 kernel: kernel.name.clone(),
                 reason: format!("cannot be compiled: {message}"),
@@ -144,6 +164,7 @@ fn finish_kernels(
         crate_name: prepared.crate_name.clone(),
         architecture,
         kernels,
+        contracted: Vec::new(),
         sites: prepared.sites.clone(),
         settings: prepared.settings.clone(),
     };

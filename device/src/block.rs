@@ -41,7 +41,7 @@ pub fn size() -> usize {
 /// The block's position in the grid.
 #[doc(alias = "blockIdx")]
 pub fn position() -> Dim3 {
-    Dim3::from_fn(position_along)
+    Dim3::position(position_along)
 }
 
 /// The block's index, below [`grid::blocks`] whatever the grid's shape.

@@ -24,6 +24,13 @@ impl Dim3 {
             z: along(2) as usize,
         }
     }
+
+    pub(crate) fn position(along: impl Fn(u32) -> u32) -> Self {
+        Self {
+            y: sys::on_second_axis(along(1)) as usize,
+            ..Self::from_fn(along)
+        }
+    }
 }
 
 /// The launcher keeps the y and z axes below 2^16 blocks.
@@ -88,21 +95,35 @@ pub(crate) fn index_and_threads() -> (usize, usize) {
 /// # assert_eq!(my_part_of_the_sum(&[1.0, 2.0]), 3.0);
 /// ```
 pub fn stride(len: usize) -> impl Iterator<Item = usize> {
-    Stride::over_threads(len)
+    let (first, step) = index_and_threads();
+    Stride::new(first, step, len)
 }
 
 /// `step_by` without its first-step flag and overflow checks, which cost a kernel registers.
 #[derive(Debug, Clone)]
 pub(crate) struct Stride {
-    pub(crate) next: usize,
-    pub(crate) step: usize,
-    pub(crate) end: usize,
+    next: usize,
+    step: usize,
+    end: usize,
+    is_single: bool,
 }
 
 impl Stride {
-    pub(crate) fn over_threads(end: usize) -> Self {
-        let (next, step) = index_and_threads();
-        Self { next, step, end }
+    pub(crate) fn new(first: usize, step: usize, end: usize) -> Self {
+        Self {
+            next: first,
+            step,
+            end,
+            is_single: false,
+        }
+    }
+
+    /// A grid's stride over an output. Most grids cover theirs, and then there is no loop.
+    pub(crate) fn over_output(first: usize, step: usize, end: usize) -> Self {
+        Self {
+            is_single: sys::proved(step >= end),
+            ..Self::new(first, step, end)
+        }
     }
 }
 
@@ -112,7 +133,11 @@ impl Iterator for Stride {
     fn next(&mut self) -> Option<usize> {
         let index = self.next;
         (index < self.end).then(|| {
-            self.next = index.wrapping_add(self.step);
+            self.next = if self.is_single {
+                self.end
+            } else {
+                index.wrapping_add(self.step)
+            };
             index
         })
     }
@@ -126,6 +151,7 @@ pub(crate) struct Stride2d {
     step: (u32, u32),
     end: (u32, u32),
     in_range: bool,
+    is_single: bool,
 }
 
 impl Stride2d {
@@ -143,6 +169,7 @@ impl Stride2d {
             step,
             end,
             in_range: (x < end.0) & (y < end.1),
+            is_single: sys::proved((step.0 >= end.0) & (step.1 >= end.1)),
         }
     }
 }
@@ -159,7 +186,7 @@ impl Iterator for Stride2d {
             } else {
                 (self.first_x, y + self.step.1)
             };
-            self.in_range = self.next.1 < self.end.1;
+            self.in_range = !self.is_single & (self.next.1 < self.end.1);
             (x, y)
         })
     }

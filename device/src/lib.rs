@@ -75,6 +75,8 @@ pub use load::Load;
 /// `block = 256` or `block = (16, 16)` declares the block size. The compiler then knows it, and
 /// the launcher refuses another, or a grid with more axes than the declaration has.
 ///
+/// `contract` lets the compiler fuse `a * b + c` into one operation that rounds once, as hipcc does by default.
+///
 /// A generic kernel lists its `instances`, as tuples if it has several generic parameters.
 ///
 /// ```

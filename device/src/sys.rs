@@ -37,6 +37,12 @@ primitives! {
     safe fn block_position(axis: u32) -> u32 { if axis == 0 { current().block } else { 0 } }
     safe fn block_size(axis: u32) -> u32 { current().block_shape[axis as usize] }
     safe fn grid_size(axis: u32) -> u32 { if axis == 0 { current().blocks } else { 1 } }
+    /// `value`, which is a position along y that the kernel's own code gets to see. If the kernel uses
+    /// one and declares no block, the builder expects a launch in two dimensions.
+    safe fn on_second_axis(value: u32) -> u32 { value }
+    /// `true` only where the builder has proved `condition`, for which it may make it a precondition
+    /// of the kernel's specialised variant. It is a constant in the compiled kernel.
+    safe fn proved(_condition: bool) -> bool { false }
 
     /// Starts an operation that needs the whole block. The builder then checks once for all its parts.
     safe fn whole_block() { if_alone(()) }

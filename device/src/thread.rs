@@ -25,7 +25,7 @@ pub(crate) fn global_position_along(axis: u32) -> u32 {
 /// The thread's position in its block.
 #[doc(alias = "threadIdx")]
 pub fn position() -> Dim3 {
-    Dim3::from_fn(position_along)
+    Dim3::position(position_along)
 }
 
 /// The thread's index in its block, below [`block::size`] whatever the block's shape.
@@ -36,7 +36,7 @@ pub fn index() -> usize {
 
 /// The thread's position in the grid.
 pub fn global_position() -> Dim3 {
-    Dim3::from_fn(global_position_along)
+    Dim3::position(global_position_along)
 }
 
 /// The thread's index in the grid, below [`grid::threads`](crate::grid::threads) whatever the

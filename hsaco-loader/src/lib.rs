@@ -38,5 +38,7 @@ pub use error::{Error, Result};
 pub use image::{image_length, select};
 pub use kernel::{Argument, ArgumentKind, Kernel};
 pub use occupancy::Occupancy;
-pub use processor::{Dpp, Generation, InstructionSet, MatrixUnit, Processor, WaitCounters};
+pub use processor::{
+    ByteDot, Dpp, Generation, InstructionSet, MatrixUnit, Processor, WaitCounters,
+};
 pub use target::TargetId;

@@ -6,7 +6,7 @@ mod resources;
 
 use Feature::{Sramecc, Xnack};
 use instruction_set::*;
-pub use instruction_set::{Dpp, Generation, InstructionSet, MatrixUnit, WaitCounters};
+pub use instruction_set::{ByteDot, Dpp, Generation, InstructionSet, MatrixUnit, WaitCounters};
 use resources::*;
 
 /// One AMD processor, or a generic target that stands for several.

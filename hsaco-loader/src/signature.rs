@@ -18,6 +18,7 @@
 mod layout;
 mod render;
 mod site;
+mod variant;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -29,6 +30,9 @@ use crate::{Error, Result, limits};
 pub use layout::{ArgumentRole, ArgumentSlot};
 pub use redwave_abi::{MAX_ARGUMENT_BYTES, ParameterKind, SiteKind, ValueType};
 pub use site::Site;
+pub use variant::{
+    Precondition, Step, StepIndex, VARIANT_SUFFIX, Variant, VariantLaunch, kernel_name,
+};
 
 /// The section of a code object that holds the signature data.
 pub const SECTION: &str = ".redwave.signatures";
@@ -61,6 +65,9 @@ pub struct Signature {
     pub prints: bool,
     /// The kernel function's parameters, in order.
     pub parameters: Vec<Parameter>,
+    /// Faster code for the launches that allow it. A launcher may ignore it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variant: Option<Variant>,
 }
 
 /// One parameter of a kernel function.
@@ -99,6 +106,12 @@ impl Signatures {
     /// The signature of the kernel with this name.
     pub fn kernel(&self, name: &str) -> Option<&Signature> {
         self.kernels.iter().find(|kernel| kernel.name == name)
+    }
+
+    /// The signature of the entry point with this symbol, which is a kernel's or its variant's.
+    pub fn of_symbol(&self, symbol: &str) -> Option<Cow<'_, Signature>> {
+        let of_variant = || self.kernel(kernel_name(symbol))?.of_variant();
+        (self.kernel(symbol).map(Cow::Borrowed)).or_else(|| of_variant().map(Cow::Owned))
     }
 
     /// The site with this id.
@@ -199,6 +212,7 @@ impl Signature {
             block,
             prints,
             parameters,
+            variant: None,
         }
     }
 
@@ -221,6 +235,10 @@ impl Signature {
             if *size == 0 && !matches!(kind, ParameterKind::Value | ParameterKind::Shared) {
                 return Some(format!("has zero-sized elements in `{name}`"));
             }
+        }
+        if let Some(variant) = &self.variant {
+            let fault = variant.fault(self).map(str::to_owned);
+            return fault.or_else(|| self.of_variant()?.fault());
         }
         let bytes = self.argument_bytes();
         (bytes > MAX_ARGUMENT_BYTES).then(|| {

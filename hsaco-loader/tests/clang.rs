@@ -6,8 +6,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use hsaco_loader::{
-    Bundle, CodeObject, Dpp, Generation, InstructionSet, MatrixUnit, PTX_BUNDLE_ID, TargetId,
-    WaitCounters,
+    Bundle, ByteDot, CodeObject, Dpp, Generation, InstructionSet, MatrixUnit, PTX_BUNDLE_ID,
+    TargetId, WaitCounters,
 };
 use redwave_harness::{Context, Result, output_of, tests, tool};
 
@@ -113,7 +113,7 @@ fn every_processor_has_clangs_flags_and_occupancy() -> Result {
 
 /// An instruction for each column of the table, and whether the table says that it exists.
 #[rustfmt::skip]
-fn instructions(has: &InstructionSet) -> [(&'static str, bool); 9] {
+fn instructions(has: &InstructionSet) -> [(&'static str, bool); 10] {
     // The assembler takes RDNA4's WMMA for gfx125x, but the compiler cannot select it there.
     let assembles_wmma = has.generation == Generation::Gfx125;
     [
@@ -122,6 +122,7 @@ fn instructions(has: &InstructionSet) -> [(&'static str, bool); 9] {
         ("v_mfma_f32_16x16x16f16 a[0:3], v[0:1], v[2:3], a[0:3]", has.matrix_unit == MatrixUnit::Mfma),
         ("v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[16:23], v[0:7]", has.matrix_unit == MatrixUnit::ReplicatedWmma),
         ("v_wmma_f32_16x16x16_f16 v[0:7], v[8:11], v[12:15], v[0:7]", has.matrix_unit == MatrixUnit::Wmma || assembles_wmma),
+        ("v_dot4_i32_iu8 v0, v1, v2, v3", has.byte_dot == ByteDot::Mixed),
         ("s_waitcnt_vscnt null, 0", has.wait_counters == WaitCounters::SeparateStores),
         ("s_wait_dscnt 0", has.wait_counters == WaitCounters::PerKind),
         ("v_min_num_f32 v0, v1, v2", has.minimum_number),
@@ -143,6 +144,12 @@ fn every_processor_has_the_instructions_of_its_row() -> Result {
         for (line, (text, exists)) in (1..).zip(instructions) {
             let is_refused = errors.contains(&format!("{}:{line}:", source.path().display()));
             assert_eq!(!is_refused, exists, "`{text}` on {target}:\n{errors}");
+        }
+        // Some processors have it though others of their generation do not.
+        if target.facts().isa.byte_dot == ByteDot::Signed {
+            fs::write(&source, "v_dot4_i32_i8 v0, v1, v2, v3")?;
+            let arguments = ["--triple=amdgcn-amd-amdhsa", &format!("--mcpu={target}")];
+            output_of(tool("llvm-mc-22")?.args(arguments).arg(source.path()))?;
         }
     }
     Ok(())

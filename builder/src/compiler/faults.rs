@@ -12,6 +12,7 @@ mod fences;
 mod floats;
 mod indices;
 mod operand;
+mod private_arrays;
 mod row;
 mod table;
 mod uniformity;

@@ -1,13 +1,19 @@
 //! A file for each stage. [`compiler`](super) lists them in the order in which they run.
 
+pub(super) mod addresses;
+pub(super) mod contraction;
 pub(super) mod convergence;
+pub(super) mod conversions;
 pub(super) mod descriptions;
+pub(super) mod dot_products;
 pub(super) mod emit;
 pub(super) mod entry_points;
 pub(super) mod exchanges;
+pub(super) mod inclusive_ranges;
 pub(super) mod inline;
 pub(super) mod late_primitives;
 pub(super) mod live_sites;
+pub(super) mod merge_checks;
 pub(super) mod narrow;
 pub(super) mod optimise;
 pub(super) mod panics;
@@ -18,6 +24,8 @@ pub(super) mod quieting;
 pub(super) mod registers;
 pub(super) mod remainders;
 pub(super) mod remedies;
+pub(super) mod specialise;
 pub(super) mod stand_ins;
 pub(super) mod tidy;
 pub(super) mod unsupported;
+pub(super) mod variants;

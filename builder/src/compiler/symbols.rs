@@ -31,6 +31,9 @@ pub(super) const BARRIER_MARK: &str = symbol!(primitive passed_barrier);
 /// error if optimisation leaves the call in a kernel.
 pub(super) const UNCHECKED_MARK: &str = symbol!(primitive unchecked_collective);
 
+/// What a variant calls in place of the primitive `proved`, until the `specialise` stage answers.
+pub(super) const PROVED_LATER: &str = symbol!(primitive proved_later);
+
 /// The start of the shared memory that is sized at launch.
 pub(super) const DYNAMIC_SHARED: &str = concat!(symbol!(prefix), "dynamic_shared");
 

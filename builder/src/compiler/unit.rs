@@ -1,6 +1,6 @@
 //! What the stages work on.
 
-use hsaco_loader::signature::{Signature, Site};
+use hsaco_loader::signature::{Signature, Site, Variant, kernel_name};
 use redwave_abi::symbol;
 use redwave_llvm::{Function, Module, TargetMachine};
 
@@ -12,7 +12,10 @@ pub(crate) struct Unit {
     pub(super) module: Module,
     pub(super) crate_name: String,
     pub(super) architecture: Architecture,
+    /// Each entry point: the kernels, and then their variants.
     pub(super) kernels: Vec<Signature>,
+    /// The names of the kernels that ask for contraction, until its stage has run.
+    pub(super) contracted: Vec<String>,
     /// The places that can panic or print.
     pub(super) sites: Vec<Site>,
     pub(super) settings: Settings,
@@ -51,6 +54,27 @@ impl Unit {
     pub(super) fn kernel_functions(&self) -> Result<Vec<Function<'_>>> {
         let function = |kernel| symbols::function(&self.module, &symbols::of(kernel));
         self.kernels.iter().map(function).collect()
+    }
+
+    /// Each kernel that has a variant, and the variant's own signature.
+    pub(super) fn variants(&self) -> impl Iterator<Item = (&Signature, &Signature)> {
+        self.kernels.iter().filter_map(|variant| {
+            let name = Some(kernel_name(&variant.name)).filter(|name| *name != variant.name)?;
+            Some((self.kernels.iter().find(|it| it.name == name)?, variant))
+        })
+    }
+
+    /// Gives a variant's kernel its description, or with none drops the variant.
+    pub(super) fn describe_variant(&mut self, name: &str, description: Option<Variant>) {
+        self.kernels
+            .retain(|it| description.is_some() || it.name != name);
+        if let Some(kernel) = self
+            .kernels
+            .iter_mut()
+            .find(|it| it.name == kernel_name(name))
+        {
+            kernel.variant = description;
+        }
     }
 
     pub(super) fn is_kernel(&self, symbol: &str) -> bool {
@@ -95,6 +119,7 @@ impl Unit {
             crate_name: "test".to_owned(),
             architecture: Architecture::Amdgcn,
             kernels: Vec::new(),
+            contracted: Vec::new(),
             sites: Vec::new(),
             settings,
         }

@@ -77,7 +77,7 @@ fn unpack(parameter: &Parameter) -> TokenStream {
 
 /// An expression for the kernel's [`redwave_abi::Description`].
 fn describe(kernel: &Kernel<'_>) -> TokenStream {
-    let fingerprint = kernel.fingerprint;
+    let (fingerprint, contract) = (kernel.fingerprint, u64::from(kernel.contract));
     let axes = (0..3).map(|axis| {
         kernel
             .block
@@ -99,7 +99,7 @@ fn describe(kernel: &Kernel<'_>) -> TokenStream {
     });
     quote! {
         #check
-        ::redwave_device::__private::Description { fingerprint: #fingerprint, block: [#(#axes),*], parameters: [#(#parameters),*] }
+        ::redwave_device::__private::Description { fingerprint: #fingerprint, block: [#(#axes),*], contract: #contract, parameters: [#(#parameters),*] }
     }
 }
 

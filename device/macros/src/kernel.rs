@@ -9,6 +9,7 @@ use crate::{options::Options, parameter::Parameter};
 pub(crate) struct Kernel<'a> {
     pub(crate) function: &'a ItemFn,
     pub(crate) block: Vec<Expr>,
+    pub(crate) contract: bool,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) instances: Vec<Instance>,
     pub(crate) fingerprint: u64,
@@ -79,9 +80,11 @@ impl<'a> Kernel<'a> {
                 .collect(),
             fingerprint: fingerprint(&{
                 let body = &function.block;
-                quote!(#(#block)* #signature #body)
+                let contract = options.contract.then(|| quote!(contract));
+                quote!(#(#block)* #contract #signature #body)
             }),
             block,
+            contract: options.contract,
         })
     }
 

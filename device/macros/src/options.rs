@@ -11,6 +11,8 @@ use syn::{
 pub(crate) struct Options {
     /// The declared block size along each axis.
     pub(crate) block: Vec<Expr>,
+    /// Whether `a * b + c` may round once.
+    pub(crate) contract: bool,
     /// The generic arguments of each instance.
     pub(crate) instances: Vec<Vec<GenericArgument>>,
 }
@@ -39,10 +41,12 @@ impl Parse for Options {
                     .parse_terminated(parse_instance, Token![,])?
                     .into_iter()
                     .collect();
+            } else if name == "contract" && !options.contract {
+                options.contract = true;
             } else {
                 return Err(syn::Error::new(
                     name.span(),
-                    "expected `block = …` or `instances(…)`, each at most once",
+                    "expected `block = …`, `instances(…)` or `contract`, each at most once",
                 ));
             }
             if !input.is_empty() {

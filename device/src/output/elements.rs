@@ -20,8 +20,9 @@ pub struct Elements<'a, T, L = Strided> {
 impl<'a, T, L> Elements<'a, T, L> {
     /// `L` is `Strided` or `PerThread`, which give out the same elements.
     fn new(output: Output<'a, T, L>) -> Self {
+        let (first, step) = grid::index_and_threads();
         Self {
-            indices: Stride::over_threads(output.len()),
+            indices: Stride::over_output(first, step, output.len()),
             output,
         }
     }

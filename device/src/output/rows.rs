@@ -6,6 +6,7 @@ use super::{Output, Output2d, Shares};
 use crate::{
     block, grid,
     layout::{Arrays, Layout, Runs},
+    sys,
     view::clamped,
 };
 
@@ -38,6 +39,7 @@ pub struct RowIter<'a, T, L> {
     /// These fit 32 bits as the height does, which halves the loop's arithmetic.
     next: u32,
     step: u32,
+    is_single: bool,
 }
 
 impl<'a, T, L: Layout<Shape: Arrays>> IntoIterator for Output2d<'a, T, EachRow<L>> {
@@ -46,6 +48,7 @@ impl<'a, T, L: Layout<Shape: Arrays>> IntoIterator for Output2d<'a, T, EachRow<L
 
     fn into_iter(self) -> Self::IntoIter {
         RowIter {
+            is_single: sys::proved(grid::blocks() >= self.height()),
             output: self,
             next: clamped(block::index()),
             step: clamped(grid::blocks()),
@@ -60,7 +63,11 @@ impl<'a, T, L: Layout> Iterator for RowIter<'a, T, L> {
         let (y, height) = (self.next as usize, self.output.height() as u32);
         (self.next < height).then(|| {
             // Without the clamp LLVM would set up running pointers, for a loop that mostly runs once.
-            self.next = (self.next + self.step).min(height);
+            self.next = if self.is_single {
+                height
+            } else {
+                (self.next + self.step).min(height)
+            };
             // SAFETY: the row exists, and only this block visits it, once. It goes nowhere but to
             // `over_block`, which leaves the other blocks out.
             let row = unsafe { Output::new(self.output.region.row(y)) };

@@ -27,24 +27,28 @@ pub struct Shares<'a, T, L> {
 impl<'a, T, L: Layout> Shares<'a, T, L> {
     /// The shares in the tiles that fall to this block, of all the grid's.
     pub(super) fn over_grid(output: Output<'a, T, L>) -> Self {
-        Self::new(output, block::index(), grid::blocks())
+        Self::new(
+            output,
+            (block::index(), grid::blocks()),
+            Stride::over_output,
+        )
     }
 
     /// The shares in every tile. No other block may have `output`.
     pub(super) fn over_block(output: Output<'a, T, L>) -> Self {
-        Self::new(output, 0, 1)
+        Self::new(output, (0, 1), Stride::new)
     }
 
-    fn new(output: Output<'a, T, L>, block: usize, blocks: usize) -> Self {
+    fn new(
+        output: Output<'a, T, L>,
+        (block, blocks): (usize, usize),
+        stride: impl Fn(usize, usize, usize) -> Stride,
+    ) -> Self {
         let [tile_len] = L::tile(BlockShape::current());
         // No array is this long, and adding it to an index in one cannot wrap.
         let elements_in = |tiles: usize| tiles.saturating_mul(tile_len).min(1 << 63);
         Self {
-            starts: Stride {
-                next: elements_in(block),
-                step: elements_in(blocks),
-                end: output.len(),
-            },
+            starts: stride(elements_in(block), elements_in(blocks), output.len()),
             region: output.region,
             tile: block,
             blocks,
@@ -71,11 +75,11 @@ impl<'a, T, const N: usize, const K: usize> IntoIterator for Share<'a, T, BlockS
         let (tile, [stripe_len]) = (self.tile(), Runs::<N>::tile(BlockShape::current()));
         let (region, start) = self.into_parts();
         Shares {
-            starts: Stride {
-                next: start,
-                step: stripe_len,
-                end: region.extent[0].min(start + K * stripe_len),
-            },
+            starts: Stride::new(
+                start,
+                stripe_len,
+                region.extent[0].min(start + K * stripe_len),
+            ),
             region,
             tile: tile * K,
             blocks: 1,

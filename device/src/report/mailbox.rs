@@ -1,11 +1,14 @@
 //! A stream's control block and mailbox.
 
-use core::panic::Location;
+use core::{
+    panic::Location,
+    sync::atomic::{AtomicU64, Ordering},
+};
 
 use redwave_abi::{ControlBlock, Line, Mailbox, SiteText, symbol};
 
 use crate::{
-    atomic::{self, Atomic, Device, Element, Scope, System},
+    atomic::{Atomic, Device, Element, Scope, System},
     sys,
 };
 
@@ -133,7 +136,7 @@ unsafe fn store<T: Element>(field: *mut T, value: T) {
 /// # Safety
 /// As for [`store`].
 unsafe fn publish(field: *mut u64, value: u64) {
-    atomic::release::<System>();
+    // Not a fence: with one anywhere in a kernel, NVIDIA's atomics all wait for their results.
     // SAFETY: by the caller's promise.
-    unsafe { store(field, value) }
+    unsafe { AtomicU64::from_ptr(field) }.store(value, Ordering::Release);
 }

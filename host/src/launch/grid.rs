@@ -1,3 +1,5 @@
+use redwave_abi::{DEFAULT_BLOCK, DEFAULT_BLOCK_2D};
+
 use super::LaunchError;
 use crate::driver::LaunchShape;
 
@@ -64,10 +66,6 @@ const MAX_BLOCKS: [u64; 3] = [i32::MAX as u64, 65_535, 65_535];
 
 /// In all. A kernel multiplies this count by up to 1024 and adds it to an index, which must not wrap.
 const MAX_THREADS: u64 = 1 << 53;
-
-/// The blocks of a kernel that declares none.
-pub(super) const DEFAULT_BLOCK: [u32; 3] = [256, 1, 1];
-pub(super) const DEFAULT_BLOCK_2D: [u32; 3] = [16, 16, 1];
 
 /// How many blocks an axis may have, if each has `threads` along it.
 pub(super) fn most_blocks(axis: usize, threads: u64) -> u64 {

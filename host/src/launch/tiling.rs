@@ -1,7 +1,9 @@
 //! The grid that follows from a kernel's outputs.
 
+use redwave_abi::{DEFAULT_BLOCK, DEFAULT_BLOCK_2D};
+
 use super::Grid;
-use super::grid::{DEFAULT_BLOCK, DEFAULT_BLOCK_2D, most_blocks};
+use super::grid::most_blocks;
 use crate::Module;
 use crate::module::Signature;
 

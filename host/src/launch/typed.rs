@@ -128,7 +128,7 @@ impl<'a> Launch<'a> {
             return Err(Error::launch(name, reason.clone()));
         }
         let kernel = self.module.find(name, Some(*fingerprint))?;
-        self.pad_to(self.module.kernel(kernel).padded_bytes)
+        self.pad_to(self.module.kernel(kernel).launch_bytes())
             .map_err(|reason| Error::launch(name, reason))?;
         let mut ready = Ready {
             module: self.module,

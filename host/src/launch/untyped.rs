@@ -179,7 +179,7 @@ impl<'a> UntypedLaunch<'a> {
             block.resize(argument.offset as usize, 0);
             block.extend(bytes);
         }
-        block.resize(block.len().max(kernel.padded_bytes), 0);
+        block.resize(kernel.launch_bytes(), 0);
         Ok(block)
     }
 }

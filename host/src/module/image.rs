@@ -1,6 +1,6 @@
 //! Chooses and validates the code for a device, before the driver sees a byte of it.
 
-use hsaco_loader::signature::{Signature, Signatures};
+use hsaco_loader::signature::{Signature, Signatures, kernel_name};
 use hsaco_loader::{ArgumentKind, Bundle, PTX_BUNDLE_ID};
 
 use super::{Argument, Kernel, ptx};
@@ -37,9 +37,9 @@ impl<'a> Image<'a> {
             kernel.block = found.reqd_workgroup_size.map(|block| (block, 3));
             (kernel.max_threads, kernel.static_shared) =
                 (found.max_flat_workgroup_size, found.group_segment_size);
-            if let Some(signature) = signatures.kernel(&found.name) {
+            if let Some(signature) = signatures.of_symbol(&found.name) {
                 signature.check(found)?;
-                kernel.adopt(signature);
+                kernel.adopt(&signature);
             }
             Ok(kernel)
         };
@@ -50,7 +50,7 @@ impl<'a> Image<'a> {
             .collect::<Result<_>>()?;
         Ok(Self {
             bytes: object.bytes(),
-            kernels,
+            kernels: with_variants(kernels, &signatures),
             signatures,
         })
     }
@@ -69,7 +69,7 @@ impl<'a> Image<'a> {
         let signatures = Signatures::from_ptx(text)?.unwrap_or_default();
         let describe = |(name, arguments): (String, Vec<Argument>)| {
             let mut kernel = Kernel::new(&name, arguments);
-            if let Some(signature) = signatures.kernel(&name) {
+            if let Some(signature) = signatures.of_symbol(&name) {
                 let expected = signature
                     .arguments()
                     .into_iter()
@@ -84,7 +84,7 @@ impl<'a> Image<'a> {
                         reason: "does not take the arguments of its signature",
                     });
                 }
-                kernel.adopt(signature);
+                kernel.adopt(&signature);
             }
             Ok(kernel)
         };
@@ -95,10 +95,26 @@ impl<'a> Image<'a> {
             .collect::<Result<_>>()?;
         Ok(Self {
             bytes: text.as_bytes(),
-            kernels,
+            kernels: with_variants(kernels, &signatures),
             signatures,
         })
     }
+}
+
+/// Moves each variant from the list into its kernel.
+fn with_variants(kernels: Vec<Kernel>, signatures: &Signatures) -> Vec<Kernel> {
+    let is_variant =
+        |kernel: &Kernel| kernel.fingerprint.is_some() && kernel_name(&kernel.name) != kernel.name;
+    let (variants, mut kernels): (Vec<_>, Vec<_>) = kernels.into_iter().partition(is_variant);
+    for code in variants {
+        let name = kernel_name(&code.name);
+        let variant = signatures.kernel(name).and_then(|it| it.variant.clone());
+        if let Some((kernel, variant)) = kernels.iter_mut().find(|it| it.name == name).zip(variant)
+        {
+            kernel.variant = Some(Box::new((code, variant)));
+        }
+    }
+    kernels
 }
 
 impl Kernel {
@@ -113,6 +129,7 @@ impl Kernel {
             static_shared: 0,
             arguments,
             padded_bytes: 0,
+            variant: None,
         }
     }
 

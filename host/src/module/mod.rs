@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use hsaco_loader::signature::Site;
+use hsaco_loader::signature::{Site, Variant};
 use image::Image;
 pub use typed::{Launchers, Parameter, Signature, load};
 
@@ -58,6 +58,23 @@ pub(crate) struct Kernel {
     /// The argument block is padded to this size, which covers the hidden arguments. ROCm 5.7 and 6.0 take one of them,
     /// the size of dynamic shared memory, for the caller's, and read it from there.
     pub(crate) padded_bytes: usize,
+    /// Its specialised code, and when that may run.
+    pub(crate) variant: Option<Box<(Kernel, Variant)>>,
+}
+
+impl Kernel {
+    /// The size of its argument block.
+    pub(crate) fn own_bytes(&self) -> usize {
+        let last = self.arguments.last();
+        let end = last.map_or(0, |last| last.offset as usize + last.size as usize);
+        end.max(self.padded_bytes)
+    }
+
+    /// The size of an argument block that also serves its variant.
+    pub(crate) fn launch_bytes(&self) -> usize {
+        let variant = self.variant.as_ref().map(|variant| variant.0.own_bytes());
+        self.own_bytes().max(variant.unwrap_or(0))
+    }
 }
 
 /// An argument's place in the argument block.
@@ -106,7 +123,7 @@ impl Module {
             )
         };
         let properties = device.properties();
-        for kernel in &mut kernels {
+        let resolve = |kernel: &mut Kernel| {
             // SAFETY: the module is live, and its device is current.
             let limits = device.retry_out_of_memory(|| unsafe {
                 kernel.function = driver.function(code.handle, &c_name("kernel", &kernel.name)?)?;
@@ -116,6 +133,11 @@ impl Module {
                 (kernel.max_threads, kernel.static_shared) = limits;
             }
             kernel.max_threads = kernel.max_threads.min(properties.max_threads_per_block);
+            Ok::<_, Error>(())
+        };
+        for kernel in &mut kernels {
+            resolve(kernel)?;
+            (kernel.variant.iter_mut()).try_for_each(|variant| resolve(&mut variant.0))?;
         }
         device.0.watched.call_once(|| exit::watch(device));
         let sites = signatures

@@ -12,6 +12,8 @@ pub struct InstructionSet {
     pub dpp: Dpp,
     /// The instruction that multiplies 16 by 16 matrices of `f16`.
     pub matrix_unit: MatrixUnit,
+    /// The instruction that sums the products of two words' bytes.
+    pub byte_dot: ByteDot,
     /// How a wave waits for its memory accesses.
     pub wait_counters: WaitCounters,
     /// Whether `min` and `max` of floats ignore a signalling NaN, as they do a quiet one.
@@ -70,6 +72,17 @@ pub enum MatrixUnit {
     Wmma,
 }
 
+/// A kind of dot product of four bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ByteDot {
+    /// Not every processor of the generation has one.
+    None,
+    /// `v_dot4_i32_i8`, of signed bytes.
+    Signed,
+    /// `v_dot4_i32_iu8`, for which either word may be signed or unsigned.
+    Mixed,
+}
+
 /// The counters of a wave's unfinished memory accesses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WaitCounters {
@@ -87,6 +100,7 @@ pub(super) const GCN1: InstructionSet = InstructionSet {
     wave_size: 64,
     dpp: Dpp::None,
     matrix_unit: MatrixUnit::None,
+    byte_dot: ByteDot::None,
     wait_counters: WaitCounters::Combined,
     minimum_number: false,
     half_registers: false,
@@ -99,6 +113,7 @@ pub(super) const GCN3: InstructionSet = InstructionSet {
 pub(super) const CDNA1: InstructionSet = InstructionSet {
     generation: Generation::Cdna1,
     matrix_unit: MatrixUnit::Mfma,
+    byte_dot: ByteDot::Signed,
     ..GCN3
 };
 pub(super) const CDNA2: InstructionSet = InstructionSet {
@@ -122,11 +137,13 @@ pub(super) const RDNA1: InstructionSet = InstructionSet {
 };
 pub(super) const RDNA2: InstructionSet = InstructionSet {
     generation: Generation::Rdna2,
+    byte_dot: ByteDot::Signed,
     ..RDNA1
 };
 pub(super) const RDNA3: InstructionSet = InstructionSet {
     generation: Generation::Rdna3,
     matrix_unit: MatrixUnit::ReplicatedWmma,
+    byte_dot: ByteDot::Mixed,
     half_registers: true,
     ..RDNA2
 };

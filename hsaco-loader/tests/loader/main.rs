@@ -6,6 +6,7 @@ mod damage;
 mod render;
 mod signatures;
 mod targets;
+mod variants;
 
 const V4: &[u8] = include_bytes!("../fixtures/v4-gfx906.hsaco");
 const V5: &[u8] = include_bytes!("../fixtures/v5-gfx1100.hsaco");

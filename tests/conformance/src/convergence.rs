@@ -267,7 +267,7 @@ pub fn all_proved(
             tree = block::sync(level);
         }
         for _ in (0..=rounds).step_by(3).chain(0..x[group]) {
-            if thread::index() % 3 == 0 {
+            if thread::index().is_multiple_of(3) {
                 mine += x[thread::index()];
             }
             block::barrier();

@@ -21,6 +21,7 @@ pub mod names;
 pub mod on_host;
 pub mod panics;
 pub mod partitions;
+pub mod plain;
 pub mod printing;
 pub mod reads;
 pub mod relay;

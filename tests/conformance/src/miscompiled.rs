@@ -107,3 +107,27 @@ pub fn wide_or_ragged_store(words: &[u32], out: Output<[u32; 4], PerThread>) {
         }
     }
 }
+
+/// A short loop of run-time length, whose loads should go out together.
+#[kernel]
+pub fn sum_of_a_row(x: &[u32], width: u32, out: Output<u32, PerThread>) {
+    if let Some((i, out)) = out.element() {
+        let row = &x[i * width as usize..][..width as usize];
+        *out = row.iter().fold(0, |sum, x| sum.rotate_left(1) ^ x);
+    }
+}
+
+/// A loop whose every iteration is one dot product, unless two iterations are packed together.
+#[kernel]
+pub fn sum_of_byte_products(a: &[u32], b: &[u32], out: Output<i32, PerThread>) {
+    if let Some((i, out)) = out.element() {
+        let mut sum = 0_i32;
+        for (a, b) in a.iter().zip(&b[i..]) {
+            for shift in [0, 8, 16, 24] {
+                let [a, b] = [a, b].map(|word| i32::from((word >> shift) as i8));
+                sum = sum.wrapping_add(a * b);
+            }
+        }
+        *out = sum;
+    }
+}

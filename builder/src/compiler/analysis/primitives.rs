@@ -79,6 +79,8 @@ pub(crate) fn uniformity(call: Call<'_>, scope: Scope) -> Result<Uniform> {
             | "opaque"
             | "opaque_word"
             | "kept"
+            | "proved"
+            | "on_second_axis"
             | "rounded_first"
             | "matrix_is_replicated"
             | "matrix_is_global"

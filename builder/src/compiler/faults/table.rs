@@ -1,7 +1,7 @@
 //! The table of LLVM 22's faults. Each row says what a user would see, and the code of its remedies says why.
 
 use super::{
-    arithmetic, bits, branches, dot_products, dpp, fences, floats, indices,
+    arithmetic, bits, branches, dot_products, dpp, fences, floats, indices, private_arrays,
     row::{Fault, Remedy, Reproducer, Symptom::*, Upstream::*},
     uniformity,
 };
@@ -50,6 +50,14 @@ pub static FAULTS: &[Fault] = &[
         reproducers: &[Reproducer("two_statics_or_a_local", "ptx", Crash)],
         affects: NVIDIA,
         remedies: &[Remedy::Pass("generic-to-nvvm")],
+    },
+    // A private array of three bytes is read as four, at an odd address of shared memory.
+    Fault {
+        name: "unpadded_private_array",
+        upstream: NoReport,
+        reproducers: &[Reproducer("private_array_of_three_bytes", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Rewrite(private_arrays::pad)],
     },
 
     // --- Control flow and uniformity ---
@@ -169,6 +177,18 @@ pub static FAULTS: &[Fault] = &[
         reproducers: &[Reproducer("uniform_absolute_difference", "gfx1100", Refusal("incorrect register class"))],
         affects: AMD,
         remedies: &[Remedy::Hide(arithmetic::is_absolute_difference)],
+    },
+    // A `u16` from the high word of a uniform `u64` is read from the low word. It is one of several
+    // faults in gfx11's use of half registers, so none are used.
+    Fault {
+        name: "half_registers",
+        upstream: Reported(&[
+            "https://github.com/llvm/llvm-project/pull/211848",
+            "https://github.com/llvm/llvm-project/pull/225175",
+        ]),
+        reproducers: &[Reproducer("power_of_a_uniform_high_word", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::DisableFeature("real-true16", |_| true)],
     },
     // A 64-bit product of two 24-bit fields loses their masks.
     Fault {
@@ -304,6 +324,24 @@ pub static FAULTS: &[Fault] = &[
         reproducers: &[Reproducer("sum_with_a_32_bit_counter", "gfx1100", Emits("v_cmp_eq_u64"))],
         affects: BOTH,
         remedies: &[Remedy::Option("-indvars-widen-indvars=false")],
+    },
+    // A loop of run-time length is unrolled eight times, and what is left over runs an iteration at a
+    // time, each waiting for its loads. A loop of up to seven iterations is then all left over.
+    Fault {
+        name: "rolled_remainder",
+        upstream: NoReport,
+        reproducers: &[Reproducer("sum_of_a_row", "ptx", Emits("nounroll"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::Option("-unroll-remainder"), Remedy::Option("-unroll-max-count=4")],
+    },
+    // Loops are vectorised where a processor has packed arithmetic, whatever the pipeline's options
+    // say. A wave is a vector already, so that mostly adds code to pack and unpack.
+    Fault {
+        name: "vectorised_loop",
+        upstream: NoReport,
+        reproducers: &[Reproducer("sum_of_byte_products", "gfx942", Emits("v_mul_i32_i24"))],
+        affects: BOTH,
+        remedies: &[Remedy::Option("-force-vector-width=1"), Remedy::Option("-force-vector-interleave=1")],
     },
     // The first element's load is hoisted out of a wide branch and a ragged one, which splits the wide load.
     Fault {

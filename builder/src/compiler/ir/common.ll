@@ -38,6 +38,15 @@ define i32 @__redwave_same_in_block(i32 %value) {
   ret i32 %value
 }
 
+; These are for the `variants` stage. In a kernel's general code nothing is proved.
+define i32 @__redwave_on_second_axis(i32 %value) {
+  ret i32 %value
+}
+
+define i1 @__redwave_proved(i1 %condition) {
+  ret i1 false
+}
+
 define i32 @__redwave_along(i32 %axis, i32 %x, i32 %y, i32 %z) {
   %is_x = icmp eq i32 %axis, 0
   %is_y = icmp eq i32 %axis, 1

@@ -53,12 +53,12 @@ fn prove_or_check(module: &mut Module, kernel: &Signature) -> Result<Vec<Site>> 
     let mut sites = Vec::new();
     let is_proved = prove(module, symbol)? || {
         marks::clear(function(module, symbol)?);
-        module.run_passes_on(symbol, SHARPEN)?;
+        module.run_passes_on(&[symbol], SHARPEN, None)?;
         prove(module, symbol)?
     };
     if !is_proved {
         // Once every value that crosses between basic blocks is in memory, edges can move freely.
-        module.run_passes_on(symbol, "reg2mem")?;
+        module.run_passes_on(&[symbol], "reg2mem", None)?;
         sites = votes::insert(module, function(module, symbol)?, &kernel.name)?;
     }
     let function = function(module, symbol)?;
@@ -70,7 +70,7 @@ fn prove_or_check(module: &mut Module, kernel: &Signature) -> Result<Vec<Site>> 
 /// Marks the divergent branches, and tells whether every collective is proved.
 fn prove(module: &mut Module, symbol: &str) -> Result<bool> {
     if Graph::new(function(module, symbol)?, Scope::Wave).is_none() {
-        module.run_passes_on(symbol, MAKE_REDUCIBLE)?;
+        module.run_passes_on(&[symbol], MAKE_REDUCIBLE, None)?;
     }
     let function = function(module, symbol)?;
     let mut is_proved = true;

@@ -11,13 +11,15 @@ pub(crate) fn run(unit: &mut Unit) -> Result<()> {
     let kernels = &mut unit.kernels;
     for global in unit.module.globals() {
         if let Some(names) = global.value().name().strip_prefix(&prefix) {
-            let signature = global
+            let decoded = global
                 .value()
                 .pointee_bytes()
                 .and_then(|bytes| decode(names, &bytes));
-            kernels.push(signature.ok_or_else(|| {
+            let (signature, contracts) = decoded.ok_or_else(|| {
                 Error::mismatch(&format!("cannot read the description of `{names}`"))
-            })?);
+            })?;
+            (unit.contracted).extend(contracts.then(|| signature.name.clone()));
+            kernels.push(signature);
         }
     }
     kernels.sort_by(|left, right| left.name.cmp(&right.name));
@@ -27,7 +29,8 @@ pub(crate) fn run(unit: &mut Unit) -> Result<()> {
     Ok(Signatures::new(kernels.clone(), Vec::new()).validate()?)
 }
 
-fn decode(names: &str, bytes: &[u8]) -> Option<Signature> {
+/// The signature, and whether the kernel asks for contraction.
+fn decode(names: &str, bytes: &[u8]) -> Option<(Signature, bool)> {
     let (description, parameters) = Description::read(bytes)?;
     let mut names = names.split('.');
     let name = names.next()?;
@@ -45,11 +48,12 @@ fn decode(names: &str, bytes: &[u8]) -> Option<Signature> {
             parameter.align.try_into().ok()?,
         ))
     });
-    Some(Signature::new(
+    let signature = Signature::new(
         name,
         description.fingerprint,
         block,
         false,
         parameters.collect::<Option<_>>()?,
-    ))
+    );
+    Some((signature, description.contract != 0))
 }

@@ -2,7 +2,7 @@
 
 use hsaco_loader::{
     ArgumentKind, CodeObject,
-    signature::{PTX_PREFIX, SECTION, Signatures},
+    signature::{PTX_PREFIX, SECTION, Signatures, kernel_name},
 };
 use redwave_llvm::Emit;
 
@@ -15,7 +15,9 @@ use crate::{
 };
 
 pub(crate) fn run(unit: Unit, backend: &Backend, toolchain: &Toolchain) -> Result<Vec<u8>> {
-    let (module, signatures) = (unit.module, Signatures::new(unit.kernels, unit.sites));
+    // The signature data describes a variant as a part of its kernel.
+    let kernels = (unit.kernels.into_iter()).filter(|it| kernel_name(&it.name) == it.name);
+    let (module, signatures) = (unit.module, Signatures::new(kernels.collect(), unit.sites));
     let json = signatures.to_json();
     match unit.architecture {
         Architecture::Nvptx => {
@@ -61,12 +63,12 @@ fn check_code_object(image: &[u8], signatures: &Signatures) -> Result<()> {
             .any(|argument| argument.kind == ArgumentKind::HiddenHostcallBuffer);
         if kernel.uses_dynamic_stack || needs_hostcall {
             return Err(Error::Unsupported {
-                kernel: kernel.name.clone(),
+                kernel: kernel_name(&kernel.name).to_owned(),
                 reason: "needs a stack of unknown size, or hostcall".to_owned(),
             });
         }
         signatures
-            .kernel(&kernel.name)
+            .of_symbol(&kernel.name)
             .map(|signature| signature.check(kernel))
             .transpose()?;
     }

@@ -12,7 +12,6 @@
 //! never wrote. So a panic that a barrier can follow sets a flag in shared memory, and that barrier
 //! ends the waves that find it set. Kernels without such a panic pay nothing.
 
-mod copy;
 mod lost_lanes;
 
 use std::collections::HashSet;
@@ -20,7 +19,6 @@ use std::collections::HashSet;
 use redwave_abi::symbol;
 use redwave_llvm::{BasicBlock, Call, Function, Instruction, Module, Opcode, Value};
 
-use self::copy::copy_region;
 use crate::{
     Result,
     compiler::{
@@ -29,6 +27,7 @@ use crate::{
             divergence::Divergence,
             uniformity::invariant,
         },
+        blocks::Copies,
         symbols::{self, BARRIER_MARK},
         unit::{Backend, Unit},
     },
@@ -104,6 +103,9 @@ fn at_risk<'m>(
     entry: BasicBlock<'m>,
     goals: &HashSet<BasicBlock<'m>>,
 ) -> Vec<BasicBlock<'m>> {
+    if goals.is_empty() {
+        return Vec::new();
+    }
     // The panic's own side leads to no goal, so starting from both sides does no harm.
     let mut after = reachable(edge.from.successors(), BasicBlock::successors);
     after.retain(|block| goals.contains(block));
@@ -134,8 +136,13 @@ impl<'m> Lowering<'m> {
         if self.architecture == Architecture::Nvptx {
             self.guard_wave_operations(&edges, blocks[0])?;
         }
+        let mut shared = Default::default();
         for (edge, barriers) in edges.iter().zip(&at_risk) {
-            self.reroute(edge, !barriers.is_empty())?;
+            self.reroute(edge, !barriers.is_empty(), &mut shared)?;
+        }
+        for (mut blocks, sets_flag) in shared.into_iter().zip([false, true]) {
+            blocks.extend(self.join_panics(&blocks));
+            self.replace_panics(&blocks, sets_flag)?;
         }
         // The panics that are left are certain: they are in a barrier's basic block, or the kernel
         // never returns. All others have been copied, and the originals are now unreachable.
@@ -201,13 +208,51 @@ impl<'m> Lowering<'m> {
         Ok(call.instruction().value())
     }
 
-    /// Gives the edge its own copy of the panic's code.
-    fn reroute(&self, &Edge { from, to, check }: &Edge<'m>, sets_flag: bool) -> Result<()> {
+    /// Makes the panics in `blocks` go to one new block with a single call, if there are several.
+    /// Recording a panic takes some fifty instructions.
+    fn join_panics(&self, blocks: &[BasicBlock<'m>]) -> Option<BasicBlock<'m>> {
+        let calls = blocks.iter().flat_map(|block| block.calls());
+        let is_last = |call: &Call<'m>| call.instruction().block().successors().is_empty();
+        let panics =
+            Vec::from_iter(calls.filter(|call| call.is_to(symbol!(panic)) && is_last(call)));
+        let [first, _, ..] = panics[..] else {
+            return None;
+        };
+        let stub = self.kernel.append_block();
+        stub.append_unreachable();
+        let end = stub.terminator()?;
+        let phis = Vec::from_iter(first.arguments().into_iter().map(|it| end.before().phi(it)));
+        stub.terminator()?.insert_call_before(
+            first.callee()?,
+            &Vec::from_iter(phis.iter().map(|it| it.value())),
+        );
+        for panic in panics {
+            let block = panic.instruction().block();
+            (phis.iter().zip(panic.arguments()))
+                .for_each(|(phi, value)| phi.add_incoming(value, block));
+            panic.instruction().discard();
+            block.terminator()?.discard();
+            block.append_branch(stub);
+        }
+        Some(stub)
+    }
+
+    /// Gives the edge its own copy of the way to its panic. On NVIDIA that is added to `shared`, by
+    /// whether it sets the flag, for all such panics to get one stub.
+    fn reroute(
+        &self,
+        &Edge { from, to, check }: &Edge<'m>,
+        sets_flag: bool,
+        shared: &mut [Vec<BasicBlock<'m>>; 2],
+    ) -> Result<()> {
         let Some(branch) = from.terminator() else {
             return Ok(());
         };
         let detour = self.kernel.append_block();
-        let region = copy_region(self.kernel, from, to, detour);
+        let originals = reachable([to], BasicBlock::successors);
+        let copies = Copies::new(self.kernel, &originals, from, detour);
+        let mut region = Vec::from_iter(originals.into_iter().map(|it| copies.block(it)));
+        region.extend(self.join_panics(&region));
         // NVIDIA's threads exit one by one, in any order.
         let Some(Check {
             condition,
@@ -218,6 +263,10 @@ impl<'m> Lowering<'m> {
         else {
             detour.append_branch(region[0]);
             branch.map_operands(|operand| (operand == to.value()).then_some(detour.value()));
+            if self.architecture == Architecture::Nvptx {
+                shared[usize::from(sets_flag)].extend(region);
+                return Ok(());
+            }
             return self.replace_panics(&region, sets_flag);
         };
 

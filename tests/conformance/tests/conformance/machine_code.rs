@@ -18,6 +18,8 @@ suite![
     a_block_reduction_mostly_takes_one_barrier,
     small_indices_are_compared_in_32_bits,
     runs_use_16_byte_accesses,
+    a_plain_sum_uses_16_byte_accesses,
+    a_division_by_an_argument_multiplies,
 ];
 
 /// Calls `check` with the processor, and the metadata and instructions of the kernel `name`.
@@ -167,4 +169,17 @@ fn runs_use_16_byte_accesses() -> Result {
                     && count(code, &["global_store_b128", "global_store_dwordx4"]) > 0
             })
         })
+}
+
+fn a_plain_sum_uses_16_byte_accesses() -> Result {
+    inspect("plain_add$specialised", |_, _, code| {
+        count(code, &["load_b128 v", "load_dwordx4 v"]) == 2
+            && count(code, &["store_b128", "store_dwordx4"]) == 1
+    })
+}
+
+fn a_division_by_an_argument_multiplies() -> Result {
+    inspect("plain_quotients$specialised", |_, _, code| {
+        count(code, &["rcp"]) == 0
+    })
 }

@@ -16,6 +16,7 @@ mod names;
 mod on_host;
 mod panics;
 mod partitions;
+mod plain;
 mod printing;
 mod reads;
 mod relay;
@@ -40,6 +41,7 @@ fn main() -> std::process::ExitCode {
         miscompiled::all,
         panics::all,
         partitions::all,
+        plain::all,
         printing::all,
         reads::all,
         relay::all,

@@ -63,7 +63,9 @@ fn patched_image() -> Result<Vec<u8>> {
     ];
 
     let object = hsaco_loader::select(Kernels::bundle(), &"gfx1100".parse()?)?;
-    let code = object.code(object.kernel("vector_square").context("no such kernel")?);
+    // The scenarios' launches meet the variant's preconditions.
+    let kernel = object.kernel("vector_square$specialised");
+    let code = object.code(kernel.context("no such kernel")?);
     let start = code.as_ptr().addr() - object.bytes().as_ptr().addr();
     let (mut image, disassembler) = (
         object.bytes().to_vec(),

@@ -1,0 +1,144 @@
+//! Turning a sum of the products of two words' bytes into one instruction.
+
+use std::collections::HashMap;
+
+use hsaco_loader::ByteDot;
+use redwave_llvm::{Before, Instruction, Module, Opcode::*, Value};
+
+use crate::{
+    Result, Target,
+    compiler::{
+        analysis::data_flow::definition,
+        unit::{Backend, Unit},
+    },
+};
+
+/// A sum with more terms is taken a part at a time.
+const MOST_TERMS: usize = 256;
+
+/// A word, and whether its bytes are signed.
+type Word<'m> = (Value<'m>, bool);
+
+pub(crate) fn run(unit: &mut Unit, Backend { target, .. }: &Backend) -> Result<()> {
+    for function in unit.kernel_functions()? {
+        let is_root = |it: &Instruction<'_>| {
+            it.opcode() == Add && it.value().integer_bits() == Some(32) && !is_inner_sum(*it)
+        };
+        for sum in Vec::from_iter(function.instructions().filter(is_root)) {
+            rewrite(&unit.module, sum, target);
+        }
+    }
+    Ok(())
+}
+
+/// Whether it is a sum that serves only as a term of another.
+fn is_inner_sum(sum: Instruction<'_>) -> bool {
+    sum.opcode() == Add
+        && matches!(sum.value().users()[..], [user] if user.opcode() == Add && user.block() == sum.block())
+}
+
+fn rewrite<'m>(module: &'m Module, sum: Instruction<'m>, target: &Target) {
+    let (mut pending, mut terms) = (sum.operands(), Vec::new());
+    while let Some(term) = pending.pop() {
+        match term
+            .as_instruction()
+            .filter(|&it| is_inner_sum(it) && terms.len() + pending.len() < MOST_TERMS)
+        {
+            Some(inner) => pending.extend(inner.operands()),
+            None => terms.push(Some(term)),
+        }
+    }
+    // For each pair of words, the place among the terms of each byte's product.
+    let mut pairs: HashMap<[Word<'m>; 2], [Option<usize>; 4]> = HashMap::new();
+    let (mut whole, at) = (Vec::new(), sum.before());
+    for (place, term) in terms.iter().enumerate() {
+        if let Some(([a, b], byte)) = term.and_then(product_of_bytes) {
+            let words = if pairs.contains_key(&[b, a]) {
+                [b, a]
+            } else {
+                [a, b]
+            };
+            let places = pairs.entry(words).or_default();
+            places[byte] = Some(place);
+            if places.iter().all(Option::is_some) && has_instruction(target, words) {
+                whole.push((words, std::mem::take(places)));
+            }
+        }
+    }
+    if !whole.is_empty() {
+        whole
+            .iter()
+            .flat_map(|it| it.1)
+            .flatten()
+            .for_each(|place| terms[place] = None);
+        let rest = terms
+            .into_iter()
+            .flatten()
+            .reduce(|a, b| at.binary(Add, a, b));
+        let add = |sum, (words, _)| dot_product(module, at, target, words, sum);
+        sum.replace_with(whole.into_iter().fold(rest.unwrap_or(module.int32(0)), add));
+    }
+}
+
+fn product_of_bytes(term: Value<'_>) -> Option<([Word<'_>; 2], usize)> {
+    let (Mul, factors) = definition(term)? else {
+        return None;
+    };
+    let [(a, left), (b, right)] = [byte_of(factors[0])?, byte_of(factors[1])?];
+    (left == right).then_some(([a, b], left))
+}
+
+/// The word of which `value` is a byte, extended, and which byte.
+fn byte_of(value: Value<'_>) -> Option<(Word<'_>, usize)> {
+    let with = |opcode, value| match definition(value)? {
+        (found, operands) if found == opcode => Some((operands[0], operands[1].as_integer()?)),
+        _ => None,
+    };
+    let (word, is_signed, shift) = match (with(AShr, value), with(LShr, value), with(And, value)) {
+        (Some((inner, 24)), ..) => with(Shl, inner)
+            .map_or(Some((inner, true, 24)), |(word, up)| {
+                Some((word, true, 24_u64.checked_sub(up)?))
+            })?,
+        (_, Some((word, 24)), _) => (word, false, 24),
+        (.., Some((inner, 255))) => {
+            with(LShr, inner).map_or((inner, false, 0), |(word, down)| (word, false, down))
+        }
+        _ => return None,
+    };
+    (shift % 8 == 0 && shift < 32).then_some(((word, is_signed), shift as usize / 8))
+}
+
+fn has_instruction(target: &Target, [(_, a), (_, b)]: [Word<'_>; 2]) -> bool {
+    target.isa().is_none_or(|isa| match isa.byte_dot {
+        ByteDot::None => false,
+        ByteDot::Signed => a && b,
+        ByteDot::Mixed => true,
+    })
+}
+
+/// Inserts `sum` plus the dot product.
+fn dot_product<'m>(
+    module: &'m Module,
+    at: Before<'m>,
+    target: &Target,
+    [(a, left), (b, right)]: [Word<'m>; 2],
+    sum: Value<'m>,
+) -> Value<'m> {
+    let [is_left_signed, is_right_signed, saturates] =
+        [left, right, false].map(|it| module.boolean(it));
+    let nvidia = match (left, right) {
+        (true, true) => "llvm.nvvm.idp4a.s.s",
+        (true, false) => "llvm.nvvm.idp4a.s.u",
+        (false, true) => "llvm.nvvm.idp4a.u.s",
+        (false, false) => "llvm.nvvm.idp4a.u.u",
+    };
+    match target.isa().map(|isa| isa.byte_dot) {
+        None => at.intrinsic(nvidia, &[], &[a, b, sum]),
+        Some(ByteDot::Mixed) => at.intrinsic(
+            "llvm.amdgcn.sudot4",
+            &[],
+            &[is_left_signed, a, is_right_signed, b, sum, saturates],
+        ),
+        Some(_) => at.intrinsic("llvm.amdgcn.sdot4", &[], &[a, b, sum, saturates]),
+    }
+}
