@@ -6,6 +6,7 @@ mod build;
 mod doctor;
 mod inspect;
 mod new;
+mod profile;
 mod project;
 mod terminal;
 
@@ -28,6 +29,8 @@ enum Command {
     Build(build::Options),
     /// Describe the kernels of a code object or a bundle
     Inspect(inspect::Options),
+    /// Run a program on the simulator, and count what each line of its kernels does
+    Profile(profile::Options),
     /// Check this project, the toolchains, ROCm and the GPUs, and say how to fix each fault
     #[command(after_help = "Exits with 0 if some platform can run kernels.")]
     Doctor,
@@ -54,6 +57,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::New(options) => new::run(&options),
         Command::Build(options) => build::run(&options),
         Command::Inspect(options) => inspect::run(&options),
+        Command::Profile(options) => profile::run(&options),
         Command::Doctor => doctor::run(),
     }
 }

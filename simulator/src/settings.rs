@@ -1,6 +1,7 @@
 //! The `REDWAVE_SIM_*` environment variables.
 
 use std::env;
+use std::path::PathBuf;
 
 use hsaco_loader::TargetId;
 
@@ -44,6 +45,8 @@ pub(crate) struct Settings {
     pub(crate) seed: Option<u64>,
     pub(crate) work_limit: Option<u64>,
     pub(crate) print_counters: bool,
+    /// The file to which each launch adds its counts by source line.
+    pub(crate) profile: Option<PathBuf>,
     pub(crate) sabotage: Option<Sabotage>,
 }
 
@@ -91,6 +94,8 @@ impl Settings {
                 ],
             )?
             .unwrap_or(false),
+            profile: (env::var_os("REDWAVE_SIM_PROFILE").filter(|path| !path.is_empty()))
+                .map(PathBuf::from),
             sabotage: choose(
                 "REDWAVE_SIM_FAULT",
                 &[

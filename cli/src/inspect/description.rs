@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use hsaco_loader::{
     CodeObject, TargetId,
-    signature::{Signature, Signatures},
+    signature::{Signature, Signatures, kernel_name},
 };
 use redwave_build::Target;
 use redwave_llvm::Llvm;
@@ -41,6 +41,8 @@ pub(super) struct Kernel {
     /// `None` for PTX, which the driver compiles.
     #[serde(flatten)]
     pub(super) machine: Option<MachineCode>,
+    /// The code of its specialised variant, whose preconditions are in the signature.
+    pub(super) variant: Option<MachineCode>,
 }
 
 #[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,15 +98,28 @@ impl Image {
     pub(super) fn of_code_object(bytes: &[u8], options: &Options) -> Result<Self> {
         let object = CodeObject::parse(bytes)?;
         let signatures = object.signatures()?.unwrap_or_default();
-        let kernels = object.kernels().iter().map(|kernel| {
-            let signature = signatures.kernel(&kernel.name);
-            Ok(Kernel {
-                name: kernel.name.clone(),
-                signature: signature.cloned(),
-                convergence_checks: convergence_checks(&signatures, &kernel.name),
-                machine: Some(MachineCode::of(&object, kernel, signature, options)?),
-            })
-        });
+        let is_variant =
+            |symbol: &str| kernel_name(symbol) != symbol && signatures.of_symbol(symbol).is_some();
+        let kernels = object
+            .kernels()
+            .iter()
+            .filter(|it| !is_variant(&it.name))
+            .map(|kernel| {
+                let code = |kernel: &hsaco_loader::Kernel| {
+                    let signature = signatures.of_symbol(&kernel.name);
+                    MachineCode::of(&object, kernel, signature.as_deref(), options)
+                };
+                let signature = signatures.kernel(&kernel.name);
+                let variant = signature.and_then(Signature::of_variant);
+                Ok(Kernel {
+                    name: kernel.name.clone(),
+                    signature: signature.cloned(),
+                    convergence_checks: convergence_checks(&signatures, &kernel.name),
+                    machine: Some(code(kernel)?),
+                    variant: (variant.and_then(|it| object.kernel(&it.name)).map(code))
+                        .transpose()?,
+                })
+            });
         let globals = object.globals().iter().map(|global| Global {
             name: global.name.clone(),
             bytes: global.size,
@@ -125,6 +140,7 @@ impl Image {
             signature: Some(signature.clone()),
             convergence_checks: convergence_checks(&signatures, &signature.name),
             machine: None,
+            variant: None,
         });
         Ok(Self {
             kernels: kernels.collect(),

@@ -38,7 +38,19 @@ pub(super) fn write(out: &mut dyn Write, images: &[Image]) -> Result<()> {
             }
             if let Some(code) = &kernel.machine {
                 write_resources(out, code)?;
-                write_listings(out, code)?;
+                write_arguments(out, code)?;
+                write_instructions(out, code)?;
+            }
+            if let Some(variant) = kernel.signature.as_ref().and_then(|it| it.variant.as_ref()) {
+                let (block, preconditions) = (&variant.block, variant.preconditions.len());
+                writeln!(
+                    out,
+                    "    {BOLD}specialised{BOLD:#} for block = {block:?}, with {preconditions} preconditions"
+                )?;
+            }
+            if let Some(code) = &kernel.variant {
+                write_resources(out, code)?;
+                write_instructions(out, code)?;
             }
         }
     }
@@ -99,7 +111,7 @@ fn write_resources(out: &mut dyn Write, code: &MachineCode) -> Result<()> {
     )
 }
 
-fn write_listings(out: &mut dyn Write, code: &MachineCode) -> Result<()> {
+fn write_arguments(out: &mut dyn Write, code: &MachineCode) -> Result<()> {
     let (hidden, explicit): (Vec<_>, Vec<_>) = code
         .arguments
         .iter()
@@ -118,6 +130,10 @@ fn write_listings(out: &mut dyn Write, code: &MachineCode) -> Result<()> {
         );
         writeln!(out, "      {}", row.trim_end())?;
     }
+    Ok(())
+}
+
+fn write_instructions(out: &mut dyn Write, code: &MachineCode) -> Result<()> {
     if let Some(instructions) = &code.instructions {
         writeln!(out, "    instructions")?;
         for instruction in instructions {

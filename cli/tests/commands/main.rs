@@ -4,6 +4,7 @@ mod build;
 mod doctor;
 mod inspect;
 mod new;
+mod profile;
 
 use std::{
     fs,

@@ -1,7 +1,11 @@
 //! What a launch did, in counts. They are not times.
 
+use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
+use hsaco_loader::Generation;
+
+use super::banks::WaveAccess;
 use super::code::Code;
 use super::finding::Checked;
 use super::isa::{Class, Direction, Op, Space};
@@ -10,7 +14,6 @@ use super::row::lanes_of;
 use super::wave::Wave;
 
 const CACHE_LINE: u64 = 128;
-const LDS_BANKS: usize = 32;
 
 macro_rules! counters {
     ($($(#[$doc:meta])* $name:ident,)*) => {
@@ -61,23 +64,49 @@ counters! {
     cache_lines,
     /// Bytes of shared memory read and written.
     shared_bytes,
-    /// Extra passes that LDS accesses need because lanes want different words of one of 32 banks.
+    /// Extra passes that LDS accesses need because lanes want different words of one bank.
     bank_conflicts,
     /// Bytes of private memory read and written.
     scratch_bytes,
 }
 
+/// The counts of each instruction that ran, by its index in the [`Code`].
+pub(crate) type ByInstruction = BTreeMap<usize, Counters>;
+
 /// Fills in [`Counters`].
-#[derive(Default)]
 pub(super) struct Counting {
-    pub(super) counters: Counters,
-    /// The lines that the current instruction has touched.
+    generation: Generation,
+    pub(super) by_instruction: ByInstruction,
+    /// The current instruction, the lines that it has touched, and its accesses to shared memory.
+    pc: usize,
     lines: Vec<u64>,
+    shared: Vec<WaveAccess>,
+}
+
+impl Counting {
+    pub(super) fn new(generation: Generation) -> Self {
+        Self {
+            generation,
+            by_instruction: ByInstruction::new(),
+            pc: 0,
+            lines: Vec::new(),
+            shared: Vec::new(),
+        }
+    }
 }
 
 impl Observer for Counting {
     fn instruction(&mut self, _: WaveId, code: &Code, pc: usize, wave: &Wave) -> Checked {
-        let (counters, class) = (&mut self.counters, code.details[pc].class);
+        // The previous instruction is complete, and a wave's last makes no access.
+        for access in self.shared.drain(..) {
+            let counters = self.by_instruction.entry(self.pc).or_default();
+            counters.bank_conflicts += access.conflicts(self.generation);
+        }
+        self.pc = pc;
+        let (counters, class) = (
+            self.by_instruction.entry(pc).or_default(),
+            code.details[pc].class,
+        );
         counters.instructions += 1;
         *match class {
             Class::ScalarAlu => &mut counters.scalar_alu,
@@ -99,7 +128,7 @@ impl Observer for Counting {
     }
 
     fn access(&mut self, _: WaveId, access: &Access) -> Checked {
-        let counters = &mut self.counters;
+        let counters = self.by_instruction.entry(access.pc).or_default();
         let bytes = u64::from(access.bytes) * u64::from(access.lanes.count_ones());
         let read = if access.direction == Direction::Write {
             0
@@ -115,7 +144,7 @@ impl Observer for Counting {
             Space::Global => {
                 counters.global_bytes_read += read;
                 counters.global_bytes_written += written;
-                for line in units(access, access.lanes, CACHE_LINE) {
+                for line in cache_lines(access) {
                     if !self.lines.iter().rev().any(|seen| *seen == line) {
                         self.lines.push(line);
                         counters.cache_lines += 1;
@@ -124,7 +153,7 @@ impl Observer for Counting {
             }
             Space::Shared => {
                 counters.shared_bytes += read + written;
-                counters.bank_conflicts += bank_conflicts(access);
+                WaveAccess::collect(&mut self.shared, access);
             }
             Space::Private => counters.scratch_bytes += read + written,
         }
@@ -132,30 +161,10 @@ impl Observer for Counting {
     }
 }
 
-/// The numbers of the `unit`-byte pieces that `lanes` touch, with repeats.
-fn units(access: &Access, lanes: u32, unit: u64) -> impl Iterator<Item = u64> {
-    lanes_of(lanes).flat_map(move |lane| {
+/// The numbers of the lines that an access touches, with repeats.
+fn cache_lines(access: &Access) -> impl Iterator<Item = u64> {
+    lanes_of(access.lanes).flat_map(move |lane| {
         let address = access.addresses[lane];
-        address / unit..(address + u64::from(access.bytes)).div_ceil(unit)
+        address / CACHE_LINE..(address + u64::from(access.bytes)).div_ceil(CACHE_LINE)
     })
-}
-
-/// One pass serves as many neighbouring lanes as fill the banks, and one word of each bank. Lanes
-/// that want the same word share it, unless the access is atomic.
-fn bank_conflicts(access: &Access) -> u64 {
-    let together = LDS_BANKS / usize::from(access.bytes.div_ceil(4).next_power_of_two());
-    let extra_passes = |first: usize| {
-        let group = (u32::MAX >> (32 - together)) << first;
-        let mut words: Vec<u64> = units(access, access.lanes & group, 4).collect();
-        if access.direction != Direction::Atomic {
-            words.sort_unstable();
-            words.dedup();
-        }
-        let mut wanted = [0u64; LDS_BANKS];
-        words
-            .iter()
-            .for_each(|word| wanted[*word as usize % LDS_BANKS] += 1);
-        wanted.into_iter().max().unwrap_or(0).saturating_sub(1)
-    };
-    (0..32).step_by(together).map(extra_passes).sum()
 }

@@ -6,7 +6,7 @@ use addr2line::Context;
 use addr2line::gimli::{Dwarf, EndianSlice, LittleEndian};
 use goblin::elf::Elf;
 
-/// The DWARF sections by name. They are parsed only for a finding.
+/// The DWARF sections by name. They are parsed only for a finding or a profile.
 #[derive(Default)]
 pub(super) struct Lines(HashMap<String, Box<[u8]>>);
 
@@ -21,24 +21,45 @@ impl Lines {
         Self(sections.collect())
     }
 
-    /// `file:line:column` of an instruction. Where library code was inlined, it is the caller's.
+    /// `file:line:column` of an instruction.
     pub(super) fn find(&self, address: u64) -> Option<String> {
-        let dwarf = Dwarf::load(|section| {
-            let bytes = self.0.get(section.name()).map_or(&[][..], |bytes| bytes);
-            Ok::<_, ()>(EndianSlice::new(bytes, LittleEndian))
-        });
-        let context = Context::from_dwarf(dwarf.ok()?).ok()?;
-        let mut frames = context.find_frames(address).skip_all_loads().ok()?;
-        let places = std::iter::from_fn(|| frames.next().ok()?).filter_map(|frame| {
-            let place = frame.location?;
-            Some((place.file?, place.line?, place.column.unwrap_or(0)))
-        });
-        let (file, line, column) = places.min_by_key(|(file, ..)| is_library(file))?;
+        let Place { file, line, column } = self.find_all([address]).pop()??;
         Some(match column {
             0 => format!("{file}:{line}"),
             _ => format!("{file}:{line}:{column}"),
         })
     }
+
+    /// The place of each instruction. Where library code was inlined, it is the caller's.
+    pub(super) fn find_all(&self, addresses: impl IntoIterator<Item = u64>) -> Vec<Option<Place>> {
+        let dwarf = Dwarf::load(|section| {
+            let bytes = self.0.get(section.name()).map_or(&[][..], |bytes| bytes);
+            Ok::<_, ()>(EndianSlice::new(bytes, LittleEndian))
+        });
+        let context = dwarf.ok().and_then(|dwarf| Context::from_dwarf(dwarf).ok());
+        let find = |address| {
+            let mut frames = context
+                .as_ref()?
+                .find_frames(address)
+                .skip_all_loads()
+                .ok()?;
+            let places = std::iter::from_fn(|| frames.next().ok()?).filter_map(|frame| {
+                let place = frame.location?;
+                Some((place.file?, place.line?, place.column.unwrap_or(0)))
+            });
+            let (file, line, column) = places.min_by_key(|(file, ..)| is_library(file))?;
+            let file = file.to_owned();
+            Some(Place { file, line, column })
+        };
+        addresses.into_iter().map(find).collect()
+    }
+}
+
+/// A place in the source. The column is 0 if it is not known.
+pub(super) struct Place {
+    pub(super) file: String,
+    pub(super) line: u32,
+    column: u32,
 }
 
 /// Whether a file belongs to `core` or `redwave-device`.

@@ -8,9 +8,10 @@
 //!    into `code`.
 //! 3. Executing. A `dispatch` is checked and becomes a `launch`. `exec` runs one of its waves, and
 //!    shows each step to an `observer`.
-//! 4. Checking. `sanitizer` and `counters` are the observers.
+//! 4. Checking. `sanitizer` and `counters` are the observers, and `profile` puts counts to lines.
 //! 5. Scheduling. [`run`] spreads the launch's workgroups over the cores.
 
+mod banks;
 mod code;
 mod constants;
 mod counters;
@@ -27,6 +28,7 @@ mod malformed;
 mod observer;
 mod ops;
 mod processor;
+mod profile;
 mod program;
 mod row;
 mod sanitizer;
@@ -39,5 +41,6 @@ mod workgroup;
 pub(crate) use dispatch::{Check, Dispatch, Options};
 pub(crate) use finding::{Fault, Finding};
 pub(crate) use processor::Processor;
+pub(crate) use profile::Profile;
 pub(crate) use program::{Kernel, Program};
 pub(crate) use schedule::{Outcome, run};

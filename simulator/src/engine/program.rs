@@ -7,7 +7,7 @@ use goblin::elf::Elf;
 use goblin::elf::program_header::{PT_LOAD, ProgramHeader};
 use goblin::elf::sym::STB_WEAK;
 use hsaco_loader::CodeObject;
-use hsaco_loader::signature::{ArgumentRole, ParameterKind, Signature};
+use hsaco_loader::signature::{ArgumentRole, ParameterKind, Signature, Signatures, kernel_name};
 use redwave_llvm::Llvm;
 
 use super::code::Code;
@@ -61,6 +61,10 @@ pub(crate) struct Global {
 /// A kernel that can be launched. It keeps its module's memory alive.
 pub(crate) struct Kernel {
     pub(crate) metadata: hsaco_loader::Kernel,
+    /// Whether it is the specialised variant of a Redwave kernel.
+    pub(crate) is_variant: bool,
+    /// Those of its code object, if Redwave built that.
+    pub(super) signatures: Arc<Signatures>,
     pub(super) processor: Processor,
     pub(super) code: Arc<Code>,
     /// The index of its first instruction.
@@ -109,7 +113,7 @@ impl Program {
         relocate(&elf, &into)?;
 
         let mut decoded: HashMap<u32, Arc<Code>> = HashMap::new();
-        let signatures = object.signatures().ok().flatten();
+        let signatures = Arc::new(object.signatures().ok().flatten().unwrap_or_default());
         let mut kernels = HashMap::new();
         for metadata in object.kernels() {
             let wave_size = metadata.wavefront_size;
@@ -132,15 +136,19 @@ impl Program {
                         metadata.name
                     ))
                 })?;
+            // Findings and counters name a variant as its source does.
+            let mut named = metadata.clone();
+            named.name = kernel_name(&metadata.name).to_owned();
             kernels.insert(
                 metadata.name.clone(),
                 Arc::new(Kernel {
-                    metadata: metadata.clone(),
+                    is_variant: named.name != metadata.name,
+                    metadata: named,
                     processor,
                     code,
                     entry,
-                    atomics: (signatures.as_ref())
-                        .and_then(|signatures| signatures.kernel(&metadata.name))
+                    signatures: signatures.clone(),
+                    atomics: (signatures.kernel(kernel_name(&metadata.name)))
                         .map(atomics_of)
                         .unwrap_or_default(),
                 }),

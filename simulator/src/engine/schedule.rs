@@ -7,7 +7,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use super::counters::{Counters, Counting};
+use super::counters::{ByInstruction, Counters, Counting};
 use super::dispatch::{Check, Dispatch};
 use super::exec::Core;
 use super::finding::{Fault, Finding};
@@ -30,6 +30,7 @@ const INSTRUCTIONS_AFTER_FINDING: u64 = 1 << 20;
 /// What a launch did, as far as its options ask.
 pub(crate) struct Outcome {
     pub(crate) counters: Counters,
+    pub(crate) by_instruction: ByInstruction,
     pub(crate) footprints: Vec<Footprint>,
 }
 
@@ -58,7 +59,7 @@ pub(crate) fn run(dispatch: &Dispatch) -> Result<Outcome, Finding> {
             queue.work();
         });
     }
-    let (counters, finding) = queue
+    let (by_instruction, finding) = queue
         .outcome
         .into_inner()
         .unwrap_or_else(PoisonError::into_inner);
@@ -66,8 +67,11 @@ pub(crate) fn run(dispatch: &Dispatch) -> Result<Outcome, Finding> {
         return Err(finding);
     }
     let footprints = queue.ledger.map(|ledger| ledger.into_footprints(&launch));
+    let mut counters = Counters::default();
+    by_instruction.values().for_each(|own| counters += *own);
     Ok(Outcome {
         counters,
+        by_instruction,
         footprints: footprints.unwrap_or_default(),
     })
 }
@@ -85,13 +89,13 @@ struct Queue<'a> {
     ledger: Option<Ledger>,
     next: Padded<AtomicU64>,
     failed: AtomicBool,
-    outcome: Mutex<(Counters, Option<Failure>)>,
+    outcome: Mutex<(ByInstruction, Option<Failure>)>,
 }
 
 impl Queue<'_> {
     fn work(&self) {
-        let mut counting = Counting::default();
         let launch = self.launch;
+        let mut counting = Counting::new(launch.dispatch.kernel.processor.generation);
         let mut sanitizer = self.ledger.as_ref().map(|it| Sanitizer::new(launch, it));
         let mut both;
         let observer: Option<&mut dyn Observer> =
@@ -112,7 +116,9 @@ impl Queue<'_> {
         }
         self.failed.fetch_or(failure.is_some(), Relaxed);
         let mut outcome = self.outcome.lock().unwrap_or_else(PoisonError::into_inner);
-        outcome.0 += counting.counters;
+        for (pc, counters) in counting.by_instruction {
+            *outcome.0.entry(pc).or_default() += counters;
+        }
         outcome.1 = outcome
             .1
             .take()

@@ -1,12 +1,13 @@
 //! Carrying out one job.
 
+use std::fs::File;
 use std::io::Write;
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::queues::Job;
 use super::{Code, Error, Launch, Locked, Region, Result, Work, contain_panic};
-use crate::engine::{self, Check, Dispatch, Fault, Finding, Options, Outcome};
+use crate::engine::{self, Check, Dispatch, Fault, Finding, Options, Outcome, Profile};
 use crate::memory::{Allocation, Footprint};
 use crate::settings::Sabotage;
 
@@ -152,6 +153,7 @@ impl Locked {
         };
         let Outcome {
             counters,
+            by_instruction,
             footprints,
         } = self
             .unlocked(|| engine::run(&dispatch))
@@ -159,12 +161,25 @@ impl Locked {
         if options.counters {
             let json = serde_json::json!({
                 "version": 1, "kernel": name, "device": device, "grid": grid, "block": block, "counts": counters,
+                "specialised": function.kernel.is_variant,
             });
             if self.settings.print_counters {
                 // A closed standard error is no reason to fail the launch.
                 let _ = writeln!(std::io::stderr(), "redwave-sim: counters: {json}");
             }
             self.counters = Some(json.to_string());
+        }
+        if let Some(path) = &self.settings.profile {
+            // One write, so that the lines of several processes do not mix.
+            let line =
+                serde_json::json!(Profile::new(&dispatch, &by_instruction)).to_string() + "\n";
+            let file = File::options().create(true).append(true).open(path);
+            (file.and_then(|mut file| file.write_all(line.as_bytes()))).map_err(|error| {
+                Code::LaunchFailure.because(format!(
+                    "cannot write the profile to {}: {error}",
+                    path.display()
+                ))
+            })?;
         }
         Ok(footprints)
     }

@@ -92,7 +92,7 @@ impl Runtime {
             functions: HashMap::new(),
             graphs: HashMap::new(),
             executables: HashMap::new(),
-            counting: settings.print_counters,
+            counting: settings.print_counters || settings.profile.is_some(),
             counters: None,
             streams: BTreeMap::new(),
             captures: BTreeMap::new(),

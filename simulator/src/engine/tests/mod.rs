@@ -87,6 +87,8 @@ impl Trial {
         let outcome = run(&Dispatch {
             kernel: &Kernel {
                 atomics: Vec::new(),
+                is_variant: false,
+                signatures: Arc::default(),
                 metadata,
                 processor,
                 code,
