@@ -1,5 +1,5 @@
-//! Builds the kernel that the launcher and the simulator are measured with.
+//! Builds the plain kernels, and those that the launcher and the simulator are measured with.
 
 fn main() {
-    redwave_build::embed();
+    redwave_build::embed_for(&["gfx1100", "gfx1201", "gfx942"]);
 }

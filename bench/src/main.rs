@@ -1,9 +1,11 @@
 //! The benchmarks. Each checks its result, and stands beside a peer from the same run.
 
 mod chart;
+mod counts;
 mod data;
 mod launch;
 mod peers;
+mod plain;
 mod quality;
 mod report;
 mod simulator;
@@ -28,8 +30,8 @@ use crate::{report::Report, workload::Workload};
 #[derive(Parser)]
 #[command(name = "bench", args_conflicts_with_subcommands = true)]
 struct Arguments {
-    /// Run only what has one of these in its name: quality/WORKLOAD, timing/WORKLOAD, timing/launch
-    /// or simulator. On a GPU, the last runs only if it is named
+    /// Run only what has one of these in its name: plain/counts/KERNEL, plain/times/KERNEL,
+    /// quality/WORKLOAD, timing/WORKLOAD, timing/launch or simulator. On a GPU, the last runs only if it is named
     filter: Vec<String>,
     /// Also write the figures to this file
     #[arg(long, value_name = "FILE")]
@@ -43,7 +45,7 @@ enum Task {
     /// Print a section of what --json wrote as an SVG chart
     Chart {
         json: PathBuf,
-        /// quality, timing, launch or simulator
+        /// plain/counts, plain/times, quality, timing, launch or simulator
         #[arg(default_value = "timing")]
         section: String,
     },
@@ -53,6 +55,8 @@ enum Task {
         #[arg(long)]
         twin: bool,
     },
+    #[command(hide = true)]
+    Check { kernel: String },
     #[command(hide = true)]
     Simulate { len: usize },
 }
@@ -64,6 +68,7 @@ fn main() -> Result<()> {
             print_chart(&json, &section).with_context(|| format!("cannot chart {}", json.display()))
         }
         Some(Task::Count { workload, twin }) => quality::count(&workload, twin),
+        Some(Task::Check { kernel }) => plain::check(&kernel),
         Some(Task::Simulate { len }) => simulator::simulate(len),
         None => {
             let report = measure(&filter)?;
@@ -94,6 +99,8 @@ fn measure(filter: &[String]) -> Result<Report> {
     let on_simulator = Runtime::global()?.platform() == Platform::Sim;
 
     let sections = [
+        plain::count(|kernel| is_wanted(&format!("plain/counts/{kernel}"))),
+        plain::time(|kernel| !on_simulator && is_wanted(&format!("plain/times/{kernel}")))?,
         workloads_in("quality").map(|chosen| quality::measure(&chosen)),
         workloads_in("timing")
             .map(|chosen| timing::measure(&chosen))
@@ -110,7 +117,7 @@ fn measure(filter: &[String]) -> Result<Report> {
         .collect();
     ensure!(
         !sections.is_empty(),
-        "no benchmark matches {filter:?}; try quality, timing, launch, simulator, {}",
+        "no benchmark matches {filter:?}; try plain, quality, timing, launch, simulator, {}",
         names.join(", ")
     );
     Ok(Report {

@@ -20,6 +20,22 @@ pub(crate) const CLANG: &str = "clang-22";
 /// A twin's code object for `arch`, or `None` if clang is not installed.
 pub(crate) fn compile_twin(workload: &Workload, arch: &str) -> Result<Option<Vec<u8>>> {
     let source = [include_str!("workloads/twin.h"), "#line 1\n", workload.twin].concat();
+    compile_hip(&source, arch, &[])
+}
+
+/// The image of the plain kernels' twins for a processor of either vendor, or `None` if its compiler
+/// is not installed. Like Rust, they round a product before they add to it.
+pub(crate) fn compile_plain(source: &str, arch: &str) -> Result<Option<Vec<u8>>> {
+    if !arch.starts_with("sm_") {
+        return compile_hip(source, arch, &["-ffp-contract=off"]);
+    }
+    let arch = format!("-arch={arch}");
+    let flags = ["-O3", "-std=c++20", "--fmad=false", "--ptx", &arch];
+    let path = compile("nvcc", &flags, "twins.cu", source)?;
+    Ok(path.map(fs::read).transpose()?)
+}
+
+fn compile_hip(source: &str, arch: &str, more_flags: &[&str]) -> Result<Option<Vec<u8>>> {
     let arch = format!("--offload-arch={arch}");
     let flags = [
         "-O3",
@@ -31,7 +47,7 @@ pub(crate) fn compile_twin(workload: &Workload, arch: &str) -> Result<Option<Vec
         "-mcode-object-version=5",
         &arch,
     ];
-    let path = compile(CLANG, &flags, "twin.hip", &source)?;
+    let path = compile(CLANG, &[&flags, more_flags].concat(), "twin.hip", source)?;
     Ok(path.map(fs::read).transpose()?)
 }
 

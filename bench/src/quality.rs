@@ -1,31 +1,18 @@
 //! The quality of AMD machine code, ours beside clang's. These are counts, and need no card.
 
-use std::{collections::BTreeMap, env, process::Command};
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use hsaco_loader::TargetId;
 use rayon::prelude::*;
 use redwave::Module;
 use redwave_kernels::Kernels;
-use serde::Deserialize;
 
 use crate::{
+    counts::{self, PROCESSORS},
     peers::{CLANG, compile_twin},
     report::{Row, Section, Target},
     workload::{Gpu, Size, Workload},
     workloads,
 };
-
-const PROCESSORS: [&str; 3] = ["gfx1100", "gfx1201", "gfx942"];
-const COUNTERS_LINE: &str = "redwave-sim: counters: ";
-
-/// What `redwaveSimCounters` says of a launch.
-#[derive(Deserialize)]
-struct Launch {
-    kernel: String,
-    block: [u32; 3],
-    counts: BTreeMap<String, u64>,
-}
 
 /// The instructions of all a run's launches, and the worst of their kernels' resources.
 #[derive(Clone, Copy)]
@@ -53,16 +40,7 @@ pub(crate) fn measure(workloads: &[&Workload]) -> Section {
     for ((workload, arch), row) in cases.iter().zip(rows) {
         section.add(&format!("{} on {arch}", workload.name), row.map(Some));
     }
-    if section.failures.is_empty() {
-        let logarithms: Option<f64> = section.rows.iter().map(|row| row.ratio.map(f64::ln)).sum();
-        let ratio = logarithms.map(|sum| (sum / cases.len() as f64).exp());
-        let mean = Row {
-            name: "geometric mean".into(),
-            ratio,
-            ..Row::default()
-        };
-        section.rows.push(mean.aiming(Some(Target::AtMost(1.0))));
-    }
+    section.add_mean(0, "", Target::AtMost(1.0));
     section
 }
 
@@ -84,29 +62,10 @@ fn row(workload: &Workload, arch: &str) -> Result<Row> {
     Ok(detail(row, "occupancy", |cost| cost.occupancy))
 }
 
-/// Runs one side in a process of its own, since the simulator reads its settings once.
 fn cost(workload: &Workload, arch: &str, twin: bool, image: &[u8]) -> Result<Cost> {
-    let output = Command::new(env::current_exe()?)
-        .args(["count", workload.name])
-        .args(twin.then_some("--twin"))
-        .envs([
-            ("REDWAVE_PLATFORM", "sim"),
-            ("REDWAVE_SIM_ARCH", arch),
-            ("REDWAVE_SIM_COUNTERS", "1"),
-            // Blocks then run in order, so a count includes no waiting for another block.
-            ("RAYON_NUM_THREADS", "1"),
-        ])
-        .output()?;
-    let printed = String::from_utf8_lossy(&output.stderr);
-    let (launches, messages): (Vec<_>, Vec<_>) = printed
-        .lines()
-        .partition(|line| line.starts_with(COUNTERS_LINE));
-    ensure!(
-        output.status.success(),
-        "{}: {}",
-        if twin { "the twin" } else { "ours" },
-        messages.join("\n")
-    );
+    let arguments = ["count", workload.name, "--twin"];
+    let launches = counts::of_launches(&arguments[..2 + usize::from(twin)], arch)
+        .context(if twin { "the twin" } else { "ours" })?;
 
     let target: TargetId = arch.parse()?;
     let object = hsaco_loader::select(image, &target)?;
@@ -117,15 +76,13 @@ fn cost(workload: &Workload, arch: &str, twin: bool, image: &[u8]) -> Result<Cos
         lds: 0,
         occupancy: u32::MAX,
     };
-    ensure!(!launches.is_empty(), "no launch was counted");
-    for line in launches {
-        let launch: Launch = serde_json::from_str(&line[COUNTERS_LINE.len()..])?;
+    for launch in launches {
         let kernel = object
             .kernel(&launch.kernel)
             .with_context(|| format!("no kernel `{}`", launch.kernel))?;
         let occupancy = kernel.occupancy(&target, launch.block.iter().product(), 0);
         total = Cost {
-            instructions: total.instructions + launch.counts["instructions"] as f64,
+            instructions: total.instructions + launch.instructions(),
             vgprs: total.vgprs.max(kernel.vgpr_count),
             scratch: total.scratch.max(kernel.private_segment_size),
             lds: total.lds.max(kernel.group_segment_size),
@@ -135,7 +92,7 @@ fn cost(workload: &Workload, arch: &str, twin: bool, image: &[u8]) -> Result<Cos
     Ok(total)
 }
 
-/// The body of that process: one checked run.
+/// The body of the process that counts: one checked run.
 pub(crate) fn count(name: &str, twin: bool) -> Result<()> {
     let workload = workloads::ALL
         .iter()

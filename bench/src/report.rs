@@ -40,6 +40,21 @@ impl Section {
             Err(error) => self.failures.push(format!("{what}: {error:#}")),
         }
     }
+
+    /// Adds the geometric mean of the ratios from row `first` on, unless a failure left one out.
+    pub(crate) fn add_mean(&mut self, first: usize, case: &str, target: Target) {
+        let rows = &self.rows[first..];
+        if self.failures.is_empty() && !rows.is_empty() {
+            let logarithms: Option<f64> = rows.iter().map(|row| row.ratio.map(f64::ln)).sum();
+            let mean = Row {
+                name: "geometric mean".into(),
+                case: case.into(),
+                ratio: logarithms.map(|sum| (sum / rows.len() as f64).exp()),
+                ..Row::default()
+            };
+            self.rows.push(mean.aiming(Some(target)));
+        }
+    }
 }
 
 impl Report {

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use redwave::{DeviceBuffer, Module, Platform};
+use redwave::{DeviceBuffer, Event, Module, Platform, Stream};
 
 use crate::{
     data::random,
@@ -150,30 +150,48 @@ impl Timer {
         case.check(&self.gpu)
     }
 
-    /// Each side's median in seconds. The sides take turns, so that a drifting clock treats them
-    /// alike. Each runs twice a turn and the second run counts, so that none pays for writing back
-    /// what another left in the cache. Nothing waits until the end, so the host keeps ahead.
     fn medians(&mut self, case: &mut dyn Case, sides: &[(&str, &Side)]) -> Result<Vec<f64>> {
-        let mut events: Vec<_> = sides.iter().map(|_| Vec::new()).collect();
-        for _ in 0..self.size.pick(31, 1) {
-            for ((_, side), events) in sides.iter().zip(&mut events) {
-                case.reset(&self.gpu)?;
-                self.run(case, side)?;
-                case.reset(&self.gpu)?;
-                let start = self.gpu.stream.record()?;
-                self.run(case, side)?;
-                events.push((start, self.gpu.stream.record()?));
-            }
-        }
-        self.gpu.stream.synchronize()?;
-        let median_of = |events: &Vec<(redwave::Event, redwave::Event)>| {
-            let times = events
-                .iter()
-                .map(|(start, end)| Ok(end.duration_since(start)?.as_secs_f64()));
-            times.collect::<Result<_>>().map(median)
-        };
-        events.iter().map(median_of).collect()
+        medians(
+            self.size,
+            sides,
+            &mut (self, case),
+            |(timer, _)| &timer.gpu.stream,
+            |(timer, case)| case.reset(&timer.gpu),
+            |(timer, case), (_, side)| timer.run(*case, side),
+        )
     }
+}
+
+/// Each side's median in seconds. The sides take turns, so that a drifting clock treats them
+/// alike. Each runs twice a turn and the second run counts, so that none pays for writing back
+/// what another left in the cache. Nothing waits until the end, so the host keeps ahead.
+pub(crate) fn medians<S, State>(
+    size: Size,
+    sides: &[S],
+    state: &mut State,
+    stream: impl Fn(&State) -> &Stream,
+    mut reset: impl FnMut(&mut State) -> Result<()>,
+    mut run: impl FnMut(&mut State, &S) -> Result<()>,
+) -> Result<Vec<f64>> {
+    let mut events: Vec<_> = sides.iter().map(|_| Vec::new()).collect();
+    for _ in 0..size.pick(31, 1) {
+        for (side, events) in sides.iter().zip(&mut events) {
+            reset(state)?;
+            run(state, side)?;
+            reset(state)?;
+            let start = stream(state).record()?;
+            run(state, side)?;
+            events.push((start, stream(state).record()?));
+        }
+    }
+    stream(state).synchronize()?;
+    let median_of = |events: &Vec<(Event, Event)>| {
+        let times = events
+            .iter()
+            .map(|(start, end)| Ok(end.duration_since(start)?.as_secs_f64()));
+        times.collect::<Result<_>>().map(median)
+    };
+    events.iter().map(median_of).collect()
 }
 
 pub(crate) fn median(mut values: Vec<f64>) -> f64 {

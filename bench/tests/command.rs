@@ -11,6 +11,7 @@ use serde_json::Value;
 fn main() -> ExitCode {
     redwave_harness::run(tests![
         counts_stand_beside_the_twin_and_make_a_chart,
+        plain_kernels_write_what_their_twins_write,
         a_peer_that_is_not_installed_is_missing,
         simulated_times_are_labelled_and_have_no_target,
         a_failure_is_reported_and_keeps_the_other_figures,
@@ -49,6 +50,16 @@ fn counts_stand_beside_the_twin_and_make_a_chart() -> Result {
     ensure!(
         chart.starts_with("<svg") && chart.contains("add gfx942 / HIP C++"),
         "{chart}"
+    );
+    Ok(())
+}
+
+fn plain_kernels_write_what_their_twins_write() -> Result {
+    tool("clang-22")?;
+    let table = output_of(&mut bench(&["plain/counts"]))?;
+    ensure!(
+        table.matches("spmv_rows").count() == 3 && table.ends_with("0 without a peer, 0 failed\n"),
+        "{table}"
     );
     Ok(())
 }
