@@ -16,6 +16,11 @@ const PRELUDE: &str = "#![no_std]\n#![allow(warnings)]\n\
 /// A bundle with the kernel `run_<name>` for each case.
 pub(crate) fn build(batch: &Batch, targets: &[Target]) -> Result<Vec<u8>> {
     write_crate(batch, "")?;
+    build_package(batch, targets)
+}
+
+/// The bundle of the crate that [`write_package`] made.
+pub(crate) fn build_package(batch: &Batch, targets: &[Target]) -> Result<Vec<u8>> {
     let built = Builder::new(batch.directory())
         .targets(targets.iter().cloned())
         .build(batch.directory().join("gpu.hipfb"))?;
@@ -25,14 +30,16 @@ pub(crate) fn build(batch: &Batch, targets: &[Target]) -> Result<Vec<u8>> {
 /// Makes the batch's directory a crate of those kernels, and of `more` items.
 pub(crate) fn write_crate(batch: &Batch, more: &str) -> Result {
     let functions = batch.source().replace("async ", "").replace(".await", "");
-    batch.write(
-        "gpu.rs",
-        &format!(
-            "{PRELUDE}{functions}mod kernels {{\nuse crate::*;\n{}}}\n{more}",
-            batch.for_each(kernel)
-        ),
-    )?;
+    let kernels = batch.for_each(kernel);
+    write_package(
+        batch,
+        &format!("{PRELUDE}{functions}mod kernels {{\nuse crate::*;\n{kernels}}}\n{more}"),
+    )
+}
 
+/// Makes the batch's directory a kernel crate with this source.
+pub(crate) fn write_package(batch: &Batch, source: &str) -> Result {
+    batch.write("gpu.rs", source)?;
     let root = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("../..")
         .canonicalize()?;
@@ -118,8 +125,8 @@ pub(crate) fn wave_size(target: &Target) -> usize {
 /// A device with a batch's kernels.
 pub(crate) struct Gpu {
     pub(crate) target: Target,
-    device: Device,
-    module: Module,
+    pub(crate) device: Device,
+    pub(crate) module: Module,
 }
 
 impl Gpu {

@@ -6,6 +6,7 @@ mod assembly;
 mod batch;
 mod case;
 mod check;
+mod checks;
 mod cpu;
 mod faults;
 mod generator;
@@ -27,6 +28,9 @@ use redwave_harness::{Context, Result, Test};
 /// How many seeds share one build.
 const BATCH: u64 = 500;
 
+/// The kind whose functions may panic, and so has a driver of its own.
+const CHECKS: &str = "checks";
+
 /// Seeds whose functions LLVM has miscompiled. `template/miscompiled.rs` has each fault in a few
 /// lines, which outlast a change of the grammar.
 const ONCE_MISCOMPILED: &[(Kind, &[u64])] = &[
@@ -44,16 +48,23 @@ fn main() -> Result<ExitCode> {
     }
     let first = number("REDWAVE_DIFF_SEED", 0)?;
     let end = first.saturating_add(number("REDWAVE_DIFF_FUNCTIONS", 20)?);
-    let (kinds, targets) = (kinds()?, targets()?);
+    let ((kinds, has_checks), targets) = (kinds()?, targets()?);
 
     let mut tests = Vec::new();
     for start in (first..end).step_by(BATCH as usize) {
         let (seeds, kinds) = (start..end.min(start.saturating_add(BATCH)), kinds.clone());
-        let name = format!("seeds_{start}_to_{}", seeds.end - 1);
-        tests.push(test(&name, &targets, move || {
-            let cases = seeds.flat_map(|seed| kinds.iter().map(move |kind| kind.case(seed)));
-            cases.collect()
-        }));
+        let range = format!("{start}_to_{}", seeds.end - 1);
+        if has_checks {
+            let (name, seeds, list) = (format!("{CHECKS}_{range}"), seeds.clone(), targets.clone());
+            let test = Test::new(name.clone(), move || checks::run(name, seeds, &list));
+            tests.push(on_simulated(test, &targets));
+        }
+        if !kinds.is_empty() {
+            tests.push(test(&format!("seeds_{range}"), &targets, move || {
+                let cases = seeds.flat_map(|seed| kinds.iter().map(move |kind| kind.case(seed)));
+                cases.collect()
+            }));
+        }
     }
     tests.push(test("miscompiled_seeds", &targets, || {
         let cases = |&(kind, seeds): &(Kind, &'static [u64])| {
@@ -76,9 +87,9 @@ fn test(
     targets: &[Target],
     cases: impl FnOnce() -> Vec<Case> + Send + 'static,
 ) -> Test {
-    let simulated = gpu::simulated(targets);
-    let (name, targets) = (name.to_owned(), targets.to_vec());
+    let (name, list) = (name.to_owned(), targets.to_vec());
     let test = Test::new(name.clone(), move || {
+        let targets = list;
         let batch = Batch {
             name,
             cases: cases(),
@@ -91,6 +102,12 @@ fn test(
             check::compare(&batch, &targets)
         }
     });
+    on_simulated(test, targets)
+}
+
+/// Gives the test a process of its own, with a simulated device for each AMD target.
+fn on_simulated(test: Test, targets: &[Target]) -> Test {
+    let simulated = gpu::simulated(targets);
     test.alone(&[
         ("REDWAVE_SIM_ARCH", &simulated.join(",")),
         ("REDWAVE_SIM_DEVICES", &simulated.len().to_string()),
@@ -104,16 +121,22 @@ fn number(name: &str, default: u64) -> Result<u64> {
     })
 }
 
-fn kinds() -> Result<Vec<Kind>> {
+/// The kinds of function to run, and whether [`CHECKS`] is wanted too.
+fn kinds() -> Result<(Vec<Kind>, bool)> {
     let Ok(names) = env::var("REDWAVE_DIFF_KINDS") else {
-        return Ok(Kind::ALL.to_vec());
+        return Ok((Kind::ALL.to_vec(), true));
     };
     let kind = |name: &str| {
         let all = Kind::ALL.map(|kind| kind.name).join(", ");
-        (Kind::ALL.into_iter().find(|kind| kind.name == name))
-            .with_context(|| format!("REDWAVE_DIFF_KINDS has `{name}`, which is none of {all}"))
+        (Kind::ALL.into_iter().find(|kind| kind.name == name)).with_context(|| {
+            format!("REDWAVE_DIFF_KINDS has `{name}`, which is none of {all}, {CHECKS}")
+        })
     };
-    names.split(',').map(kind).collect()
+    let kinds = names.split(',').filter(|&name| name != CHECKS).map(kind);
+    Ok((
+        kinds.collect::<Result<_>>()?,
+        names.split(',').any(|name| name == CHECKS),
+    ))
 }
 
 fn targets() -> Result<Vec<Target>> {

@@ -262,3 +262,24 @@ pub fn sum_with_a_32_bit_counter(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     }
     [sum.into(), 0, 0, 0]
 }
+
+pub fn private_array_of_three_bytes(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    static TABLE: [i8; 8] = [1, -2, 3, 0, 100, -128, 7, -9];
+    let (first, i) = (TABLE[x[0] as usize % 8], x[1] as u32);
+    let mut a: [i8; 3] = core::array::from_fn(|i| first & (i + 1) as i8);
+    let seen = a[i.min(1) as usize] ^ a[i.wrapping_add(64).min(1) as usize];
+    a[(i.wrapping_add(seen as u32 & 1) >> 31) as usize + 1] = *a.get((((first | 7) >> 3) as usize).wrapping_mul(4)).unwrap_or(&first);
+    a[0] = first;
+    a[((first >> 7) as usize).wrapping_add(1)] = !first;
+    let mut sum = !x[2];
+    for i in 0..3 {
+        see(&mut sum, a[i]);
+    }
+    [seen as u64, sum, 0, 0]
+}
+
+pub fn power_of_a_uniform_high_word(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let (base, other) = ((u[0] >> 32) as u16, (u[1] >> 16) as u16);
+    let chosen = [x[2] as u16, base, base, other][(x[2] >> 48) as usize % 4].wrapping_add(0x3f70);
+    [base.wrapping_pow(x[2] as u16 as u32 % 5).into(), chosen.into(), 0, 0]
+}

@@ -44,7 +44,7 @@ pub(crate) const INTEGER: &[&str] = &[
     "(core::iter::successors(Some(«u32» as u8), |v| (*v > 0).then(|| «v >> 1;v & (v - 1);v / 10»)).count() as «:T»)",
     "{ let (a, b, c) = («T», «T», «T»); («;!»«a;b;c» «&;|;^» «a;b;c») «&;|;^» («;!»«a;b;c» «&;|;^» «;!»«a;b;c») }",
     "{ let (a, b, c) = («T», «T», «T»); let t = «a;b» «&;|;^» c; ((«a;b;c» «&;|;^» t) «&;|;^» «a;b;t») «&;|;^» «;!»«t;t;c» }",
-    "{ let (a, b) = («T», «T»); if a «<;<=;>;==» b { «a;b;b.wrapping_sub(a);0» } else { «a;b;a.wrapping_sub(b);!0» } }",
+    "{ let (a, b) = («T», «T»); if a «<;<=;>;==» b { «a;b;b.wrapping_sub(a);a ^ a» } else { «a;b;a.wrapping_sub(b);!0» } }",
     "{ let (a, b) = («T», «T»); a.«min;max;wrapping_add;wrapping_mul»(b).«wrapping_sub;wrapping_add;min;max»(«a;b;a ^ b;a & b;a.min(b)») }",
     "{ let (a, b, n) = («T», «T», «u32»); a.«wrapping;unbounded»_shl(n) «|;^» «a;b».«wrapping;unbounded»_shr(«:T»::BITS.wrapping_sub(n)) }",
     "{ let a = «T»; a «&;|;^» «a.wrapping_neg();a.wrapping_sub(1);!a.wrapping_add(1);(a >> 7);(a << 1)» }",
