@@ -123,7 +123,7 @@ macro_rules! reading_methods {
                 View2d::new(self.plane())
             }
 
-            /// A rectangle of it, or [`Error::OutOfRange`].
+            /// A rectangle of it, or [`Error::OutOfRange`](crate::Error::OutOfRange).
             pub fn window(&self, columns: impl RangeBounds<usize>, rows: impl RangeBounds<usize>) -> Result<View2d<'_, T>> {
                 self.plane().window::<T>(columns, rows).map(View2d::new)
             }
@@ -154,7 +154,7 @@ macro_rules! writing_methods {
                 View2dMut::new(self.plane())
             }
 
-            /// A rectangle of it for writing, or [`Error::OutOfRange`].
+            /// A rectangle of it for writing, or [`Error::OutOfRange`](crate::Error::OutOfRange).
             pub fn window_mut(
                 &mut self,
                 columns: impl RangeBounds<usize>,
