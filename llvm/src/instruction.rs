@@ -310,7 +310,7 @@ impl<'m> Instruction<'m> {
         })
     }
 
-    /// Gives its users `value` instead, and discards it.
+    /// Gives its users `value` instead, even those that it gets later, and discards it.
     pub fn replace_with(self, value: Value<'m>) {
         assert!(
             value != self.0 && value.type_of() == self.0.type_of(),
@@ -318,6 +318,7 @@ impl<'m> Instruction<'m> {
         );
         // SAFETY: the value is another one, of this module and the same type.
         unsafe { (self.0.api().LLVMReplaceAllUsesWith)(self.0.raw, value.raw_in(self.0.module)) }
+        (self.0.module.replaced.borrow_mut()).push((self.0.raw, value.raw));
         self.discard();
     }
 

@@ -22,6 +22,8 @@ pub struct Module {
     pub(crate) builder: Ref,
     /// Instructions to erase as soon as no handle can refer to them.
     pub(crate) discarded: RefCell<HashSet<Ref>>,
+    /// Those of them that were replaced, in order, each with its replacement.
+    pub(crate) replaced: RefCell<Vec<(Ref, Ref)>>,
     diagnostics: Rc<Diagnostics>,
 }
 
@@ -67,6 +69,7 @@ impl Module {
                 raw,
                 builder,
                 discarded: RefCell::default(),
+                replaced: RefCell::default(),
                 diagnostics,
             }
         }
@@ -254,6 +257,11 @@ impl Module {
 
     fn erase_discarded(&mut self) {
         let api = self.api;
+        // A handle that was kept, as in a cache, may have been used since. That use must not become poison.
+        for (instruction, replacement) in self.replaced.take() {
+            // SAFETY: they are two live values of one type, since nothing has been erased yet.
+            unsafe { (api.LLVMReplaceAllUsesWith)(instruction, replacement) }
+        }
         for instruction in self.discarded.take() {
             // SAFETY: each is erased once, with no use left and, by `&mut self`, no handle.
             unsafe {

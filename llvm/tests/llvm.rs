@@ -68,3 +68,18 @@ fn a_diagnostic_that_llvm_survives_is_still_an_error() {
         "{error}"
     );
 }
+
+#[test]
+fn a_late_use_of_a_replaced_instruction_gets_the_replacement() -> Result<(), Error> {
+    let mut module = Module::new(Llvm::get()?, "test");
+    module.link(b"define i32 @f(i32 %x) {\n%old = add i32 %x, 0\nret i32 1\n}")?;
+    let function = module.functions()[0];
+    let [old, end] = Vec::from_iter(function.instructions())[..] else {
+        unreachable!()
+    };
+    old.replace_with(function.parameters()[0]);
+    end.set_operand(0, old.value());
+    module.run_passes("verify", None)?;
+    assert!(format!("{module:?}").contains("ret i32 %x"));
+    Ok(())
+}

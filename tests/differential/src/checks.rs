@@ -6,7 +6,7 @@
 mod generator;
 mod launch;
 
-use std::{env, fmt::Write, fs, ops::Range, path::Path, process::Command};
+use std::{env, fmt::Write, fs, path::Path, process::Command};
 
 use hsaco_loader::{
     Bundle, PTX_BUNDLE_ID,
@@ -28,8 +28,12 @@ use crate::{
 /// Wrapping is what these functions are for.
 const ALLOW: &str = "#![allow(warnings, arithmetic_overflow, unconditional_panic)]\n";
 
-pub(crate) fn run(name: String, seeds: Range<u64>, targets: &[Target]) -> Result {
-    let functions = Vec::from_iter(seeds.map(generator::function));
+pub(crate) fn run(
+    name: String,
+    seeds: impl IntoIterator<Item = u64>,
+    targets: &[Target],
+) -> Result {
+    let functions = Vec::from_iter(seeds.into_iter().map(generator::function));
     let batch = Batch {
         name,
         cases: Vec::new(),

@@ -42,6 +42,9 @@ const ONCE_MISCOMPILED: &[(Kind, &[u64])] = &[
     (Kind::MEMORY, &[59, 116, 432]),
 ];
 
+/// Seeds of [`CHECKS`] whose variants the builder has got wrong.
+const CHECKS_ONCE_MISCOMPILED: [u64; 1] = [400_725];
+
 fn main() -> Result<ExitCode> {
     if let Some(outcome) = faults::run_trial_if_asked() {
         return outcome.map(|()| ExitCode::SUCCESS);
@@ -66,6 +69,9 @@ fn main() -> Result<ExitCode> {
             }));
         }
     }
+    let (name, list) = ("miscompiled_checks", targets.clone());
+    let once_miscompiled = move || checks::run(name.to_owned(), CHECKS_ONCE_MISCOMPILED, &list);
+    tests.push(on_simulated(Test::new(name, once_miscompiled), &targets));
     tests.push(test("miscompiled_seeds", &targets, || {
         let cases = |&(kind, seeds): &(Kind, &'static [u64])| {
             seeds.iter().map(move |&seed| kind.case(seed))
