@@ -25,6 +25,23 @@ pub struct Frame {
 }
 
 impl Instruction<'_> {
+    /// Its own location. If it has none, that is line 0 of its function, since a call in a function
+    /// with line tables must have one.
+    pub(crate) fn location_for_a_call(self) -> Ref {
+        let (api, context) = (self.0.api(), self.0.module.context);
+        // SAFETY: it is an instruction in a block of a function, and the scope is not null.
+        unsafe {
+            let own = (api.LLVMInstructionGetDebugLoc)(self.0.raw);
+            let block = (api.LLVMGetInstructionParent)(self.0.raw);
+            let scope = (api.LLVMGetSubprogram)((api.LLVMGetBasicBlockParent)(block));
+            if own.is_null() && !scope.is_null() {
+                (api.LLVMDIBuilderCreateDebugLocation)(context, 0, 0, scope, ptr::null_mut())
+            } else {
+                own
+            }
+        }
+    }
+
     /// Where it was written, and then each call through which it was inlined, innermost first.
     pub fn frames(self) -> Vec<Frame> {
         let (module, api) = (self.0.module, self.0.api());

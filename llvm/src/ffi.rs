@@ -171,6 +171,7 @@ api! {
     fn LLVMRemoveCallSiteEnumAttribute(Ref, c_uint, c_uint);
     fn LLVMGetCallSiteStringAttribute(Ref, c_uint, *const u8, c_uint) -> Ref;
 
+    fn LLVMDIBuilderCreateDebugLocation(Ref, c_uint, c_uint, Ref, Ref) -> Ref;
     fn LLVMDILocationGetLine(Ref) -> c_uint;
     fn LLVMDILocationGetColumn(Ref) -> c_uint;
     fn LLVMDILocationGetScope(Ref) -> Ref;
@@ -197,6 +198,8 @@ api! {
     fn LLVMGetICmpPredicate(Ref) -> c_int;
     fn LLVMInstructionClone(Ref) -> Ref;
     fn LLVMInstructionEraseFromParent(Ref);
+    fn LLVMGetSubprogram(Ref) -> Ref;
+    fn LLVMGetBasicBlockParent(Ref) -> Ref;
     fn LLVMInstructionGetDebugLoc(Ref) -> Ref;
     fn LLVMInstructionSetDebugLoc(Ref, Ref);
     fn LLVMGetMDKindIDInContext(Ref, *const u8, c_uint) -> c_uint;

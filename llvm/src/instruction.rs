@@ -270,7 +270,7 @@ impl<'m> Instruction<'m> {
 
     /// Makes a call where the module's builder is, at this instruction's place in the source.
     pub(crate) fn build_call(self, callee: Function<'m>, arguments: &[Value<'m>]) -> Ref {
-        let Value { module, raw } = self.0;
+        let module = self.0.module;
         let api = module.api;
         let arguments: Vec<Ref> = arguments
             .iter()
@@ -286,7 +286,7 @@ impl<'m> Instruction<'m> {
                 arguments.len() as c_uint,
                 c"".as_ptr(),
             );
-            (api.LLVMInstructionSetDebugLoc)(call, (api.LLVMInstructionGetDebugLoc)(raw));
+            (api.LLVMInstructionSetDebugLoc)(call, self.location_for_a_call());
             call
         }
     }
