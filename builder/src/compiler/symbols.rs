@@ -57,12 +57,13 @@ pub(super) fn function<'m>(module: &'m Module, symbol: &str) -> Result<Function<
 }
 
 /// A function's path in Rust, or its symbol. Each crate has its own copy of `core`'s functions,
-/// and linking adds a number to all but the first.
+/// and linking adds a number to all but the first: after a dot, except on NVIDIA.
 pub(super) fn demangled(function: Function<'_>) -> String {
     let symbol = function.name();
     let unnumbered = symbol.trim_end_matches(|character: char| character.is_ascii_digit());
-    match rustc_demangle::try_demangle(unnumbered.strip_suffix('.').unwrap_or(&symbol)) {
-        Ok(path) => format!("{path:#}"),
-        Err(_) => symbol,
-    }
+    // The function's own name may end in digits too.
+    let undotted = (unnumbered.len()..=symbol.len()).map(|len| &symbol[..len]);
+    let mut originals = unnumbered.strip_suffix('.').into_iter().chain(undotted);
+    let path = originals.find_map(|it| rustc_demangle::try_demangle(it).ok());
+    path.map_or_else(|| symbol.clone(), |path| format!("{path:#}"))
 }

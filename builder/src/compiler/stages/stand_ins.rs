@@ -86,7 +86,10 @@ mod tests {
 
     #[test]
     fn a_call_into_core_goes_to_its_stand_in() {
-        assert_eq!(redirected(ORIGINAL, "i32").unwrap(), STAND_IN);
+        for number in ["", ".3", "31"] {
+            let copy = format!("{ORIGINAL}{number}");
+            assert_eq!(redirected(&copy, "i32").unwrap(), STAND_IN, "{copy}");
+        }
     }
 
     #[test]
