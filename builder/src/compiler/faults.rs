@@ -11,6 +11,7 @@ mod dpp;
 mod fences;
 mod floats;
 mod indices;
+mod negation;
 mod operand;
 mod private_arrays;
 mod row;

@@ -283,3 +283,12 @@ pub fn power_of_a_uniform_high_word(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
     let chosen = [x[2] as u16, base, base, other][(x[2] >> 48) as usize % 4].wrapping_add(0x3f70);
     [base.wrapping_pow(x[2] as u16 as u32 % 5).into(), chosen.into(), 0, 0]
 }
+
+pub fn negation_of_the_least_i16(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let [a, b] = [x[0], x[1]].map(|word| (word as i16) << 14);
+    [a.wrapping_neg() as i32 as u64, b.wrapping_abs() as i32 as u64, (x[2] as i16).saturating_neg() as u64, 0]
+}
+
+pub fn negated_i16(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    [((x[0] as i16).wrapping_neg() % 3) as u64, 0, 0, 0]
+}

@@ -67,4 +67,6 @@ pub(crate) enum Remedy {
     Hide(fn(&Operand<'_, '_>) -> bool),
     /// Changes each kernel, once the operands have been hidden.
     Rewrite(fn(Function<'_>, &Target)),
+    /// Changes the finished PTX, for a fault of the driver that compiles it.
+    EditPtx(fn(&str) -> String),
 }

@@ -1,7 +1,8 @@
 //! The table of LLVM 22's faults. Each row says what a user would see, and the code of its remedies says why.
 
 use super::{
-    arithmetic, bits, branches, dot_products, dpp, fences, floats, indices, private_arrays,
+    arithmetic, bits, branches, dot_products, dpp, fences, floats, indices, negation,
+    private_arrays,
     row::{Fault, Remedy, Reproducer, Symptom::*, Upstream::*},
     uniformity,
 };
@@ -217,6 +218,14 @@ pub static FAULTS: &[Fault] = &[
         reproducers: &[Reproducer("widen_signs", "ptx", Emits("mul.wide.s32"))],
         affects: NVIDIA,
         remedies: &[Remedy::Hide(arithmetic::extends_a_shift_into_the_sign)],
+    },
+    // `i16::MIN.wrapping_neg()` is positive when it is widened, shifted, divided or compared.
+    Fault {
+        name: "negation_of_16_bits",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/issues/160482"]),
+        reproducers: &[Reproducer("negated_i16", "ptx", Emits("neg.s16"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::EditPtx(negation::multiply)],
     },
     // A conversion between a float and a 128-bit integer becomes a call that the back end cannot make.
     Fault {

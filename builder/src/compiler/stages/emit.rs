@@ -8,7 +8,10 @@ use redwave_llvm::Emit;
 
 use crate::{
     Error, Result, Toolchain,
-    compiler::unit::{Backend, Unit},
+    compiler::{
+        faults::Remedy,
+        unit::{Backend, Unit},
+    },
     files,
     target::Architecture,
     toolchain,
@@ -21,9 +24,14 @@ pub(crate) fn run(unit: Unit, backend: &Backend, toolchain: &Toolchain) -> Resul
     let json = signatures.to_json();
     match unit.architecture {
         Architecture::Nvptx => {
-            let mut ptx = module.emit(&backend.machine, Emit::Assembly)?;
-            ptx.extend(format!("{PTX_PREFIX}{json}\n").bytes());
-            Ok(ptx)
+            let ptx = module.emit(&backend.machine, Emit::Assembly)?;
+            let mut ptx = String::from_utf8_lossy(&ptx).into_owned();
+            for remedy in unit.settings.remedies().on(unit.architecture) {
+                if let Remedy::EditPtx(edit) = remedy {
+                    ptx = edit(&ptx);
+                }
+            }
+            Ok(format!("{ptx}{PTX_PREFIX}{json}\n").into_bytes())
         }
         Architecture::Amdgcn => {
             let bytes = Vec::from_iter(json.bytes().map(|byte| byte.to_string())).join(",");

@@ -136,13 +136,8 @@ impl<'m> Lowering<'m> {
         if self.architecture == Architecture::Nvptx {
             self.guard_wave_operations(&edges, blocks[0])?;
         }
-        let mut shared = Default::default();
         for (edge, barriers) in edges.iter().zip(&at_risk) {
-            self.reroute(edge, !barriers.is_empty(), &mut shared)?;
-        }
-        for (mut blocks, sets_flag) in shared.into_iter().zip([false, true]) {
-            blocks.extend(self.join_panics(&blocks));
-            self.replace_panics(&blocks, sets_flag)?;
+            self.reroute(edge, !barriers.is_empty())?;
         }
         // The panics that are left are certain: they are in a barrier's basic block, or the kernel
         // never returns. All others have been copied, and the originals are now unreachable.
@@ -237,14 +232,11 @@ impl<'m> Lowering<'m> {
         Some(stub)
     }
 
-    /// Gives the edge its own copy of the way to its panic. On NVIDIA that is added to `shared`, by
-    /// whether it sets the flag, for all such panics to get one stub.
-    fn reroute(
-        &self,
-        &Edge { from, to, check }: &Edge<'m>,
-        sets_flag: bool,
-        shared: &mut [Vec<BasicBlock<'m>>; 2],
-    ) -> Result<()> {
+    /// Gives the edge its own copy of the way to its panic.
+    ///
+    /// Edges must not share one on NVIDIA either. Its driver may keep a waiting thread's site in a
+    /// register of the whole warp, which the threads that go on then overwrite.
+    fn reroute(&self, &Edge { from, to, check }: &Edge<'m>, sets_flag: bool) -> Result<()> {
         let Some(branch) = from.terminator() else {
             return Ok(());
         };
@@ -263,10 +255,6 @@ impl<'m> Lowering<'m> {
         else {
             detour.append_branch(region[0]);
             branch.map_operands(|operand| (operand == to.value()).then_some(detour.value()));
-            if self.architecture == Architecture::Nvptx {
-                shared[usize::from(sets_flag)].extend(region);
-                return Ok(());
-            }
             return self.replace_panics(&region, sets_flag);
         };
 
