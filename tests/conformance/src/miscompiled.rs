@@ -131,3 +131,13 @@ pub fn sum_of_byte_products(a: &[u32], b: &[u32], out: Output<i32, PerThread>) {
         *out = sum;
     }
 }
+
+/// Stores the low byte of a float of each width.
+#[kernel]
+pub fn low_bytes(x: &[f32], half: Output<u8>, single: Output<u8>, double: Output<u8>) {
+    for (((i, half), (_, single)), (_, double)) in half.into_iter().zip(single).zip(double) {
+        *half = f16::from_f32(x[i]).to_bits() as u8;
+        *single = (x[i] * 2.0).to_bits() as u8;
+        *double = (f64::from(x[i]) / 3.0).to_bits() as u8;
+    }
+}

@@ -292,3 +292,15 @@ pub fn negation_of_the_least_i16(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
 pub fn negated_i16(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     [((x[0] as i16).wrapping_neg() % 3) as u64, 0, 0, 0]
 }
+
+pub fn magnitude_of_the_least_integers(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (short, long) = (((x[0] as i32) << 30).wrapping_abs(), ((x[1] as i64) << 62).wrapping_abs());
+    [(short % (x[2] as i32).max(1)) as u64, (x[3] as i64).saturating_add(long) as u64, 0, 0]
+}
+
+pub fn low_bits_of_floats(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let [a, b, c] = [x[0], x[1], x[2]].map(|word| (word as f32 * 0.3).to_bits());
+    let [d, e, f] = [x[0], x[1], x[2]].map(|word| (word as f64 * 0.3).to_bits());
+    let (first, second) = (x[3] as usize % 3, (x[3] >> 8) as usize % 3);
+    [[a as u16, b as u16, c as u16][first].into(), [d as u32, e as u32, f as u32][second].into(), [a as u8, e as u8, c as u8][second].into(), 0]
+}

@@ -1,8 +1,7 @@
 //! The table of LLVM 22's faults. Each row says what a user would see, and the code of its remedies says why.
 
 use super::{
-    arithmetic, bits, branches, dot_products, dpp, fences, floats, indices, negation,
-    private_arrays,
+    arithmetic, bits, branches, dot_products, dpp, fences, floats, indices, private_arrays, ptx,
     row::{Fault, Remedy, Reproducer, Symptom::*, Upstream::*},
     uniformity,
 };
@@ -225,7 +224,23 @@ pub static FAULTS: &[Fault] = &[
         upstream: Reported(&["https://github.com/llvm/llvm-project/issues/160482"]),
         reproducers: &[Reproducer("negated_i16", "ptx", Emits("neg.s16"))],
         affects: NVIDIA,
-        remedies: &[Remedy::EditPtx(negation::multiply)],
+        remedies: &[Remedy::EditPtx(ptx::multiply_to_negate)],
+    },
+    // `i32::MIN.wrapping_abs()` is positive when it is compared or divided, and so at other widths.
+    Fault {
+        name: "magnitude_of_the_least_integer",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/183851"]),
+        reproducers: &[Reproducer("magnitude_of_the_least_integers", "ptx", Emits("abs.s"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::EditPtx(ptx::expand_magnitudes)],
+    },
+    // Storing `x.to_bits() as u16` stores `x as u16`, and so for every float and narrower integer.
+    Fault {
+        name: "narrow_store_of_float_bits",
+        upstream: NoReport,
+        reproducers: &[Reproducer("low_bits_of_floats", "ptx", Omits("cvt.u16.u32"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::EditPtx(ptx::truncate_before_stores)],
     },
     // A conversion between a float and a 128-bit integer becomes a call that the back end cannot make.
     Fault {

@@ -18,6 +18,7 @@ suite![
     a_shift_into_the_sign_stays_negative,
     a_barrier_waits_for_the_iteration_before,
     whole_and_ragged_runs_take_their_own_paths,
+    a_floats_low_byte_is_stored_unconverted,
 ];
 
 fn a_wrapped_index_loads_its_own_element() -> Result {
@@ -97,4 +98,23 @@ fn whole_and_ragged_runs_take_their_own_paths() -> Result {
         kernels.wide_or_ragged_store(&stream, Grid::new(1, 2), &words, out)
     })?;
     same(&runs, [[105, 35, 21, 15], [0, 7, 0, 3]], "stores")
+}
+
+/// Only NVIDIA's driver can fail this.
+fn a_floats_low_byte_is_stored_unconverted() -> Result {
+    let (kernels, stream) = open()?;
+    let x = stream.upload(&[1.2345])?;
+    let (mut half, mut single, mut double) = (stream.zeros(1)?, stream.zeros(1)?, stream.zeros(1)?);
+    kernels.low_bytes(
+        &stream,
+        Grid::auto(),
+        &x,
+        &mut half,
+        &mut single,
+        &mut double,
+    )?;
+    same(&stream.download(&half)?, [0xf0], "f16")?;
+    same(&stream.download(&single)?, [0x19], "f32")?;
+    let third = f64::from(1.2345_f32) / 3.0;
+    same(&stream.download(&double)?, [third.to_bits() as u8], "f64")
 }

@@ -1,0 +1,88 @@
+//! The faults of NVIDIA's driver, which compiles our PTX.
+//!
+//! Instruction selection makes these instructions from many patterns, so the remedies edit the PTX.
+
+/// Spells each `neg.s16` as a product.
+///
+/// The driver negates in a 32-bit register, and what reads the result as a signed number may then
+/// see 32768 in place of -32768.
+pub(super) fn multiply_to_negate(ptx: &str) -> String {
+    edit(ptx, |opcode, operands| {
+        (opcode == "neg.s16").then(|| format!("mul.lo.s16 {operands}, -1;"))
+    })
+}
+
+/// Spells each integer `abs` as a maximum, since the driver takes its result to be positive.
+pub(super) fn expand_magnitudes(ptx: &str) -> String {
+    edit(ptx, |opcode, operands| {
+        let (bits, (to, from)) = (opcode.strip_prefix("abs.s")?, operands.split_once(", ")?);
+        Some(format!(
+            "{{ .reg .b{bits} %negated; mul.lo.s{bits} %negated, {from}, -1; max.s{bits} {to}, {from}, %negated; }}"
+        ))
+    })
+}
+
+/// Truncates each register that is wider than the store of it.
+///
+/// If a float instruction wrote that register, the driver would convert its value to an integer.
+pub(super) fn truncate_before_stores(ptx: &str) -> String {
+    edit(ptx, |opcode, operands| {
+        let (_, stored_type) = opcode.strip_prefix("st.")?.rsplit_once('.')?;
+        let stored: u32 = stored_type[1..].parse().ok()?;
+        let (address, values) = operands.split_once("], ")?;
+        let (mut truncations, mut narrowed) = (String::new(), Vec::new());
+        for (index, value) in values.trim_matches(['{', '}']).split(", ").enumerate() {
+            narrowed.push(match register_bits(value).filter(|&bits| bits > stored) {
+                Some(bits) => {
+                    let (narrow, least) = (format!("%narrow{index}"), stored.max(16));
+                    truncations += &format!(
+                        ".reg .b{least} {narrow}; cvt.u{stored}.u{bits} {narrow}, {value}; "
+                    );
+                    narrow
+                }
+                None => value.to_owned(),
+            });
+        }
+        let values = match &narrowed[..] {
+            [value] => value.clone(),
+            vector => format!("{{{}}}", vector.join(", ")),
+        };
+        (!truncations.is_empty())
+            .then(|| format!("{{ {truncations}{opcode} {address}], {values}; }}"))
+    })
+}
+
+/// The width of a register, which LLVM shows in its name.
+fn register_bits(operand: &str) -> Option<u32> {
+    match operand.trim_end_matches(|character: char| character.is_ascii_digit()) {
+        "%rs" => Some(16),
+        "%r" => Some(32),
+        "%rd" => Some(64),
+        _ => None,
+    }
+}
+
+/// Replaces each instruction for which `replacement` gives text, from its opcode and operands.
+fn edit(ptx: &str, replacement: impl Fn(&str, &str) -> Option<String>) -> String {
+    let edited = |line: &str| {
+        let (opcode, operands) = line.trim().strip_suffix(';')?.split_once([' ', '\t'])?;
+        replacement(opcode, operands.trim_start())
+    };
+    let line = |line| edited(line).map_or(format!("{line}\n"), |text| format!("\t{text}\n"));
+    ptx.lines().map(line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_registers_that_are_wider_than_their_store_are_truncated() {
+        let whole = "\tst.global.b32 \t[%rd1+4], %r2;\n\tst.local.b8 \t[%rd1], 7;\n";
+        assert_eq!(truncate_before_stores(whole), whole);
+        assert_eq!(
+            truncate_before_stores("\tst.shared.v2.b16 \t[%r9], {%rs1, %rd20};\n"),
+            "\t{ .reg .b16 %narrow1; cvt.u16.u64 %narrow1, %rd20; st.shared.v2.b16 [%r9], {%rs1, %narrow1}; }\n"
+        );
+    }
+}
