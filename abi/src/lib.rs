@@ -34,16 +34,20 @@ macro_rules! numbered {
     };
 }
 
+mod description;
+mod geometry;
 mod kernel;
 mod mailbox;
 mod site;
 mod symbol;
 
+pub use description::{Description, KERNEL_NAMES, Leaf, ParameterDescription, Part, mix};
+pub use geometry::{Geometry, Subview, bounds};
 pub use kernel::{
-    DEFAULT_BLOCK, DEFAULT_BLOCK_2D, Description, MAX_ARGUMENT_BYTES, MAX_BLOCK_THREADS,
-    MAX_VALUE_ALIGN, ParameterDescription, ParameterKind, SHARED_ALIGN,
+    DEFAULT_BLOCK, DEFAULT_BLOCK_2D, DEFAULT_STACK_BYTES, MAX_ARGUMENT_BYTES, MAX_BLOCK_THREADS,
+    MAX_STACK_BYTES, MAX_VALUE_ALIGN, ParameterKind, SHARED_ALIGN,
 };
-pub use mailbox::{ControlBlock, LINE_VALUES, Line, Mailbox, PANIC_VALUES};
+pub use mailbox::{ControlBlock, FIRST_PANIC_VALUES, LINE_VALUES, Line, Mailbox, PANIC_VALUES};
 pub use site::{SiteKind, SiteText, ValueType};
 
 numbered! {

@@ -17,7 +17,7 @@ numbered! {
     SiteText {
         /// A panic's whole message.
         Message = 0,
-        /// The template of a panic's `fmt::Arguments`, whose values are not reported.
+        /// The template of a panic's `fmt::Arguments`.
         Template = 1,
         /// A panic's format string.
         PanicFormat = 2,

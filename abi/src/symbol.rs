@@ -6,8 +6,8 @@
 /// |---|---|
 /// | `prefix` | Starts every symbol of Redwave's |
 /// | `primitive <name>` | A function that the builder defines for each processor |
-/// | `description` | Then `<crate>.<kernel>.<parameter>…`: a kernel's [`Description`](crate::Description) |
-/// | `body` | Then `<crate>.<kernel>`: the function that the entry point calls with its arguments' addresses |
+/// | `description` | Then `<module path>.<key>.<function>.<instance>`: a kernel's [`Description`](crate::Description) |
+/// | `body` | Then the same: the function that the entry point calls with its arguments' addresses |
 /// | `stand_in` | Then a function's path or symbol: what the builder calls in its place |
 ///
 /// The builder replaces each call of these, once it is in a kernel:
@@ -15,7 +15,7 @@
 /// | Name | What it does |
 /// |---|---|
 /// | `control` | Gives the kernel's [`ControlBlock`](crate::ControlBlock) |
-/// | `site` | Takes a site's location, [`SiteText`](crate::SiteText), text and types, and gives its id |
+/// | `site` | Takes a site's location, [`SiteText`](crate::SiteText), text, types and formatted arguments, and gives its id |
 /// | `panic` | Takes the control block, a site's id and its values, and ends the wave |
 ///
 /// `redwave-device` defines these, and the builder adds the calls:
@@ -23,7 +23,7 @@
 /// | Name | What it does |
 /// |---|---|
 /// | `record_panic` | Takes the same as `panic`, and writes them to the mailbox |
-/// | `convergence_panic` | Takes the id of the site of a failed convergence check |
+/// | `panic_at` | Takes the id of a site that the builder made, such as that of a convergence check |
 /// | `block_vote`, `wave_vote` | Tell whether all threads of the block, or of the wave, pass `true` |
 /// | `remainder_f32`, `remainder_f64` | Give the exact remainder of two floats |
 #[macro_export]
@@ -38,7 +38,7 @@ macro_rules! symbol {
     (site) => { "__redwave_site" };
     (panic) => { "__redwave_panic" };
     (record_panic) => { "__redwave_record_panic" };
-    (convergence_panic) => { "__redwave_convergence_panic" };
+    (panic_at) => { "__redwave_panic_at" };
     (block_vote) => { "__redwave_block_vote" };
     (wave_vote) => { "__redwave_wave_vote" };
     (remainder_f32) => { "__redwave_remainder_f32" };

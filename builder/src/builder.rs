@@ -53,6 +53,7 @@ pub struct Artifacts {
     pub images: Vec<(Target, PathBuf)>,
     /// The names of the kernels that every image has.
     pub kernels: Vec<String>,
+    pub(crate) renamings: Vec<String>,
     pub(crate) inputs: Inputs,
 }
 
@@ -180,16 +181,15 @@ impl Builder {
             Target::Amd(_) => CodeObject::parse(&contents[0].1)?.signatures()?,
             Target::Ptx => Signatures::from_ptx(&String::from_utf8_lossy(&contents[0].1))?,
         };
-        let kernels = signatures
-            .unwrap_or_default()
-            .kernels
-            .into_iter()
-            .map(|kernel| kernel.name)
-            .collect();
+        let kernels = signatures.unwrap_or_default().kernels;
         Ok(Artifacts {
             bundle: bundle.to_owned(),
             images,
-            kernels,
+            renamings: kernels
+                .iter()
+                .filter_map(|it| it.renaming.clone())
+                .collect(),
+            kernels: kernels.into_iter().map(|it| it.name).collect(),
             inputs,
         })
     }

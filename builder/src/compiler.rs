@@ -35,7 +35,7 @@ const PREPARE: &[fn(&mut Unit) -> Result<()>] = &[
     descriptions::run,    // Read what `#[kernel]` says of each kernel
     entry_points::run,    // Give each a function that takes its arguments as the ABI says
     stand_ins::run,       // Redirect calls of `core`'s panics and of missing library functions
-    inline::run,          // Make each kernel one function, with a number for each panic's text
+    inline::run,          // Make each kernel one function, recursion and all, with a number for each panic's text
     contraction::run,     // Let products fuse with sums, where a kernel asks for that
     convergence::run,     // Prove or check that threads reach barriers and wave operations together
     inclusive_ranges::run, // Make loops over `a..=b` countable
@@ -88,7 +88,7 @@ pub(crate) fn prepare(
         crate_name: compiled.crate_name.clone(),
         architecture,
         kernels: Vec::new(),
-        contracted: Vec::new(),
+        options: Default::default(),
         sites: Vec::new(),
         settings,
     };
@@ -164,7 +164,7 @@ fn finish_kernels(
         crate_name: prepared.crate_name.clone(),
         architecture,
         kernels,
-        contracted: Vec::new(),
+        options: Default::default(),
         sites: prepared.sites.clone(),
         settings: prepared.settings.clone(),
     };

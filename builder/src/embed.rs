@@ -1,5 +1,7 @@
 //! The builder as a kernel crate's build script.
 
+use redwave_abi::KERNEL_NAMES;
+
 use crate::{
     Artifacts, Builder, Error, Result, Target, files, gpu_cfg,
     script::{Script, setting},
@@ -66,9 +68,11 @@ fn build(processors: &[&str]) -> Result<()> {
         ));
     builder.script = Some(script);
 
+    let names = out.join("kernel-names");
     let code = match builder.build(out.join("kernels.hipfb")) {
         Ok(artifacts) => {
             artifacts.inputs.watch(&out)?;
+            files::write(&names, artifacts.renamings.join(",").as_bytes())?;
             embedding(&artifacts)
         }
         Err(error @ Error::Compile { .. }) => {
@@ -82,6 +86,9 @@ fn build(processors: &[&str]) -> Result<()> {
         }
         Err(error) => return Err(error),
     };
+    // After a failure the last build's names stand, so that the real error is the only one.
+    let names = std::fs::read_to_string(names).unwrap_or_default();
+    println!("cargo::rustc-env={KERNEL_NAMES}={names}");
     files::write(&out.join("redwave.rs"), code.as_bytes())
 }
 

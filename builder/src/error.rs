@@ -84,7 +84,7 @@ pub enum Error {
     Unsupported {
         /// The kernel's name.
         kernel: String,
-        /// What it does, and in which function.
+        /// What it does, and where.
         reason: String,
     },
     /// A private function of `core`, for which `redwave-device` has a stand-in, is not as expected.

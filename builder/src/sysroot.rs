@@ -19,6 +19,8 @@ pub(crate) fn rustc_flags(architecture: Architecture) -> Vec<String> {
         "-Copt-level=3",
         "-Cpanic=abort",
         "-Ccodegen-units=1",
+        // A symbol then names its generic arguments, which tell the types in a panic's message.
+        "-Csymbol-mangling-version=v0",
         // An rlib then holds bitcode,
         "-Clinker-plugin-lto",
         // which LLVM must not touch before it knows that barriers are convergent.

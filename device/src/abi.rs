@@ -1,14 +1,17 @@
 //! Turning a launch's arguments into a kernel's parameters.
 
-use core::{ptr, slice};
+pub mod parts;
 
-use bytemuck::{CheckedBitPattern, NoUninit, Pod};
-use redwave_abi::SHARED_ALIGN;
+use core::{array, mem::MaybeUninit, ptr, slice};
+
+use bytemuck::{AnyBitPattern, CheckedBitPattern, Pod, Zeroable};
+use redwave_abi::{Geometry, Part, SHARED_ALIGN};
 
 use crate::{
-    View2d,
+    View2d, ViewNd,
     atomic::{Atomics, Element, Scope},
-    output::{Output, Output2d, Partition},
+    cell::Cells,
+    output::{Output, Output2d, OutputNd},
     shared::Shared,
     view::Pitched,
 };
@@ -17,47 +20,76 @@ use crate::{
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}` by value",
     label = "not plain data",
-    note = "a value must be a scalar, a struct or array that derives `bytemuck::Pod`, or an enum that derives `NoUninit` and `CheckedBitPattern`",
-    note = "memory is passed as `&[T]`, `View2d`, `Output`, `Output2d`, `Atomics` or `Shared`, spelt with those names"
+    note = "a value must be a scalar, an array, or derive `Pod` or `CheckedBitPattern`"
 )]
-pub trait Value: NoUninit + CheckedBitPattern {}
+pub trait Value: CheckedBitPattern {}
 
 #[diagnostic::do_not_recommend]
-impl<T: NoUninit + CheckedBitPattern> Value for T {}
+impl<T: CheckedBitPattern> Value for T {}
 
-/// The size and alignment that the signature data records for a value.
+/// The bytes of a `T` that may not be valid. `#[derive(CheckedBitPattern)]` looks at them.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct Bits<T: Copy>(MaybeUninit<T>);
+
+// SAFETY: a `MaybeUninit` may hold any bytes.
+unsafe impl<T: Copy> Zeroable for Bits<T> {}
+// SAFETY: the same.
+unsafe impl<T: Copy + 'static> AnyBitPattern for Bits<T> {}
+
+impl<T: Copy> Bits<T> {
+    /// # Safety
+    /// `F` must be the bits of the tag, or of a field of the variant that the tag names, at `offset`.
+    pub unsafe fn field<F: AnyBitPattern>(&self, offset: usize) -> F {
+        // SAFETY: those bytes are not padding, and all that makes a `Bits` has initialised the others.
+        unsafe {
+            self.0
+                .as_ptr()
+                .byte_add(offset)
+                .cast::<F>()
+                .read_unaligned()
+        }
+    }
+}
+
+/// What a kernel can take, apart from the types that `#[kernel]` knows by name: a [`Value`], or a
+/// struct that derives [`Parameter`](crate::Parameter).
 ///
-/// Both sides place it in the argument block by these. `u128` is aligned to 8 on AMD and to 16
-/// elsewhere, so 16 is recorded as 8, and the kernel copies the value out before it uses it.
-pub const fn value_layout<T>() -> (usize, usize) {
-    (
-        size_of::<T>(),
-        if align_of::<T>() == 16 {
-            8
-        } else {
-            align_of::<T>()
-        },
-    )
+/// # Safety
+/// `unpack` must take the arguments that `PART` describes, and let none outlive `'a`.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot take `{Self}` by value",
+    label = "not plain data",
+    note = "a value must be a scalar, an array, or derive `Pod` or `CheckedBitPattern`",
+    note = "memory is passed as `&[T]`, a view, an output, `Cells`, `Atomics` or `Shared`, spelt with those names, or in a struct that derives `Parameter`"
+)]
+pub unsafe trait Parameter {
+    /// This type, with `'a` for each lifetime.
+    type Borrowing<'a>;
+    /// What it is passed as.
+    const PART: Part;
+
+    /// # Safety
+    /// As for the methods of [`Arguments`].
+    unsafe fn unpack<'a>(arguments: &mut Arguments) -> Self::Borrowing<'a>;
+
+    /// How many threads a grid must have for its outputs.
+    #[cfg(not(gpu))]
+    fn least_threads(&self) -> usize {
+        0
+    }
 }
 
-/// The same for a shared array, which the builder places.
-pub const fn array_layout<T>() -> (usize, usize) {
-    (size_of::<T>(), align_of::<T>())
-}
+#[diagnostic::do_not_recommend]
+// SAFETY: it is passed as its own bytes.
+unsafe impl<T: Value> Parameter for T {
+    type Borrowing<'a> = T;
+    const PART: Part = parts::value::<T>();
 
-/// The same for a buffer's element. The kernel uses it where it lies, so loading checks that the
-/// host's type is at least as aligned.
-pub const fn element_layout<T: Pod>() -> (usize, usize) {
-    assert!(
-        size_of::<T>() > 0,
-        "a kernel's buffers cannot hold a zero-sized type"
-    );
-    (size_of::<T>(), align_of::<T>())
-}
-
-/// Whether an output with this partition is of the kind `output_per_thread`.
-pub const fn is_per_thread<P: Partition<RANK>, const RANK: usize>() -> bool {
-    P::PER_THREAD
+    unsafe fn unpack<'a>(arguments: &mut Arguments) -> Self::Borrowing<'a> {
+        // SAFETY: by the caller's promise.
+        unsafe { arguments.value() }
+    }
 }
 
 /// The address of each argument of `docs/abi.md` after the control block, in order. A `shared`
@@ -115,12 +147,50 @@ impl Arguments {
         }
     }
 
-    pub unsafe fn slice<'a, T: Pod>(&mut self) -> &'a [T] {
+    pub unsafe fn slice<'a, T>(&mut self) -> &'a [T] {
         // SAFETY: the launcher guarantees that nothing writes these elements.
         unsafe { slice::from_raw_parts(self.next(), self.next()) }
     }
 
-    pub unsafe fn output<'a, T: Pod, P>(&mut self) -> Output<'a, T, P> {
+    pub unsafe fn optional_slice<'a, T>(&mut self) -> Option<&'a [T]> {
+        // SAFETY: these are its arguments. The slice is empty if there is none.
+        let (elements, is_some) = unsafe { (self.slice(), self.next::<u32>()) };
+        (is_some != 0).then_some(elements)
+    }
+
+    pub unsafe fn cells<'a, T: Pod>(&mut self) -> Cells<'a, T> {
+        // SAFETY: the launcher guarantees that nothing else uses these elements.
+        Cells(unsafe { self.slice() })
+    }
+
+    /// No slice is made of the whole span, whose gaps another parameter may write.
+    unsafe fn strided<T, const N: usize>(&mut self) -> (*mut T, Geometry<N>) {
+        // SAFETY: these are such a parameter's arguments.
+        unsafe {
+            let (first, _span) = (self.next(), self.next::<u64>());
+            let mut axes = || array::from_fn(|_| self.next::<u32>() as usize);
+            let (shape, strides) = (axes(), axes());
+            (first, Geometry { shape, strides })
+        }
+    }
+
+    pub unsafe fn view_nd<'a, T, const N: usize>(&mut self) -> ViewNd<'a, T, N> {
+        // SAFETY: the launcher guarantees that nothing else writes these elements.
+        unsafe {
+            let (first, geometry) = self.strided();
+            ViewNd::from_parts(first, geometry)
+        }
+    }
+
+    pub unsafe fn output_nd<'a, T: Pod, const N: usize, P>(&mut self) -> OutputNd<'a, T, N, P> {
+        // SAFETY: the launcher guarantees that these elements are distinct, and that nothing else uses them.
+        unsafe {
+            let (first, geometry) = self.strided();
+            OutputNd::from_parts(first, geometry)
+        }
+    }
+
+    pub unsafe fn output<'a, T, P>(&mut self) -> Output<'a, T, P> {
         // SAFETY: the launcher guarantees that nothing else uses these elements.
         unsafe { Output::new(ptr::slice_from_raw_parts_mut(self.next(), self.next())) }
     }

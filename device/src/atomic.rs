@@ -1,4 +1,4 @@
-//! Atomic operations, which are also the safe way to scatter.
+//! Atomic operations.
 //!
 //! All are relaxed, as HIP's are: they order no other access. [`release`] and [`acquire`] do.
 //!

@@ -4,9 +4,10 @@
 //! the kernel panics.
 
 use bytemuck::Pod;
+use redwave_abi::SHARED_ALIGN;
 
 use crate::{
-    grid::{self, Dim3},
+    grid::{self, Dim3, Indices},
     operator::{Operator, Scan},
     shared::Advance,
     sys, thread, wave,
@@ -50,6 +51,19 @@ pub fn index() -> usize {
     row as usize * grid::blocks_along(0) as usize + position_along(0) as usize
 }
 
+/// The indices that fall to this thread when its block strides over `0..len`, or over a range.
+///
+/// ```
+/// # use redwave_device::prelude::*;
+/// fn sum_of_squares(row: &[f32]) -> f32 {
+///     block::reduce(block::stride(row.len()).map(|i| row[i] * row[i]).sum(), Sum)
+/// }
+/// # assert_eq!(sum_of_squares(&[1.0, 2.0]), 5.0);
+/// ```
+pub fn stride(indices: impl Indices) -> impl Iterator<Item = usize> {
+    grid::every(indices, thread::index(), size())
+}
+
 /// Waits for the whole block. Every access to memory before it is seen by the block after it.
 #[doc(alias = "__syncthreads")]
 pub fn barrier() {
@@ -72,30 +86,18 @@ pub fn sync<S: Advance>(shared: S) -> S::Next {
 /// assert_eq!(threads as usize, block::size());
 /// ```
 pub fn reduce<T: Pod>(value: T, operator: impl Operator<T>) -> T {
-    const { check_fits_slot::<T>() };
     scan_threads(value, operator).total
 }
 
-/// Combines the values of the block's threads in the order of their indices. `T` may have up to
-/// 16 bytes.
+/// Combines the values of the block's threads in the order of their indices.
 pub fn scan<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
-    const { check_fits_slot::<T>() };
     scan_threads(value, operator)
 }
 
 /// As [`scan`] with one value for each wave, which is its last lane's. All of a wave's lanes get
 /// the same result.
 pub fn scan_waves<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
-    const { check_fits_slot::<T>() };
     scan_last_lanes(value, operator)
-}
-
-/// Each public function calls this itself, so that the error points at its caller.
-const fn check_fits_slot<T>() {
-    assert!(
-        size_of::<T>() <= 16 && align_of::<T>() <= 16,
-        "a block combines values of at most 16 bytes"
-    );
 }
 
 fn scan_threads<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
@@ -112,7 +114,6 @@ fn scan_threads<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
     }
 }
 
-/// `T` must have passed [`check_fits_slot`].
 fn scan_last_lanes<T: Pod, O: Operator<T>>(value: T, operator: O) -> Scan<T> {
     sys::whole_block();
     let (waves, own_wave) = (wave::count(), wave::index());
@@ -168,14 +169,25 @@ unsafe fn exchange<T: Pod, const N: usize>(
     wanted: [usize; N],
 ) -> [T; N] {
     let waves = wave::count();
-    let slots = sys::block_scratch((waves * size_of::<T>()) as u32).cast::<T>();
+    let slots = sys::block_scratch(waves as u32, size_of::<T>() as u32).cast::<T>();
+    let is_aligned = align_of::<T>() <= SHARED_ALIGN as usize;
     if let Some(slot) = slot {
         // SAFETY: there is memory for this slot, and this is its only writer.
-        unsafe { slots.add(slot).write(value) };
+        unsafe {
+            match is_aligned {
+                true => slots.add(slot).write(value),
+                false => slots.add(slot).write_unaligned(value),
+            }
+        }
     }
     sys::shared_barrier();
     // SAFETY: every slot was written before the barrier.
-    wanted.map(|slot| unsafe { slots.add(slot.min(waves - 1)).read() })
+    wanted.map(|slot| unsafe {
+        match (slots.add(slot.min(waves - 1)), is_aligned) {
+            (slot, true) => slot.read(),
+            (slot, false) => slot.read_unaligned(),
+        }
+    })
 }
 
 /// Lets the builder prove that a branch on the total keeps the block together.

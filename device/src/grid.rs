@@ -1,5 +1,7 @@
 //! The grid: all the blocks of one launch.
 
+use core::ops::Range;
+
 use crate::{
     block, sys, thread,
     view::{clamped, narrowed},
@@ -85,7 +87,36 @@ pub(crate) fn index_and_threads() -> (usize, usize) {
     }
 }
 
-/// The indices below `len` that fall to this thread when the grid strides over them.
+/// What threads stride over: a length, which stands for `0..len`, or a range.
+pub trait Indices {
+    /// The first index, and how many there are.
+    #[doc(hidden)]
+    fn start_and_len(self) -> (usize, usize);
+}
+
+impl Indices for usize {
+    fn start_and_len(self) -> (usize, usize) {
+        (0, self)
+    }
+}
+
+impl Indices for Range<usize> {
+    fn start_and_len(self) -> (usize, usize) {
+        (self.start, self.len())
+    }
+}
+
+/// Every `step`-th of `indices`, from number `first` on.
+pub(crate) fn every(
+    indices: impl Indices,
+    first: usize,
+    step: usize,
+) -> impl Iterator<Item = usize> {
+    let (start, len) = indices.start_and_len();
+    Stride::new(first, step, len).map(move |number| start + number)
+}
+
+/// The indices that fall to this thread when the grid strides over `0..len`, or over a range.
 ///
 /// ```
 /// # use redwave_device::grid;
@@ -94,9 +125,9 @@ pub(crate) fn index_and_threads() -> (usize, usize) {
 /// }
 /// # assert_eq!(my_part_of_the_sum(&[1.0, 2.0]), 3.0);
 /// ```
-pub fn stride(len: usize) -> impl Iterator<Item = usize> {
+pub fn stride(indices: impl Indices) -> impl Iterator<Item = usize> {
     let (first, step) = index_and_threads();
-    Stride::new(first, step, len)
+    every(indices, first, step)
 }
 
 /// `step_by` without its first-step flag and overflow checks, which cost a kernel registers.
@@ -115,6 +146,14 @@ impl Stride {
             step,
             end,
             is_single: false,
+        }
+    }
+
+    /// Each index that is still to come plus `distance`, as far as that is below the end.
+    pub(crate) fn shifted(&self, distance: usize) -> Self {
+        Self {
+            next: self.next + distance,
+            ..*self
         }
     }
 

@@ -32,6 +32,7 @@ extern crate std;
 mod abi;
 pub mod atomic;
 pub mod block;
+pub mod cell;
 mod float16;
 pub mod grid;
 #[cfg(not(gpu))]
@@ -43,6 +44,7 @@ pub mod math;
 pub mod matrix;
 pub mod operator;
 pub mod output;
+pub mod random;
 pub mod relay;
 mod report;
 #[cfg(gpu)]
@@ -52,6 +54,7 @@ mod sys;
 pub mod thread;
 mod unroll;
 mod view;
+mod view_nd;
 #[cfg(gpu)]
 mod vote;
 pub mod wave;
@@ -61,14 +64,46 @@ mod window;
 pub use bytemuck;
 pub use float16::{bf16, f16};
 pub use load::Load;
+/// Lets a kernel take a struct of slices, views, outputs and values as one parameter.
+///
+/// On the host it declares a struct with `Argument` after the name, which has a buffer, or a
+/// reference to one, in place of each of those. The launcher borrows that: with `&mut` if the
+/// kernel writes a field.
+///
+/// ```
+/// # use redwave_device::prelude::*;
+/// # redwave_device::kernels!(@unbuilt);
+/// #[derive(Parameter)]
+/// pub struct Table<'a> {
+///     values: &'a [f32],
+///     step: f32,
+/// }
+///
+/// #[kernel]
+/// pub fn look_up(table: Table, x: Output<f32>) {
+///     for (_, x) in x {
+///         *x = table.values[(*x / table.step) as usize];
+///     }
+/// }
+///
+/// fn launch(kernels: &Kernels, stream: &redwave::Stream) -> redwave::Result<()> {
+///     let table = TableArgument { values: stream.upload(&[2.0, 3.0])?, step: 0.5 };
+///     kernels.look_up(stream, redwave::Grid::auto(), &table, &mut stream.zeros(9)?)
+/// }
+/// # fn main() {}
+/// ```
+pub use redwave_device_macros::Parameter;
 /// Makes a function a kernel, and gives the crate's `Kernels` a method that launches it.
 ///
 /// | Parameter | The launcher takes |
 /// |---|---|
 /// | a scalar, or any [`Pod`](bytemuck::Pod) struct or array | the value |
-/// | an enum that derives [`NoUninit`](bytemuck::NoUninit) and [`CheckedBitPattern`](bytemuck::CheckedBitPattern) | the value |
-/// | `&[T]`, [`View2d<T>`] | `&buffer`, or a view of one |
-/// | [`Output<T, P>`](output::Output), [`Output2d<T, P>`](output::Output2d), [`Atomics<T, S>`](atomic::Atomics) | `&mut buffer`, or a mutable view of one |
+/// | an enum or struct that derives [`CheckedBitPattern`](prelude::CheckedBitPattern) | the value |
+/// | `&[T]`, [`View2d<T>`], [`ViewNd<T, N>`] | `&buffer`, or a view of one |
+/// | `Option<&[T]>` | `Some(&buffer)` or `None` |
+/// | [`Output<T, P>`](output::Output), [`Output2d<T, P>`](output::Output2d), [`OutputNd<T, N, P>`](output::OutputNd) | `&mut buffer`, or a mutable view of one |
+/// | [`Cells<T>`](cell::Cells), [`CellsNd<T, N>`](cell::CellsNd), [`Atomics<T, S>`](atomic::Atomics) | the same |
+/// | a struct of these that derives [`Parameter`] | a reference to its `…Argument` |
 /// | [`Shared<[T; N]>`](shared::Shared) | nothing |
 /// | [`Shared<[T]>`](shared::Shared) | its length |
 ///
@@ -76,6 +111,8 @@ pub use load::Load;
 /// the launcher refuses another, or a grid with more axes than the declaration has.
 ///
 /// `contract` lets the compiler fuse `a * b + c` into one operation that rounds once, as hipcc does by default.
+///
+/// `stack = 8192` gives each thread that many bytes for recursion, in place of 2048.
 ///
 /// A generic kernel lists its `instances`, as tuples if it has several generic parameters.
 ///
@@ -103,21 +140,33 @@ pub use redwave_device_macros::kernel;
 pub use redwave_device_macros::println;
 pub use unroll::unroll;
 pub use view::{Column, View2d};
+pub use view_nd::ViewNd;
+
+/// `bytemuck`'s traits, with derives that work in a crate that does not depend on `bytemuck`.
+mod plain_data {
+    #[allow(hidden_glob_reexports, reason = "only its derives are to be hidden")]
+    pub use bytemuck::*;
+    pub use redwave_device_macros::{CheckedBitPattern, Pod, Zeroable};
+}
 
 /// What most kernels need.
 pub mod prelude {
-    pub use bytemuck::{Pod, Zeroable};
-
+    /// The name by which the macros reach this crate, whatever the manifest calls it.
+    #[doc(hidden)]
+    pub use crate as redwave_device;
     pub use crate::{
-        Load, View2d,
+        Load, Parameter, View2d, ViewNd,
         atomic::Atomics,
-        bf16, block, f16, grid, kernel,
+        bf16, block,
+        cell::{Cells, CellsNd},
+        f16, grid, kernel,
         math::{FastFloat, Float},
         operator::{Max, Min, Sum},
         output::{
-            Output, Output2d, Packed, PerBlock, PerThread, PerWave, Rows, Runs, Scatter, Stripes,
-            Tiles,
+            Output, Output2d, OutputNd, Packed, PerBlock, PerThread, PerWave, Rows, Runs, Scatter,
+            Stripes, Tiled, Tiles,
         },
+        plain_data::{CheckedBitPattern, Pod, Zeroable},
         println,
         shared::Shared,
         thread, wave,
@@ -127,15 +176,18 @@ pub mod prelude {
 /// What the macros expand to. Nothing here is stable.
 #[doc(hidden)]
 pub mod __private {
-    pub use redwave_abi::{Description, ParameterDescription, ParameterKind};
+    pub use redwave_abi::Description;
 
     pub use crate::{
-        abi::{Arguments, Value, array_layout, element_layout, is_per_thread, value_layout},
+        abi::{Arguments, Bits, Parameter, Value, parts, parts::Defined},
         report::print::{Printable, print},
     };
     #[cfg(not(gpu))]
     pub use crate::{
         host::run_threads,
-        output::host::{least_threads, tile_axes, tile_size},
+        output::{
+            any_rank::host::tiling_nd,
+            host::{least_threads, tile_axes, tile_size},
+        },
     };
 }

@@ -14,6 +14,7 @@
 
 mod algebraic;
 mod coefficients;
+mod dot;
 mod exponential;
 mod fast;
 mod hyperbolic;
@@ -25,6 +26,7 @@ mod wide;
 
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
+pub use dot::Dot;
 pub use fast::FastFloat;
 
 mod sealed {

@@ -16,7 +16,10 @@
 //! | `Output2d<T, L>`, for [`Tiles`] or a layout of your own | its runs in each of its block's tiles | each [`Share`] |
 //! | `Output2d<T, Rows<N>>`, `Output2d<T, EachRow<L>>` | its runs in the rows of its block | each `y` and its [`Shares`] |
 //! | `Output2d<T, WaveTiles<W, H>>` | its part of the [`matrix`](crate::matrix) fragments of its wave | each [`WaveTile`] |
+//! | `OutputNd<T, N>` | every n-th element, in row-major order | each index and element |
+//! | `OutputNd<T, N, Tiled>` | one element of each of its block's tiles | each [`Point`] |
 
+pub(crate) mod any_rank;
 mod element_wise;
 mod elements;
 mod partition;
@@ -27,6 +30,7 @@ mod wave_tiles;
 
 use core::marker::PhantomData;
 
+pub use any_rank::{ElementsNd, OutputNd, Point, Points, Tiled};
 pub use element_wise::{ElementWise, Inputs, Packed};
 pub use elements::{Elements, Elements2d, Slot, Slots};
 pub use partition::Partition;

@@ -8,6 +8,7 @@
 //! |---|---|---|
 //! | [`Blank`] | [`fill`](Shared::fill) its elements, or [`store`](Shared::store) its items in a [layout](crate::layout) | [`Read`], once written |
 //! | [`Read`] | read any element | [`Blank`] |
+//! | [`Cell`] | read and write any element | [`Read`] |
 //! | [`Atomic`] | update any element atomically | [`Read`] |
 //!
 //! ```
@@ -30,7 +31,7 @@ use bytemuck::Pod;
 
 use crate::{
     atomic::{self, Block, Element},
-    block,
+    block, cell,
     layout::{Arrays, BlockShape, Items, Layout, Region, Share, Strided},
     view::Pitched,
 };
@@ -52,6 +53,11 @@ pub enum Blank {}
 /// The phase in which every thread may read every element.
 #[derive(Debug)]
 pub enum Read {}
+
+/// The phase in which every thread may read and write every element, as a [`cell::Cell`].
+/// `block::sync(&array)` is a barrier within the phase.
+#[derive(Debug)]
+pub enum Cell {}
 
 /// The phase in which every thread may update every element atomically.
 #[derive(Debug)]
@@ -216,6 +222,30 @@ impl<'id, A: Array<Element: Element> + ?Sized> Shared<'id, A, Read> {
     }
 }
 
+impl<'id, A: Array + ?Sized, L, const RANK: usize> Shared<'id, A, Before<Read, L, RANK>> {
+    /// Makes the next phase [`Cell`].
+    #[must_use = "pass the array to `block::sync`"]
+    pub fn then_cells(self) -> Shared<'id, A, Before<Cell, L, RANK>> {
+        self.into_phase()
+    }
+}
+
+impl<'id, A: Array + ?Sized> Shared<'id, A, Read> {
+    /// Makes the next phase [`Cell`], with the contents kept.
+    #[must_use = "pass the array to `block::sync`"]
+    pub fn then_cells(self) -> Shared<'id, A, Before<Cell>> {
+        self.into_phase()
+    }
+}
+
+impl<'id, A: Array + ?Sized> Shared<'id, A, Cell> {
+    /// Makes the next phase [`Blank`].
+    #[must_use = "pass the array to `block::sync`"]
+    pub fn then_blank(self) -> Shared<'id, A, Before<Blank>> {
+        self.into_phase()
+    }
+}
+
 impl<'id, A: Array + ?Sized> Shared<'id, A, Atomic> {
     /// Makes the next phase [`Blank`].
     #[must_use = "pass the array to `block::sync`"]
@@ -234,6 +264,16 @@ impl<A: Array + ?Sized> Deref for Shared<'_, A, Read> {
     }
 }
 
+impl<A: Array + ?Sized> Deref for Shared<'_, A, Cell> {
+    type Target = [cell::Cell<A::Element>];
+
+    fn deref(&self) -> &Self::Target {
+        // SAFETY: every element has been written, a cell has its element's layout, and in this
+        // phase all accesses go through cells.
+        unsafe { &*(A::elements(self.array) as *const Self::Target) }
+    }
+}
+
 impl<A: Array<Element: Element> + ?Sized> Deref for Shared<'_, A, Atomic> {
     type Target = [atomic::Atomic<A::Element, Block>];
 
@@ -247,7 +287,7 @@ impl<A: Array<Element: Element> + ?Sized> Deref for Shared<'_, A, Atomic> {
 /// What [`block::sync`] takes: a [`Shared`] array that has a next phase, or a tuple of them.
 #[diagnostic::on_unimplemented(
     message = "`block::sync` cannot move `{Self}` to another phase",
-    note = "it takes a filled, readable or atomic `Shared` array by value, or a tuple of them"
+    note = "it takes by value a `Shared` array that has been filled, by reference one of cells or atomics, or a tuple of these"
 )]
 pub trait Advance: sealed::Advance {
     /// The same in the next phase.
@@ -275,8 +315,23 @@ macro_rules! phases {
 phases! {
     [Next, L, const RANK: usize] Before<Next, L, RANK> => Next;
     [] Read => Blank;
+    [] Cell => Read;
     [] Atomic => Read;
 }
+
+/// A borrowed array stays in its phase, and the barrier only orders the accesses to it.
+macro_rules! lasting_phases {
+    ($($phase:ty),*) => {$(
+        impl<A: Array + ?Sized> sealed::Advance for &Shared<'_, A, $phase> {}
+        impl<A: Array + ?Sized> Advance for &Shared<'_, A, $phase> {
+            type Next = ();
+
+            unsafe fn advance(self) {}
+        }
+    )*};
+}
+
+lasting_phases!(Cell, Atomic);
 
 macro_rules! tuples {
     ($(($($index:tt $part:ident),*))*) => {$(

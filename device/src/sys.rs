@@ -24,6 +24,7 @@ macro_rules! primitives {
     };
     (@host unsafe $name:ident $arguments:tt $(-> $result:ty)? $body:block) => {
         #[inline]
+        #[allow(unsafe_op_in_unsafe_fn, reason = "the primitive's own promise covers its body")]
         pub(crate) unsafe fn $name $arguments $(-> $result)? $body
     };
 }
@@ -55,9 +56,9 @@ primitives! {
     safe fn barrier() { if_alone(()) }
     /// Waits for the block, and orders its accesses to shared memory.
     safe fn shared_barrier() { if_alone(()) }
-    /// Up to 512 bytes of shared memory, aligned to 16, for the block to write before its next
-    /// barrier and to read before the one after.
-    safe fn block_scratch(_bytes: u32) -> *mut u8 { core::ptr::null_mut() }
+    /// Shared memory, aligned to 16, for the block to write before its next barrier and to read before
+    /// the one after. There is a slot for each of `waves`, and the size of one must be a constant.
+    safe fn block_scratch(_waves: u32, _slot_bytes: u32) -> *mut u8 { core::ptr::null_mut() }
     safe fn acquire_fence(_scope: u32) { core::sync::atomic::fence(core::sync::atomic::Ordering::Acquire) }
     safe fn release_fence(_scope: u32) { core::sync::atomic::fence(core::sync::atomic::Ordering::Release) }
 
@@ -68,6 +69,17 @@ primitives! {
     safe fn opaque_word(value: u32) -> u32 { value }
     /// `value`, computed as it is written: no arithmetic is moved across this, at no cost.
     safe fn kept(value: u32) -> u32 { value }
+
+    /// A plain load that gives some fixed bits even if another thread is writing.
+    unsafe fn cell_read_8(cell: *const u8) -> u8 { *cell }
+    unsafe fn cell_read_16(cell: *const u16) -> u16 { *cell }
+    unsafe fn cell_read_32(cell: *const u32) -> u32 { *cell }
+    unsafe fn cell_read_64(cell: *const u64) -> u64 { *cell }
+    /// A plain store, which may race with those loads and with other such stores.
+    unsafe fn cell_write_8(cell: *mut u8, value: u8) { *cell = value }
+    unsafe fn cell_write_16(cell: *mut u16, value: u16) { *cell = value }
+    unsafe fn cell_write_32(cell: *mut u32, value: u32) { *cell = value }
+    unsafe fn cell_write_64(cell: *mut u64, value: u64) { *cell = value }
 
     safe fn wave_size() -> u32 { current().wave_size() }
     safe fn ballot(vote: bool) -> u64 { if_alone(vote.into()) }
@@ -88,6 +100,8 @@ primitives! {
     safe fn f16_to_f32(bits: u32) -> f32 { half::f16::from_bits(bits as u16).to_f32() }
     safe fn f32_to_f16(x: f32) -> u32 { half::f16::from_f32(x).to_bits().into() }
     safe fn f32_to_bf16(x: f32) -> u32 { half::bf16::from_f32(x).to_bits().into() }
+    /// `sum` plus the products of two pairs of `f16`.
+    safe fn dot_f16(a: u32, b: u32, sum: f32) -> f32 { f16_to_f32(a >> 16).mul_add(f16_to_f32(b >> 16), f16_to_f32(a).mul_add(f16_to_f32(b), sum)) }
 
     safe fn fma_f32(a: f32, b: f32, c: f32) -> f32 { a.mul_add(b, c) }
     safe fn fma_f64(a: f64, b: f64, c: f64) -> f64 { a.mul_add(b, c) }

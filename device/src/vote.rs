@@ -17,7 +17,7 @@ extern "C" fn block_vote(yes: bool) -> bool {
         return in_wave;
     }
     // Whole words, since a wave's byte would share its word with another's.
-    let slots = sys::block_scratch((waves * size_of::<u32>()) as u32).cast::<u32>();
+    let slots = sys::block_scratch(waves as u32, size_of::<u32>() as u32).cast::<u32>();
     if wave::lane() == 0 {
         // SAFETY: there is a slot for each wave, and this is its wave's only writer.
         unsafe {

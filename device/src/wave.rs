@@ -7,6 +7,7 @@ use bytemuck::Pod;
 
 use crate::{
     block,
+    grid::{self, Indices},
     operator::{Operator, Scan},
     sys, thread, unroll,
 };
@@ -41,6 +42,11 @@ pub(crate) fn last_lane() -> usize {
     } else {
         (block::size() - index() * size()).min(size()) - 1
     }
+}
+
+/// The indices that fall to this lane when its wave strides over `0..len`, or over a range.
+pub fn stride(indices: impl Indices) -> impl Iterator<Item = usize> {
+    grid::every(indices, lane(), last_lane() + 1)
 }
 
 /// Every lane's vote, with lane `n`'s in bit `n`.

@@ -124,6 +124,13 @@ pub enum Error {
     #[error("{len} elements do not make whole rows of {width}")]
     #[non_exhaustive]
     RaggedRows { len: usize, width: usize },
+    /// A view of any rank cannot be made as was asked.
+    #[error("an array of shape {shape:?} cannot be {operation}")]
+    #[non_exhaustive]
+    BadView {
+        shape: Box<[usize]>,
+        operation: String,
+    },
     /// The two sides of a copy have different lengths.
     #[error("cannot copy {from} elements to {to}")]
     #[non_exhaustive]

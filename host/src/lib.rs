@@ -43,8 +43,8 @@ pub use event::{Event, Finished};
 pub use graph::Graph;
 pub use launch::{Dims, Grid, LaunchError, UntypedLaunch, launch_on_devices};
 pub use memory::{
-    Buffer, DeviceBuffer, DeviceMemory, HostMut, HostRef, PinnedBuffer, PinnedMemory,
-    PitchedBuffer, Slice, SliceMut, View2d, View2dMut,
+    Buffer, BufferNd, DeviceBuffer, DeviceMemory, HostMut, HostRef, PinnedBuffer, PinnedMemory,
+    PitchedBuffer, Slice, SliceMut, View2d, View2dMut, ViewNd, ViewNdMut,
 };
 pub use module::Module;
 pub use panic::{Bounds, KernelPanic};
@@ -55,8 +55,8 @@ pub use stream::{ForeignWork, Stream};
 /// What `#[kernel]` generates calls to, and what `cargo redwave` needs. Not part of the public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::launch::{Launch, Tiling, fit_grid};
-    pub use crate::module::{Launchers, Parameter, Signature, load};
+    pub use crate::launch::{Launch, Tiling};
+    pub use crate::module::{Launchers, Signature, load};
     pub use crate::platform::installed_hip;
 }
 

@@ -39,7 +39,7 @@ pub const SECTION: &str = ".redwave.signatures";
 /// The start of the line of PTX that holds the signature data.
 pub const PTX_PREFIX: &str = "// redwave.signatures ";
 /// The version that this release writes, and the latest that it reads.
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 
 /// The signature data of one image.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -68,6 +68,9 @@ pub struct Signature {
     /// Faster code for the launches that allow it. A launcher may ignore it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub variant: Option<Variant>,
+    /// If its function's name is also that of a kernel in another module, what tells `#[kernel]` the name to use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub renaming: Option<String>,
 }
 
 /// One parameter of a kernel function.
@@ -213,6 +216,7 @@ impl Signature {
             prints,
             parameters,
             variant: None,
+            renaming: None,
         }
     }
 

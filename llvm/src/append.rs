@@ -15,6 +15,17 @@ impl<'m> BasicBlock<'m> {
         })
     }
 
+    /// Moves `instruction` here from the block that it is in.
+    pub fn append_moved(self, instruction: Instruction<'m>) {
+        let (api, moved) = (self.0.api(), instruction.0.raw_in(self.0.module));
+        // SAFETY: it is an instruction of this module, and is in a block again at once.
+        self.append(|builder| unsafe {
+            (api.LLVMInstructionRemoveFromParent)(moved);
+            (api.LLVMInsertIntoBuilder)(builder, moved);
+            moved
+        });
+    }
+
     /// Appends a phi with the type of `like` and no incoming value yet.
     pub fn append_phi(self, like: Instruction<'m>) -> Instruction<'m> {
         let module = self.0.module;
@@ -82,7 +93,7 @@ impl<'m> BasicBlock<'m> {
         self.append(|builder| unsafe { (module.api.LLVMBuildStore)(builder, value, address) });
     }
 
-    /// Appends a test of whether two integers of one type are equal.
+    /// Appends a test of whether two integers or pointers of one type are equal.
     pub fn append_equals(self, left: Value<'m>, right: Value<'m>) -> Value<'m> {
         assert_eq!(left.type_of(), right.type_of(), "operands of two types");
         let module = self.0.module;

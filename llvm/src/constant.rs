@@ -38,6 +38,14 @@ impl Value<'_> {
         (self.module).integer(self.integer_bits().expect("an integer"), value)
     }
 
+    /// The constant of its type whose bits are all zero.
+    pub fn zero(self) -> Self {
+        assert!(self.bytes().is_some(), "no value has this type");
+        // SAFETY: a type with a size has such a constant.
+        self.module
+            .value(unsafe { (self.api().LLVMConstNull)(self.type_of()) })
+    }
+
     /// As [`as_integer`](Self::as_integer), read as a signed number.
     pub fn as_signed(self) -> Option<i64> {
         let unused = 64_u32.checked_sub(self.integer_bits()?)?;
@@ -100,8 +108,8 @@ impl Value<'_> {
         }
     }
 
-    /// The bytes of an initialiser in the forms that rustc writes, whose structs are packed.
-    fn data(self) -> Option<Vec<u8>> {
+    /// The bytes of a constant in the forms that rustc writes, whose structs are packed.
+    pub fn data(self) -> Option<Vec<u8>> {
         let api = self.api();
         if self.is(api.LLVMIsAConstantDataArray) {
             let mut len = 0;

@@ -42,6 +42,34 @@ impl Instruction<'_> {
         }
     }
 
+    /// Adds `call` as the outermost of the calls through which it was inlined.
+    pub(crate) fn set_inlined_at(self, call: Self) {
+        let (api, context) = (self.0.api(), self.0.module.context);
+        // SAFETY: each function gets the kind of node that it is for, and both are instructions of this module.
+        unsafe {
+            let own = list((api.LLVMInstructionGetDebugLoc)(self.0.raw), |it| {
+                (api.LLVMDILocationGetInlinedAt)(it)
+            });
+            let within = |outer: Ref, it: Ref| {
+                let (line, column) = (
+                    (api.LLVMDILocationGetLine)(it),
+                    (api.LLVMDILocationGetColumn)(it),
+                );
+                (api.LLVMDIBuilderCreateDebugLocation)(
+                    context,
+                    line,
+                    column,
+                    (api.LLVMDILocationGetScope)(it),
+                    outer,
+                )
+            };
+            let location = Vec::from_iter(own)
+                .into_iter()
+                .rfold(call.location_for_a_call(), within);
+            (api.LLVMInstructionSetDebugLoc)(self.0.raw, location);
+        }
+    }
+
     /// Where it was written, and then each call through which it was inlined, innermost first.
     pub fn frames(self) -> Vec<Frame> {
         let (module, api) = (self.0.module, self.0.api());

@@ -165,6 +165,7 @@ c_enums! {
         Float = 2 as LLVMFloatTypeKind,
         Double = 3 as LLVMDoubleTypeKind,
         Integer = 8 as LLVMIntegerTypeKind,
+        Struct = 10 as LLVMStructTypeKind,
         Pointer = 12 as LLVMPointerTypeKind,
         Vector = 13 as LLVMVectorTypeKind,
     }
@@ -177,6 +178,10 @@ c_enums! {
     pub(crate) enum Visibility: some of LLVMVisibility {
         Default = 0 as LLVMDefaultVisibility,
         Protected = 2 as LLVMProtectedVisibility,
+    }
+
+    pub(crate) enum UnnamedAddress: some of LLVMUnnamedAddr {
+        No = 0 as LLVMNoUnnamedAddr,
     }
 
     pub(crate) enum AtomicOrdering: some of LLVMAtomicOrdering {

@@ -6,7 +6,7 @@ use libloading::Library;
 
 use crate::enums::{
     AssemblyDialect, CodeModel, Emit, IntPredicate, Linkage, Opcode, OptimisationLevel,
-    RelocationMode, VerifierAction, Visibility,
+    RelocationMode, UnnamedAddress, VerifierAction, Visibility,
 };
 
 /// Any of the C API's `LLVM…Ref` handles.
@@ -78,6 +78,7 @@ api! {
     fn LLVMParseIRInContext(Ref, Ref, *mut Ref, *mut Message) -> Bool;
     fn LLVMLinkModules2(Ref, Ref) -> Bool;
     fn LLVMVerifyModule(Ref, VerifierAction, *mut Message) -> Bool;
+    fn LLVMVerifyFunction(Ref, VerifierAction) -> Bool;
     fn LLVMWriteBitcodeToMemoryBuffer(Ref) -> Ref;
     fn LLVMPrintModuleToString(Ref) -> Message;
     fn LLVMGetDataLayoutStr(Ref) -> Text;
@@ -102,6 +103,10 @@ api! {
     fn LLVMVectorType(Ref, c_uint) -> Ref;
     fn LLVMGetVectorSize(Ref) -> c_uint;
     fn LLVMGetElementType(Ref) -> Ref;
+    fn LLVMTypeIsSized(Ref) -> Bool;
+    fn LLVMHalfTypeInContext(Ref) -> Ref;
+    fn LLVMFloatTypeInContext(Ref) -> Ref;
+    fn LLVMOffsetOfElement(Ref, Ref, c_uint) -> u64;
     fn LLVMABISizeOfType(Ref, Ref) -> u64;
 
     fn LLVMGetValueName2(Ref, *mut usize) -> *const u8;
@@ -113,6 +118,7 @@ api! {
     fn LLVMIsAArgument(Ref) -> Ref;
     fn LLVMIsAConstant(Ref) -> Ref;
     fn LLVMIsAConstantAggregateZero(Ref) -> Ref;
+    fn LLVMIsAConstantArray(Ref) -> Ref;
     fn LLVMIsAConstantDataArray(Ref) -> Ref;
     fn LLVMIsAConstantExpr(Ref) -> Ref;
     fn LLVMIsAConstantFP(Ref) -> Ref;
@@ -124,6 +130,7 @@ api! {
     fn LLVMIsAInstruction(Ref) -> Ref;
 
     fn LLVMConstInt(Ref, u64, Bool) -> Ref;
+    fn LLVMConstIntToPtr(Ref, Ref) -> Ref;
     fn LLVMConstIntGetZExtValue(Ref) -> u64;
     fn LLVMConstRealGetDouble(Ref, *mut Bool) -> f64;
     fn LLVMGetAggregateElement(Ref, c_uint) -> Ref;
@@ -152,6 +159,7 @@ api! {
     fn LLVMGetLinkage(Ref) -> c_int;
     fn LLVMSetLinkage(Ref, Linkage);
     fn LLVMSetVisibility(Ref, Visibility);
+    fn LLVMSetUnnamedAddress(Ref, UnnamedAddress);
     fn LLVMSetComdat(Ref, Ref);
     fn LLVMGetInitializer(Ref) -> Ref;
     fn LLVMIsGlobalConstant(Ref) -> Bool;
@@ -216,6 +224,9 @@ api! {
     fn LLVMSetSuccessor(Ref, c_uint, Ref);
     fn LLVMGetOrdering(Ref) -> c_int;
     fn LLVMGetVolatile(Ref) -> Bool;
+    fn LLVMGetCalledFunctionType(Ref) -> Ref;
+    fn LLVMSetTailCall(Ref, Bool);
+    fn LLVMInstructionRemoveFromParent(Ref);
     fn LLVMGetCalledValue(Ref) -> Ref;
     fn LLVMGetNumArgOperands(Ref) -> c_uint;
     fn LLVMCountIncoming(Ref) -> c_uint;

@@ -162,6 +162,50 @@ impl<'m> Before<'m> {
         })
     }
 
+    /// An `alloca` for a value of the type of `like`.
+    pub fn allocate_like(self, like: Value<'m>) -> Value<'m> {
+        let stored = self.sized_type(like);
+        // SAFETY: the type is of this context, and has a size.
+        self.insert(|api, builder| unsafe { (api.LLVMBuildAlloca)(builder, stored, c"".as_ptr()) })
+    }
+
+    /// A load of a value of the type of `like`, from an address that is a multiple of `alignment`.
+    pub fn load(self, address: Value<'m>, like: Value<'m>, alignment: u32) -> Value<'m> {
+        let (loaded, [address]) = (self.sized_type(like), self.of_one_type([address]));
+        // SAFETY: the operands are of this module. The verifier checks their types.
+        let load = self.insert(|api, builder| unsafe {
+            (api.LLVMBuildLoad2)(builder, loaded, address, c"".as_ptr())
+        });
+        Instruction(load).set_alignment(alignment);
+        load
+    }
+
+    /// A store to an address that is a multiple of `alignment`.
+    pub fn store(self, value: Value<'m>, address: Value<'m>, alignment: u32) {
+        self.sized_type(value);
+        let ([value], [address]) = (self.of_one_type([value]), self.of_one_type([address]));
+        // SAFETY: the operands are of this module. The verifier checks their types.
+        let store =
+            self.insert(|api, builder| unsafe { (api.LLVMBuildStore)(builder, value, address) });
+        Instruction(store).set_alignment(alignment);
+    }
+
+    /// The bits of the `float` that is equal to the `half` with these bits.
+    pub fn widen_half(self, bits: Value<'m>) -> Value<'m> {
+        assert_eq!(bits.integer_bits(), Some(16));
+        let module = self.0.0.module;
+        // SAFETY: the context is live.
+        let [half, float] = unsafe {
+            [
+                module.api.LLVMHalfTypeInContext,
+                module.api.LLVMFloatTypeInContext,
+            ]
+            .map(|get| get(module.context))
+        };
+        let wide = self.cast(Opcode::FPExt, self.cast(Opcode::BitCast, bits, half), float);
+        self.cast(Opcode::BitCast, wide, module.int32(0).type_of())
+    }
+
     /// A phi with the type of `like`, and no incoming value yet.
     pub fn phi(self, like: Value<'m>) -> Instruction<'m> {
         let phi_type = self
@@ -220,6 +264,15 @@ impl<'m> Before<'m> {
         self.insert(|api, builder| unsafe {
             (api.LLVMBuildCast)(builder, opcode, value, to, c"".as_ptr())
         })
+    }
+
+    fn sized_type(self, like: Value<'m>) -> Ref {
+        assert!(like.bytes().is_some(), "no value has this type");
+        self.0
+            .0
+            .module
+            .value(like.raw_in(self.0.0.module))
+            .type_of()
     }
 
     fn of_one_type<const N: usize>(self, values: [Value<'m>; N]) -> [Ref; N] {

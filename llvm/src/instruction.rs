@@ -119,6 +119,18 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// Makes a copy of another function's instruction fit this one, as if it had been inlined at `call`.
+    pub fn adopt(self, call: Self) {
+        self.set_inlined_at(call);
+        for kind in ["llvm.loop", "alias.scope", "noalias"] {
+            self.remove_metadata(kind);
+        }
+        if self.as_call().is_some() {
+            // SAFETY: it is a call. One marked `tail` promises to leave its own function's variables alone.
+            unsafe { (self.0.api().LLVMSetTailCall)(self.0.raw, 0) }
+        }
+    }
+
     /// Promises that the address of such an access is a multiple of `bytes`.
     pub fn set_alignment(self, bytes: u32) {
         assert!(self.address_operand().is_some() && bytes.is_power_of_two());
@@ -417,7 +429,15 @@ impl<'m> Call<'m> {
         }
     }
 
-    fn called(self) -> Value<'m> {
+    /// Whether `function` takes and returns what the call does.
+    pub fn has_type_of(self, function: Function<'m>) -> bool {
+        // SAFETY: it is a call.
+        function.function_type()
+            == unsafe { (self.0.0.api().LLVMGetCalledFunctionType)(self.0.0.raw) }
+    }
+
+    /// The function or the pointer that it calls.
+    pub fn called(self) -> Value<'m> {
         let Value { module, raw } = self.0.0;
         // SAFETY: it is a call.
         module.value(unsafe { (module.api.LLVMGetCalledValue)(raw) })

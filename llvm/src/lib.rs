@@ -6,6 +6,7 @@
 //! so no handle dangles. The module is verified before LLVM optimises or compiles it.
 //! It trusts its input: the toolchain's library, and IR that rustc or Redwave wrote.
 
+mod address;
 mod append;
 mod constant;
 mod debug;

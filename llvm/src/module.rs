@@ -115,11 +115,17 @@ impl Module {
         pipeline: &str,
         machine: Option<&TargetMachine>,
     ) -> Result<(), Error> {
-        self.verify()?;
+        self.erase_discarded();
         for function in functions.iter().map(AsRef::as_ref) {
             let defined = self.function(function).filter(|it| !it.is_declaration());
             let missing = || Error::Diagnostic(format!("`{function}` is not defined"));
             let function = defined.ok_or_else(missing)?.0.raw;
+            // Only the module's verifier gives a message, but it would make many such calls take quadratic time.
+            // SAFETY: it is a defined function of this module.
+            if unsafe { (self.api.LLVMVerifyFunction)(function, VerifierAction::ReturnStatus) } != 0
+            {
+                self.verify()?;
+            }
             self.run(
                 self.api.LLVMRunPassesOnFunction,
                 function,
@@ -255,7 +261,7 @@ impl Module {
         Value { module: self, raw }
     }
 
-    fn erase_discarded(&mut self) {
+    pub(crate) fn erase_discarded(&mut self) {
         let api = self.api;
         // A handle that was kept, as in a cache, may have been used since. That use must not become poison.
         for (instruction, replacement) in self.replaced.take() {

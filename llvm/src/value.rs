@@ -110,6 +110,18 @@ impl<'m> Value<'m> {
         unsafe { (self.api().LLVMSetValueName2)(self.raw, name.as_ptr(), name.len()) }
     }
 
+    /// The module that it is in.
+    pub fn module(self) -> &'m Module {
+        self.module
+    }
+
+    /// The bytes that it takes in memory. A call without a result has none.
+    pub fn bytes(self) -> Option<u64> {
+        // SAFETY: types live as long as their context.
+        let is_sized = unsafe { (self.api().LLVMTypeIsSized)(self.type_of()) } != 0;
+        is_sized.then(|| self.size_of(self.type_of()) as u64)
+    }
+
     /// Whether it is a constant or a parameter of its function.
     pub fn is_constant_or_parameter(self) -> bool {
         self.is(self.api().LLVMIsAConstant) || self.is(self.api().LLVMIsAArgument)

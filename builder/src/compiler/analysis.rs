@@ -2,6 +2,7 @@
 
 pub(super) mod acyclic;
 pub(super) mod buffers;
+pub(super) mod call_graph;
 pub(super) mod calls;
 pub(super) mod conditions;
 pub(super) mod control_flow;
@@ -9,7 +10,9 @@ pub(super) mod data_flow;
 pub(super) mod divergence;
 pub(super) mod dominators;
 pub(super) mod effects;
+pub(super) mod memory;
 pub(super) mod primitives;
 pub(super) mod prover;
 pub(super) mod ranges;
+pub(super) mod source;
 pub(super) mod uniformity;

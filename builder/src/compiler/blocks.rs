@@ -1,6 +1,6 @@
 //! Copying and rewiring basic blocks.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use redwave_llvm::{BasicBlock, Function, Instruction, Opcode, Value};
 
@@ -101,4 +101,25 @@ pub(super) fn leading_to<'m>(
     let block = function.append_block();
     block.append_branch(target);
     (block, block.terminator().expect("it was just added"))
+}
+
+/// Moves all that follows `instruction` to a new block, and leaves the old one without a terminator.
+pub(super) fn split_after<'m>(
+    function: Function<'m>,
+    instruction: Instruction<'m>,
+) -> BasicBlock<'m> {
+    let (old, new) = (instruction.block(), function.append_block());
+    for later in old
+        .instructions()
+        .into_iter()
+        .skip_while(|&it| it != instruction)
+        .skip(1)
+    {
+        new.append_moved(later);
+    }
+    let mut seen = HashSet::new();
+    for successor in new.successors().into_iter().filter(|&it| seen.insert(it)) {
+        replace_predecessor(successor, old, new);
+    }
+    new
 }

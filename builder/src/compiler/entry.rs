@@ -127,13 +127,21 @@ impl<'a> Entry<'a> {
         } else {
             format!(".{role:?}").to_lowercase()
         };
-        let name = format!("%\"{}{suffix}\"", parameter.name);
+        let mut name = format!("%\"{}{suffix}\"", parameter.name);
+        // A long name is cut, and a struct's field may be called `length`.
+        if self
+            .arguments
+            .iter()
+            .any(|earlier| earlier.ends_with(&name))
+        {
+            name = format!("%\"{}.{}\"", parameter.name, self.arguments.len());
+        }
         let integer = format!("i{}", u64::from(size) * 8);
         match role {
             ArgumentRole::Address => {
                 let promises = match parameter.kind {
                     ParameterKind::Slice | ParameterKind::View2d => "noalias readonly",
-                    ParameterKind::Atomics => "",
+                    ParameterKind::Atomics | ParameterKind::Cells => "",
                     // NVIDIA's barrier is a call with no fence, and a `noalias` access may cross a
                     // call. That would be wrong for an output that threads scatter into.
                     _ if self.architecture == Architecture::Nvptx => "",

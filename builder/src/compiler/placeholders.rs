@@ -27,8 +27,7 @@ pub(super) fn resolve(unit: &mut Unit) -> Result<()> {
                     module.int32(declared_block_size(kernel, axis.ok_or_else(missing)?))
                 }
                 Some(symbol!(site)) => {
-                    let site = site::read(kernel_name(&kernel.name), &call.arguments())
-                        .ok_or_else(missing)?;
+                    let site = site::read(kernel_name(&kernel.name), call).ok_or_else(missing)?;
                     module.int64(unit.sites.push_mut(site).id)
                 }
                 _ => continue,

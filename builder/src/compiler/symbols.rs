@@ -10,12 +10,9 @@ use crate::{Error, Result};
 /// prefix, which no Rust identifier can have, until nothing is left that could call it by mistake.
 const KERNEL_PREFIX: &str = concat!(symbol!(prefix), "kernel.");
 
-/// The functions of `redwave-device` that a convergence check calls.
-pub(super) const CALLED_BY_VOTES: [&str; 3] = [
-    symbol!(block_vote),
-    symbol!(wave_vote),
-    symbol!(convergence_panic),
-];
+/// The functions of `redwave-device` that the builder's own checks call.
+pub(super) const CALLED_BY_VOTES: [&str; 3] =
+    [symbol!(block_vote), symbol!(wave_vote), symbol!(panic_at)];
 
 /// The functions of `redwave-device` whose first call is added after optimisation.
 pub(super) const CALLED_LATE: [&str; 3] = [
@@ -27,18 +24,17 @@ pub(super) const CALLED_LATE: [&str; 3] = [
 /// A call of this follows every barrier, so that barriers can still be found after optimisation.
 pub(super) const BARRIER_MARK: &str = symbol!(primitive passed_barrier);
 
-/// A call of this marks a function whose collectives could not be checked for convergence. It is an
-/// error if optimisation leaves the call in a kernel.
-pub(super) const UNCHECKED_MARK: &str = symbol!(primitive unchecked_collective);
-
 /// What a variant calls in place of the primitive `proved`, until the `specialise` stage answers.
 pub(super) const PROVED_LATER: &str = symbol!(primitive proved_later);
 
 /// The start of the shared memory that is sized at launch.
 pub(super) const DYNAMIC_SHARED: &str = concat!(symbol!(prefix), "dynamic_shared");
 
-/// The attribute that says which function a call was written in, once that has been inlined.
-pub(super) const ORIGIN: &str = "redwave-origin";
+/// The attribute that says where in the user's source a call is, once the lines are gone.
+pub(super) const PLACE: &str = "redwave-place";
+
+/// The attribute that holds the format string of a site whose message has values.
+pub(super) const FORMAT: &str = "redwave-format";
 
 /// The symbol of the kernel's function, until it is published under the kernel's own name.
 pub(super) fn of(kernel: &Signature) -> String {

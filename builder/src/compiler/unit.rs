@@ -1,5 +1,7 @@
 //! What the stages work on.
 
+use std::collections::HashMap;
+
 use hsaco_loader::signature::{Signature, Site, Variant, kernel_name};
 use redwave_abi::symbol;
 use redwave_llvm::{Function, Module, TargetMachine};
@@ -14,11 +16,17 @@ pub(crate) struct Unit {
     pub(super) architecture: Architecture,
     /// Each entry point: the kernels, and then their variants.
     pub(super) kernels: Vec<Signature>,
-    /// The names of the kernels that ask for contraction, until its stage has run.
-    pub(super) contracted: Vec<String>,
+    /// What each kernel asks for, by its name. Only the stages of `PREPARE` have these.
+    pub(super) options: HashMap<String, KernelOptions>,
     /// The places that can panic or print.
     pub(super) sites: Vec<Site>,
     pub(super) settings: Settings,
+}
+
+/// The options of `#[kernel]` that do not go into the signature data.
+pub(super) struct KernelOptions {
+    pub(super) contracts: bool,
+    pub(super) stack_bytes: u32,
 }
 
 /// The processor that a unit is being finished for.
@@ -119,7 +127,7 @@ impl Unit {
             crate_name: "test".to_owned(),
             architecture: Architecture::Amdgcn,
             kernels: Vec::new(),
-            contracted: Vec::new(),
+            options: Default::default(),
             sites: Vec::new(),
             settings,
         }

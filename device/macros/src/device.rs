@@ -2,41 +2,37 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
-use redwave_abi::{MAX_BLOCK_THREADS, symbol};
+use redwave_abi::{DEFAULT_STACK_BYTES, MAX_BLOCK_THREADS, MAX_STACK_BYTES, symbol};
 use syn::{ext::IdentExt, spanned::Spanned};
 
 use crate::{
-    kernel::{Instance, Kernel, on_gpu},
-    parameter::{Kind, Parameter},
+    kernel::{Instance, Kernel, generic_arguments, on_gpu},
+    parameter::{local, parts},
 };
 
 /// The generic part compiles on the host too, so that a bad parameter is an error there as well.
 pub(crate) fn entry_points(kernel: &Kernel<'_>) -> TokenStream {
-    let signature = &kernel.function.sig;
-    let (name, own_arguments) = (&signature.ident, kernel.own_arguments());
-    let (generics, _, where_clause) = signature.generics.split_for_impl();
+    let (name, own_arguments) = (
+        &kernel.function.sig.ident,
+        generic_arguments(&kernel.generics),
+    );
+    let (generics, _, where_clause) = kernel.generics.split_for_impl();
 
-    let locals: Vec<_> = kernel
-        .parameters
-        .iter()
-        .enumerate()
-        .map(|(index, parameter)| {
+    let locals = Vec::from_iter((kernel.parameters.iter().enumerate()).map(
+        |(index, parameter)| {
             format_ident!(
                 "parameter_{index}",
-                span = Span::mixed_site().located_at(parameter.real_type.span())
+                span = Span::mixed_site().located_at(parameter.span)
             )
-        })
-        .collect();
-    let real_types = kernel
-        .parameters
+        },
+    ));
+    let (arguments, parameters) = (local("arguments"), &kernel.parameters);
+    let real_types = parameters
         .iter()
-        .map(|parameter| &parameter.real_type);
-    let unpacked = kernel.parameters.iter().map(unpack);
-    let (description, count) = (describe(kernel), kernel.parameters.len());
-    let instances = kernel
-        .instances
-        .iter()
-        .map(|instance| export(kernel, instance));
+        .map(|it| it.real_type(&quote_spanned!(it.span=> '_)));
+    let unpacked = parameters.iter().map(|it| it.unpack(&arguments));
+    let (description, parts) = (describe(kernel), parts_function(kernel));
+    let instances = kernel.instances.iter().map(|it| export(kernel, it));
 
     quote! {
         #[allow(dead_code, unused, clippy::all)]
@@ -47,11 +43,14 @@ pub(crate) fn entry_points(kernel: &Kernel<'_>) -> TokenStream {
                 unsafe { #name::<#own_arguments>(#(#locals),*) }
             }
 
-            unsafe fn __redwave_unpack #generics(mut arguments: ::redwave_device::__private::Arguments) #where_clause {
+            unsafe fn __redwave_unpack #generics(mut #arguments: redwave_device::__private::Arguments) #where_clause {
                 unsafe { __redwave_call::<#own_arguments>(#(#unpacked),*) }
             }
 
-            const fn __redwave_describe #generics() -> ::redwave_device::__private::Description<#count> #where_clause {
+            #parts
+
+            /// All but the parameters.
+            const fn __redwave_describe #generics() -> redwave_device::__private::Description<0> #where_clause {
                 #description
             }
 
@@ -60,22 +59,18 @@ pub(crate) fn entry_points(kernel: &Kernel<'_>) -> TokenStream {
     }
 }
 
-fn unpack(parameter: &Parameter) -> TokenStream {
-    let element = &parameter.element;
-    let method = match parameter.kind {
-        Kind::Value => quote!(value::<#element>),
-        Kind::Slice => quote!(slice::<#element>),
-        Kind::Output | Kind::OutputPerThread => quote!(output::<#element, _>),
-        Kind::Atomics => quote!(atomics::<#element, _>),
-        Kind::View2d => quote!(view_2d::<#element>),
-        Kind::Output2d => quote!(output_2d::<#element, _>),
-        Kind::Shared => quote!(shared),
-        Kind::DynamicShared => quote!(dynamic_shared::<#element>),
-    };
-    quote!(arguments.#method())
+/// A function that gives the kernel's parameters as one `Part`.
+pub(crate) fn parts_function(kernel: &Kernel<'_>) -> TokenStream {
+    let (generics, _, where_clause) = kernel.generics.split_for_impl();
+    let parts = parts(&kernel.parameters);
+    quote! {
+        const fn __redwave_parts #generics() -> redwave_device::__private::parts::Part #where_clause {
+            #parts
+        }
+    }
 }
 
-/// An expression for the kernel's [`redwave_abi::Description`].
+/// An expression for the kernel's [`redwave_abi::Description`], without its parameters.
 fn describe(kernel: &Kernel<'_>) -> TokenStream {
     let (fingerprint, contract) = (kernel.fingerprint, u64::from(kernel.contract));
     let axes = (0..3).map(|axis| {
@@ -84,44 +79,49 @@ fn describe(kernel: &Kernel<'_>) -> TokenStream {
             .get(axis)
             .map_or(quote!(0), |size| quote!((#size) as u64))
     });
-    let check = kernel.block.first().map(|first| {
+    let block_check = kernel.block.first().map(|first| {
         let (sizes, most) = (&kernel.block, u64::from(MAX_BLOCK_THREADS));
         let message = format!("a block has from 1 to {most} threads");
         quote_spanned! {first.span()=>
             ::core::assert!(::core::matches!(1 #(* (#sizes) as u64)*, 1..=#most), #message);
         }
     });
-    let parameters = kernel.parameters.iter().map(|parameter| {
-        let (kind, layout) = (parameter.recorded_kind(), parameter.layout());
-        quote! {
-            ::redwave_device::__private::ParameterDescription { kind: (#kind) as u64, size: #layout.0 as u64, align: #layout.1 as u64 }
-        }
+    let stack_check = kernel.stack.as_ref().map(|bytes| {
+        let most = u64::from(MAX_STACK_BYTES);
+        let message = format!("a stack has from 16 to {most} bytes");
+        quote_spanned!(bytes.span()=> ::core::assert!(::core::matches!((#bytes) as u64, 16..=#most), #message);)
     });
+    let stack =
+        (kernel.stack.as_ref()).map_or(quote!(#DEFAULT_STACK_BYTES), |bytes| quote!(#bytes));
     quote! {
-        #check
-        ::redwave_device::__private::Description { fingerprint: #fingerprint, block: [#(#axes),*], contract: #contract, parameters: [#(#parameters),*] }
+        #block_check
+        #stack_check
+        redwave_device::__private::Description {
+            fingerprint: #fingerprint, block: [#(#axes),*], contract: #contract, stack: (#stack) as u64, parameters: [],
+        }
     }
 }
 
-/// The crate's name in the symbols tells its kernels from those of its dependencies.
-fn export(kernel: &Kernel<'_>, instance: &Instance) -> TokenStream {
-    let (Instance { symbol, arguments }, on_gpu) = (instance, on_gpu());
-    let names: String = kernel
-        .parameters
-        .iter()
-        .map(|parameter| format!(".{}", parameter.name.unraw()))
-        .collect();
-    let (description, body, count) = (symbol!(description), symbol!(body), kernel.parameters.len());
-    let crate_name = quote!(::core::env!("CARGO_CRATE_NAME"));
+/// The module's path in the symbols tells a crate's kernels from each other and from those of its dependencies.
+fn export(kernel: &Kernel<'_>, Instance { suffix, arguments }: &Instance) -> TokenStream {
+    let name = format!(
+        ".{}.{}.{suffix}",
+        kernel.key,
+        kernel.function.sig.ident.unraw()
+    );
+    let (description, body, on_gpu) = (symbol!(description), symbol!(body), on_gpu());
     quote! {
         const _: () = {
-            #[cfg_attr(#on_gpu, unsafe(export_name = ::core::concat!(#description, #crate_name, ".", #symbol, #names)))]
-            static DESCRIPTION: ::redwave_device::__private::Description<#count> = __redwave_describe::<#(#arguments),*>();
+            const __REDWAVE_PARTS: redwave_device::__private::parts::Part = __redwave_parts::<#(#arguments),*>();
+
+            #[cfg_attr(#on_gpu, unsafe(export_name = ::core::concat!(#description, ::core::module_path!(), #name)))]
+            static __REDWAVE_DESCRIPTION: redwave_device::__private::Description<{ __REDWAVE_PARTS.count() }> =
+                __redwave_describe::<#(#arguments),*>().with(&__REDWAVE_PARTS);
 
             #[cfg(#on_gpu)]
-            #[unsafe(export_name = ::core::concat!(#body, #crate_name, ".", #symbol))]
+            #[unsafe(export_name = ::core::concat!(#body, ::core::module_path!(), #name))]
             unsafe extern "C" fn body(arguments: *const *const u8) {
-                unsafe { __redwave_unpack::<#(#arguments),*>(::redwave_device::__private::Arguments(arguments)) }
+                unsafe { __redwave_unpack::<#(#arguments),*>(redwave_device::__private::Arguments(arguments)) }
             }
         };
     }

@@ -6,15 +6,19 @@ use syn::{FnArg, Ident, ext::IdentExt, parse_quote};
 
 use crate::{
     kernel::{Kernel, on_gpu},
-    parameter::Kind,
+    spelling::Form,
 };
 
 /// The function as written. On the host, one that declares its block runs for each of its threads.
 pub(crate) fn function(kernel: &Kernel<'_>) -> TokenStream {
     let original = kernel.function;
     // The host has no way to make these, so it cannot call the function at all.
-    let needs_a_gpu = (kernel.parameters.iter())
-        .any(|it| matches!(it.kind, Kind::Atomics | Kind::Shared | Kind::DynamicShared));
+    let needs_a_gpu = (kernel.parameters.iter()).any(|it| {
+        matches!(
+            it.form,
+            Form::Atomics { .. } | Form::Shared | Form::DynamicShared
+        )
+    });
     if kernel.block.is_empty() || needs_a_gpu || original.sig.constness.is_some() {
         return original.to_token_stream();
     }
@@ -38,8 +42,8 @@ pub(crate) fn function(kernel: &Kernel<'_>) -> TokenStream {
         }
     }
 
-    let outputs = (kernel.parameters.iter().zip(&names))
-        .filter_map(|(parameter, name)| (parameter.kind == Kind::Output).then_some(name));
+    let threads = (kernel.parameters.iter().zip(&names))
+        .filter_map(|(parameter, name)| parameter.least_threads(&quote!(#name)));
     let axes = (0..3).map(|axis| {
         kernel
             .block
@@ -55,10 +59,10 @@ pub(crate) fn function(kernel: &Kernel<'_>) -> TokenStream {
     on_host.block.stmts = parse_quote! {
         let #thread = |#inputs| #body;
         #[allow(unused_unsafe, clippy::all, clippy::undocumented_unsafe_blocks)]
-        ::redwave_device::__private::run_threads(
+        redwave_device::__private::run_threads(
             #name,
             [#(#axes),*],
-            0_usize #(.max(::redwave_device::__private::least_threads(&#outputs)))*,
+            0_usize #(.max(#threads))*,
             // As on a GPU, every thread gets a copy of each argument, and none has a destructor.
             || unsafe { #thread(#(::core::ptr::read(&#names)),*) },
         );

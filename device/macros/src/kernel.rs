@@ -1,15 +1,28 @@
 //! A function that `#[kernel]` has accepted.
 
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::{Expr, GenericArgument, GenericParam, ItemFn, ReturnType, ext::IdentExt};
+use std::{env, path::Path};
 
-use crate::{options::Options, parameter::Parameter};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use redwave_abi::KERNEL_NAMES;
+use syn::{
+    Expr, FnArg, GenericArgument, GenericParam, Generics, Ident, ItemFn, Pat, ReturnType,
+    ext::IdentExt, spanned::Spanned,
+};
+
+use crate::{lifetimes, options::Options, parameter::Parameter};
 
 pub(crate) struct Kernel<'a> {
     pub(crate) function: &'a ItemFn,
+    /// The function's generic parameters, without its lifetimes.
+    pub(crate) generics: Generics,
+    /// Tells it from the functions of its name in other modules, alike in the host's build and the GPU's.
+    pub(crate) key: String,
+    /// The name of its launcher.
+    pub(crate) name: Ident,
     pub(crate) block: Vec<Expr>,
     pub(crate) contract: bool,
+    pub(crate) stack: Option<Expr>,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) instances: Vec<Instance>,
     pub(crate) fingerprint: u64,
@@ -17,7 +30,8 @@ pub(crate) struct Kernel<'a> {
 
 /// One kernel in the code object.
 pub(crate) struct Instance {
-    pub(crate) symbol: String,
+    /// What follows the launcher's name in its symbol.
+    pub(crate) suffix: String,
     pub(crate) arguments: Vec<GenericArgument>,
 }
 
@@ -35,19 +49,13 @@ impl<'a> Kernel<'a> {
         if let Some(keyword) = &signature.asyncness {
             return refuse(keyword, "a kernel cannot be `async`");
         }
-        if let Some(lifetime) = signature.generics.lifetimes().next() {
-            return refuse(
-                lifetime,
-                "a kernel cannot name lifetimes: each parameter has one of its own",
-            );
-        }
-        let name = signature.ident.unraw().to_string();
-        if !name.is_ascii() {
+        if !signature.ident.to_string().is_ascii() {
             return refuse(&signature.ident, "a kernel's name must be ASCII");
         }
 
-        let generics = signature.generics.params.len();
-        let instances = if generics == 0 && options.instances.is_empty() {
+        let generics = lifetimes::removed(&signature.generics);
+        let count = generics.params.len();
+        let instances = if count == 0 && options.instances.is_empty() {
             vec![Vec::new()]
         } else {
             options.instances
@@ -58,74 +66,118 @@ impl<'a> Kernel<'a> {
                 "list the instances to compile, as in `#[kernel(instances(f32, u32))]`",
             );
         }
-        if let Some(instance) = instances.iter().find(|instance| instance.len() != generics) {
+        if let Some(instance) = instances.iter().find(|instance| instance.len() != count) {
             return refuse(
                 &quote!(#(#instance)*),
-                &format!("this kernel has {generics} generic parameters"),
+                &format!("this kernel has {count} generic parameters"),
             );
         }
 
-        let block = options.block;
+        let (block, stack, body) = (options.block, options.stack, &function.block);
+        let contract = options.contract.then(|| quote!(contract));
+        let fingerprint = fingerprint(&quote!(#(#block)* #contract #stack #signature #body));
+        let key = key(&signature.ident, fingerprint);
+        let parameters = signature.inputs.iter().enumerate();
         Ok(Self {
             function,
-            parameters: signature
-                .inputs
-                .iter()
-                .enumerate()
-                .map(|(index, input)| Parameter::new(index, input))
+            name: given_name(&key).unwrap_or_else(|| signature.ident.clone()),
+            key,
+            parameters: parameters
+                .map(|(index, input)| parameter(index, input, &signature.generics))
                 .collect::<syn::Result<_>>()?,
-            instances: instances
-                .into_iter()
-                .map(|arguments| Instance::new(&name, arguments))
-                .collect(),
-            fingerprint: fingerprint(&{
-                let body = &function.block;
-                let contract = options.contract.then(|| quote!(contract));
-                quote!(#(#block)* #contract #signature #body)
-            }),
+            generics,
+            instances: instances.into_iter().map(Instance::new).collect(),
+            fingerprint,
             block,
             contract: options.contract,
+            stack,
         })
-    }
-
-    /// The kernel's generic parameters, as arguments.
-    pub(crate) fn own_arguments(&self) -> TokenStream {
-        let names = self
-            .function
-            .sig
-            .generics
-            .params
-            .iter()
-            .map(|parameter| match parameter {
-                GenericParam::Type(parameter) => &parameter.ident,
-                GenericParam::Const(parameter) => &parameter.ident,
-                GenericParam::Lifetime(parameter) => &parameter.lifetime.ident,
-            });
-        quote!(#(#names),*)
     }
 }
 
+fn parameter(index: usize, input: &FnArg, generics: &Generics) -> syn::Result<Parameter> {
+    let FnArg::Typed(input) = input else {
+        return Err(syn::Error::new_spanned(
+            input,
+            "a kernel cannot take `self`",
+        ));
+    };
+    if let Some(condition) = input.attrs.iter().find(|it| it.path().is_ident("cfg")) {
+        let message = "a kernel's parameters cannot be conditional";
+        return Err(syn::Error::new_spanned(condition, message));
+    }
+    let name = match &*input.pat {
+        Pat::Ident(pattern) => pattern.ident.clone(),
+        pattern => format_ident!("argument_{index}", span = pattern.span()),
+    };
+    Parameter::new(name, &input.ty, generics)
+}
+
+/// A macro cannot know its module, so this goes by the function's text and its place. The two
+/// builds spell the start of a path differently, so only the end counts.
+fn key(name: &Ident, text: u64) -> String {
+    let span = name.span().unwrap();
+    let (path, line) = (span.file(), span.line());
+    let mut path = Path::new(&path).iter().rev();
+    let file = path
+        .find(|it| *it != "mod.rs")
+        .map(|it| it.to_string_lossy());
+    format!("{:x}", fingerprint(&quote!(#text #file #line)))
+}
+
+/// The name that the build script has given a kernel, because another function has its own.
+fn given_name(key: &str) -> Option<Ident> {
+    let names = env::var(KERNEL_NAMES).ok()?;
+    let mut pairs = names.split(',').filter_map(|pair| pair.split_once('='));
+    syn::parse_str(pairs.find(|pair| pair.0 == key)?.1).ok()
+}
+
 impl Instance {
-    /// `sum` with `[f32; 4]` becomes `sum_f32_4`.
-    fn new(name: &str, arguments: Vec<GenericArgument>) -> Self {
+    /// `[f32; 4]` gives `_f32_4`.
+    fn new(arguments: Vec<GenericArgument>) -> Self {
         let spelling = quote!(#(#arguments),*).to_string().replace('-', " neg ");
         let words = spelling
             .split(|character: char| !character.is_ascii_alphanumeric())
             .filter(|word| !word.is_empty());
         Self {
-            symbol: [name]
-                .into_iter()
-                .chain(words)
-                .collect::<Vec<_>>()
-                .join("_"),
+            suffix: words.flat_map(|word| ["_", word]).collect(),
             arguments,
         }
     }
 }
 
+/// Generic parameters, as arguments.
+pub(crate) fn generic_arguments(generics: &Generics) -> TokenStream {
+    let names = generics.params.iter().map(|parameter| match parameter {
+        GenericParam::Type(parameter) => parameter.ident.to_token_stream(),
+        GenericParam::Const(parameter) => parameter.ident.to_token_stream(),
+        GenericParam::Lifetime(parameter) => parameter.lifetime.to_token_stream(),
+    });
+    quote!(#(#names),*)
+}
+
+/// `vector_add` gives `VectorAdd`.
+pub(crate) fn upper_camel_case(name: &Ident) -> String {
+    let capitalise = |word: &str| {
+        let mut letters = word.chars();
+        String::from_iter(
+            letters
+                .next()
+                .into_iter()
+                .flat_map(char::to_uppercase)
+                .chain(letters),
+        )
+    };
+    name.unraw()
+        .to_string()
+        .split('_')
+        .map(capitalise)
+        .collect()
+}
+
 /// FNV-1a, which unlike the standard library's hasher is the same in every release. White space
 /// is left out because how tokens are spaced is not specified.
-fn fingerprint(source: &TokenStream) -> u64 {
+pub(crate) fn fingerprint(source: &TokenStream) -> u64 {
     let text = source.to_string();
     let bytes = text.bytes().filter(|byte| !byte.is_ascii_whitespace());
     bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {

@@ -1,34 +1,38 @@
 //! The host's side of a kernel: a method of the crate's `Kernels`.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
 use syn::{Ident, ext::IdentExt, parse_quote};
 
 use crate::{
-    kernel::{Instance, Kernel, on_gpu},
-    parameter::{Kind, Parameter},
+    device::parts_function,
+    kernel::{Instance, Kernel, generic_arguments, on_gpu, upper_camel_case},
+    parameter::{Parameter, local},
+    spelling::Form,
 };
 
 pub(crate) fn launcher(kernel: &Kernel<'_>) -> TokenStream {
     let function = kernel.function;
-    let (name, visibility, safety) = (&function.sig.ident, &function.vis, &function.sig.safety);
+    let (name, visibility, safety) = (&kernel.name, &function.vis, &function.sig.safety);
     let documentation = function
         .attrs
         .iter()
         .filter(|attribute| attribute.path().is_ident("doc"));
-    let (inputs, pushes): (Vec<_>, Vec<_>) = kernel.parameters.iter().filter_map(argument).unzip();
-    let tilings = kernel.parameters.iter().filter_map(Parameter::tiling);
-    // Hygienic, so that a parameter may have one of these names.
-    let [stream, grid, launch] =
-        ["stream", "grid", "launch"].map(|name| Ident::new(name, Span::mixed_site()));
+    let [stream, grid, launch] = ["stream", "grid", "launch"].map(local);
+    let arguments = kernel
+        .parameters
+        .iter()
+        .filter_map(|it| argument(it, &launch));
+    let (inputs, pushes): (Vec<_>, Vec<_>) = arguments.unzip();
     let on_gpu = on_gpu();
 
-    let mut generics = function.sig.generics.clone();
+    let mut generics = kernel.generics.clone();
     let (signature, instance_trait) = if generics.params.is_empty() {
-        let constant = constant_name(&kernel.instances[0]);
+        let constant = constant_name(kernel, &kernel.instances[0]);
         (quote!(Self::#constant), TokenStream::new())
     } else {
-        let (trait_name, arguments) = (trait_name(name), kernel.own_arguments());
+        let trait_name = format_ident!("Has{}", upper_camel_case(name));
+        let arguments = generic_arguments(&generics);
         generics
             .make_where_clause()
             .predicates
@@ -53,9 +57,8 @@ pub(crate) fn launcher(kernel: &Kernel<'_>) -> TokenStream {
                 #(#documentation)*
                 #visibility #safety fn #name #generics(&self, #stream: &::redwave::Stream, #grid: ::redwave::Grid, #(#inputs),*) -> ::redwave::Result<()> #where_clause {
                     let () = <Self as ::redwave::__private::Launchers>::DECLARED;
-                    let #grid = ::redwave::__private::fit_grid(#grid, Self::module(self), #signature, &[#(#tilings),*]);
                     let mut #launch = ::redwave::__private::Launch::new(Self::module(self), #signature, #stream, #grid);
-                    #(#launch.#pushes;)*
+                    #(#pushes)*
                     unsafe { #launch.submit() }
                 }
             }
@@ -63,63 +66,57 @@ pub(crate) fn launcher(kernel: &Kernel<'_>) -> TokenStream {
     }
 }
 
-/// The launcher's parameter, and the call that hands it to the launch.
-fn argument(parameter: &Parameter) -> Option<(TokenStream, TokenStream)> {
+/// The launcher's parameter, and the statements that hand it to the launch.
+fn argument(parameter: &Parameter, launch: &Ident) -> Option<(TokenStream, TokenStream)> {
     let Parameter { name, element, .. } = parameter;
-    let shared = |bound: TokenStream, push: TokenStream| {
-        (
-            quote!(#name: impl ::redwave::arg::#bound<#element>),
-            quote!(#push(&#name)),
-        )
-    };
-    let exclusive = |bound: TokenStream, push: TokenStream| {
-        (
-            quote!(mut #name: impl ::redwave::arg::#bound<#element>),
-            quote!(#push(&mut #name)),
-        )
-    };
-    Some(match parameter.kind {
-        Kind::Shared => return None,
-        Kind::Value => (quote!(#name: #element), quote!(value(&#name))),
-        Kind::DynamicShared => (
+    if let Some(lending) = parameter.lending() {
+        let (bound, push) = (
+            &lending.bound,
+            parameter.lend(&lending, &quote!(#name), launch),
+        );
+        return Some((quote!(mut #name: impl #bound), push));
+    }
+    Some(match parameter.form {
+        Form::Shared => return None,
+        Form::DynamicShared => (
             quote!(#name: usize),
-            quote!(dynamic_shared::<#element>(#name)),
+            quote!(#launch.dynamic_shared::<#element>(#name);),
         ),
-        Kind::Slice => shared(quote!(Read), quote!(read)),
-        Kind::View2d => shared(quote!(Read2d), quote!(read_2d)),
-        Kind::Atomics if parameter.device_scoped => {
-            exclusive(quote!(DeviceWrite), quote!(device_write))
+        // With a trait object, a bare `None` needs no annotation.
+        Form::OptionalSlice => (
+            quote!(#name: ::core::option::Option<&dyn ::redwave::arg::AnyRead<#element>>),
+            quote!(#launch.optional(#name);),
+        ),
+        Form::Named => {
+            let named = quote_spanned!(parameter.span=> <#element as ::redwave::arg::Parameter>);
+            (
+                quote_spanned!(parameter.span=> mut #name: #named::Argument<'_>),
+                quote_spanned!(parameter.span=> #named::push(&mut #name, &mut #launch);),
+            )
         }
-        Kind::Output | Kind::OutputPerThread | Kind::Atomics => {
-            exclusive(quote!(Write), quote!(write))
-        }
-        Kind::Output2d => exclusive(quote!(Write2d), quote!(write_2d)),
+        _ => (quote!(#name: #element), quote!(#launch.value(&#name);)),
     })
 }
 
 /// A constant per instance, which the builder's generated code lists for `load` to check.
 fn signatures(kernel: &Kernel<'_>) -> TokenStream {
-    let (generics, _, where_clause) = kernel.function.sig.generics.split_for_impl();
-    let (count, fingerprint) = (kernel.parameters.len(), kernel.fingerprint);
-    let parameters = kernel.parameters.iter().map(|parameter| {
-        let kind = parameter.recorded_kind();
-        let layout = parameter.layout();
-        quote!(::redwave::__private::Parameter { kind: #kind, size: #layout.0, align: #layout.1 })
-    });
+    let (parts, fingerprint) = (parts_function(kernel), kernel.fingerprint);
     let constants = kernel.instances.iter().map(|instance| {
-        let (constant, Instance { symbol, arguments }) = (constant_name(instance), instance);
+        let (constant, arguments) = (constant_name(kernel, instance), &instance.arguments);
+        let symbol = format!("{}{}", kernel.name.unraw(), instance.suffix);
         quote! {
-            pub(crate) const #constant: &'static ::redwave::__private::Signature = &::redwave::__private::Signature {
-                name: #symbol,
-                fingerprint: #fingerprint,
-                parameters: &__redwave_parameters::<#(#arguments),*>(),
+            pub(crate) const #constant: &'static ::redwave::__private::Signature = {
+                const __REDWAVE_PARTS: redwave_device::__private::parts::Part = __redwave_parts::<#(#arguments),*>();
+                &::redwave::__private::Signature {
+                    name: #symbol,
+                    fingerprint: __REDWAVE_PARTS.fingerprint(#fingerprint),
+                    parameters: &__REDWAVE_PARTS.leaves::<{ __REDWAVE_PARTS.count() }>(),
+                }
             };
         }
     });
     quote! {
-        const fn __redwave_parameters #generics() -> [::redwave::__private::Parameter; #count] #where_clause {
-            [#(#parameters),*]
-        }
+        #parts
 
         impl crate::Kernels {
             #(#constants)*
@@ -129,10 +126,8 @@ fn signatures(kernel: &Kernel<'_>) -> TokenStream {
 
 /// The bound by which a generic launcher takes only the listed instances.
 fn instance_trait(kernel: &Kernel<'_>, trait_name: &Ident) -> TokenStream {
-    let (name, visibility, on_gpu) = (&kernel.function.sig.ident, &kernel.function.vis, on_gpu());
+    let (name, visibility, on_gpu) = (&kernel.name, &kernel.function.vis, on_gpu());
     let parameters = kernel
-        .function
-        .sig
         .generics
         .params
         .iter()
@@ -148,7 +143,7 @@ fn instance_trait(kernel: &Kernel<'_>, trait_name: &Ident) -> TokenStream {
         "add it to the kernel's `instances(…)`",
     );
     let implementations = kernel.instances.iter().map(|instance| {
-        let (constant, arguments) = (constant_name(instance), &instance.arguments);
+        let (constant, arguments) = (constant_name(kernel, instance), &instance.arguments);
         quote! {
             #[cfg(not(#on_gpu))]
             unsafe impl #trait_name<#(#arguments),*> for crate::Kernels {
@@ -170,23 +165,6 @@ fn instance_trait(kernel: &Kernel<'_>, trait_name: &Ident) -> TokenStream {
     }
 }
 
-fn constant_name(instance: &Instance) -> Ident {
-    format_ident!("__signature_{}", instance.symbol)
-}
-
-/// `vector_add` has `HasVectorAdd`.
-fn trait_name(kernel: &Ident) -> Ident {
-    let capitalise = |word: &str| {
-        word.get(..1)
-            .map(|first| first.to_ascii_uppercase() + &word[1..])
-    };
-    format_ident!(
-        "Has{}",
-        kernel
-            .unraw()
-            .to_string()
-            .split('_')
-            .filter_map(capitalise)
-            .collect::<String>()
-    )
+fn constant_name(kernel: &Kernel<'_>, instance: &Instance) -> Ident {
+    format_ident!("__signature_{}{}", kernel.name.unraw(), instance.suffix)
 }

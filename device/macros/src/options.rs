@@ -13,6 +13,8 @@ pub(crate) struct Options {
     pub(crate) block: Vec<Expr>,
     /// Whether `a * b + c` may round once.
     pub(crate) contract: bool,
+    /// The bytes of stack for recursion.
+    pub(crate) stack: Option<Expr>,
     /// The generic arguments of each instance.
     pub(crate) instances: Vec<Vec<GenericArgument>>,
 }
@@ -43,10 +45,13 @@ impl Parse for Options {
                     .collect();
             } else if name == "contract" && !options.contract {
                 options.contract = true;
+            } else if name == "stack" && options.stack.is_none() {
+                input.parse::<Token![=]>()?;
+                options.stack = Some(input.parse()?);
             } else {
                 return Err(syn::Error::new(
                     name.span(),
-                    "expected `block = …`, `instances(…)` or `contract`, each at most once",
+                    "expected `block = …`, `instances(…)`, `stack = …` or `contract`, each at most once",
                 ));
             }
             if !input.is_empty() {

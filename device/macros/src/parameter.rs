@@ -1,218 +1,224 @@
-//! A kernel's parameters, told apart by how their types are spelt.
-//!
-//! The spelling only picks the launcher's signature. The entry point passes the real types of
-//! `redwave-device`, so a look-alike type fails to compile.
+//! A kernel's parameter, or a field of one, and the code that each side needs for it.
 
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
-pub(crate) use redwave_abi::ParameterKind as Kind;
-use syn::{FnArg, GenericArgument, Ident, Pat, PathArguments, Type, spanned::Spanned};
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::{Generics, Ident, Type, ext::IdentExt, parse_quote, spanned::Spanned};
+
+use crate::{
+    lifetimes,
+    spelling::{Form, classify},
+};
 
 pub(crate) struct Parameter {
     pub(crate) name: Ident,
-    pub(crate) kind: Kind,
+    pub(crate) form: Form,
     /// The value's type, the element's, or a `Shared` array's.
     pub(crate) element: Type,
-    /// The type that the kernel is called with, by its full path.
-    pub(crate) real_type: TokenStream,
-    /// Whether only the launching device's own memory will do.
-    pub(crate) device_scoped: bool,
-    /// An output's partition, if it is written out.
-    partition: Option<Type>,
+    /// Where its type is written, for errors to point at.
+    pub(crate) span: Span,
+}
+
+/// How the host hands a buffer to a launch.
+pub(crate) struct Lending {
+    /// The trait of `redwave::arg` that the argument must have.
+    pub(crate) bound: TokenStream,
+    /// The method of `Launch` that takes it.
+    method: TokenStream,
+    pub(crate) is_exclusive: bool,
 }
 
 impl Parameter {
-    pub(crate) fn new(index: usize, argument: &FnArg) -> syn::Result<Self> {
-        let FnArg::Typed(argument) = argument else {
-            return Err(syn::Error::new_spanned(
-                argument,
-                "a kernel cannot take `self`",
-            ));
-        };
-        if let Some(condition) = argument
-            .attrs
-            .iter()
-            .find(|attribute| attribute.path().is_ident("cfg"))
-        {
-            return Err(syn::Error::new_spanned(
-                condition,
-                "a kernel's parameters cannot be conditional",
-            ));
-        }
-        let name = match &*argument.pat {
-            Pat::Ident(pattern) => pattern.ident.clone(),
-            pattern => format_ident!("argument_{index}", span = pattern.span()),
-        };
-        let declared = ungrouped(&argument.ty);
-        let (kind, element, real_type) = classify(declared)?;
-        let device_scoped = kind == Kind::Atomics && !second_argument_is(declared, "System");
-        let partition = name_and_arguments(declared)
-            .1
-            .get(1)
-            .copied()
-            .filter(|_| matches!(kind, Kind::Output | Kind::Output2d))
-            .cloned();
+    /// `generics` are those of the function or the struct that declares it.
+    pub(crate) fn new(name: Ident, declared: &Type, generics: &Generics) -> syn::Result<Self> {
+        let unnamed = lifetimes::renamed(declared, generics, parse_quote!('static));
+        let (form, element) = classify(&unnamed, generics)?;
         Ok(Self {
-            partition,
             name,
-            kind,
+            form,
             element,
-            real_type,
-            device_scoped,
+            span: declared.span(),
         })
     }
 
-    /// An expression for the kind that the signature data records.
-    /// The partition may be an alias or generic, so the compiler is asked about it.
-    pub(crate) fn recorded_kind(&self) -> TokenStream {
-        let spell = |kind: Kind| {
-            let variant = format_ident!("{}", format!("{kind:?}"));
-            quote!(::redwave_device::__private::ParameterKind::#variant)
-        };
-        let (usual, per_thread) = (spell(self.kind), spell(Kind::OutputPerThread));
-        let rank: usize = if self.kind == Kind::Output2d { 2 } else { 1 };
-        match &self.partition {
-            Some(partition) => {
-                quote!(if ::redwave_device::__private::is_per_thread::<#partition, #rank>() { #per_thread } else { #usual })
+    /// The type that the kernel is called with, by its full path, where it borrows for `lifetime`.
+    pub(crate) fn real_type(&self, lifetime: &TokenStream) -> TokenStream {
+        let (element, device) = (&self.element, quote_spanned!(self.span=> redwave_device));
+        let (path, more) = match &self.form {
+            Form::Value => return quote!(#element),
+            Form::Named => {
+                return quote_spanned!(self.span=> <#element as #device::__private::Parameter>::Borrowing<#lifetime>);
             }
-            None => usual,
-        }
+            Form::Slice => return quote_spanned!(self.span=> &#lifetime [#element]),
+            Form::OptionalSlice => {
+                return quote_spanned!(self.span=> ::core::option::Option<&#lifetime [#element]>);
+            }
+            Form::DynamicShared => {
+                return quote_spanned!(self.span=> #device::shared::Shared<#lifetime, [#element]>);
+            }
+            Form::Output(partition) => (quote!(output::Output), quote!(#partition)),
+            Form::Output2d(partition) => (quote!(output::Output2d), quote!(#partition)),
+            Form::OutputNd(rank, partition) => {
+                (quote!(output::OutputNd), quote!(#rank, #partition))
+            }
+            Form::View2d => (quote!(View2d), quote!()),
+            Form::ViewNd(rank) => (quote!(ViewNd), quote!(#rank)),
+            Form::Cells => (quote!(cell::Cells), quote!()),
+            Form::CellsNd(rank) => (quote!(cell::CellsNd), quote!(#rank)),
+            // The scope decides what memory the launcher accepts, so it too must be the real one.
+            Form::Atomics { is_system_wide } => match is_system_wide {
+                true => (quote!(atomic::Atomics), quote!(#device::atomic::System)),
+                false => (quote!(atomic::Atomics), quote!(#device::atomic::Device)),
+            },
+            Form::Shared => (quote!(shared::Shared), quote!()),
+        };
+        quote_spanned!(self.span=> #device::#path<#lifetime, #element, #more>)
     }
 
-    /// For an output, an expression for how the launcher's argument is cut into tiles.
-    pub(crate) fn tiling(&self) -> Option<TokenStream> {
-        let Self { name, element, .. } = self;
-        let size = |bound: TokenStream, method: TokenStream| quote!(::redwave::arg::#bound::<#element>::#method(&#name));
-        let (rank, width, height) = match self.kind {
-            Kind::Output => (1_usize, size(quote!(Read), quote!(len)), quote!(1)),
-            Kind::Output2d => (
-                2,
-                size(quote!(Read2d), quote!(width)),
-                size(quote!(Read2d), quote!(height)),
-            ),
+    /// An expression that takes it from `arguments`, a mutable `Arguments`.
+    pub(crate) fn unpack(&self, arguments: &Ident) -> TokenStream {
+        let element = &self.element;
+        let method = match &self.form {
+            Form::Named => {
+                return quote_spanned!(self.span=> <#element as redwave_device::__private::Parameter>::unpack(&mut #arguments));
+            }
+            Form::Value => quote!(value::<#element>),
+            Form::Slice => quote!(slice::<#element>),
+            Form::OptionalSlice => quote!(optional_slice::<#element>),
+            Form::Output(_) => quote!(output::<#element, _>),
+            Form::Output2d(_) => quote!(output_2d::<#element, _>),
+            Form::OutputNd(rank, _) => quote!(output_nd::<#element, #rank, _>),
+            Form::View2d => quote!(view_2d::<#element>),
+            Form::ViewNd(_) | Form::CellsNd(_) => quote!(view_nd),
+            Form::Cells => quote!(cells::<#element>),
+            Form::Atomics { .. } => quote!(atomics::<#element, _>),
+            Form::Shared => quote!(shared),
+            Form::DynamicShared => quote!(dynamic_shared::<#element>),
+        };
+        quote!(#arguments.#method())
+    }
+
+    /// A constant expression for its name and its `Part`. That also checks its element's type.
+    pub(crate) fn part(&self) -> TokenStream {
+        let (element, name) = (&self.element, self.name.unraw().to_string());
+        let parts = quote_spanned!(self.span=> redwave_device::__private::parts);
+        let buffer = |kind: TokenStream| quote!(#parts::buffer::<#element>(#parts::Kind::#kind));
+        let view = |kind: TokenStream, rank| {
+            let (buffer, axes) = (buffer(kind), quote!(#parts::axes::<#rank>()));
+            quote!(#parts::Part::Fields(&const { [("", #buffer), ("shape", #axes), ("strides", #axes)] }))
+        };
+        let partition = self.partition();
+        let part = match &self.form {
+            Form::Value => quote!(#parts::value::<#element>()),
+            Form::Named => {
+                quote_spanned!(self.span=> <#element as redwave_device::__private::Parameter>::PART)
+            }
+            Form::Slice => quote!(#parts::slice::<#element, _>()),
+            Form::OptionalSlice => quote! {
+                #parts::Part::Fields(&const { [("", #parts::slice::<#element, _>()), ("is_some", #parts::value::<u32>())] })
+            },
+            Form::Output(_) => quote!(#parts::output::<#element, #partition, _>()),
+            Form::Output2d(_) => quote!(#parts::output_2d::<#element, #partition>()),
+            Form::OutputNd(rank, _) => view(quote!(Output), rank),
+            Form::View2d => buffer(quote!(View2d)),
+            Form::ViewNd(rank) => view(quote!(Slice), rank),
+            Form::Cells => buffer(quote!(Cells)),
+            Form::CellsNd(rank) => view(quote!(Cells), rank),
+            Form::Atomics { .. } => buffer(quote!(Atomics)),
+            Form::Shared => quote!(#parts::shared::<#element>()),
+            Form::DynamicShared => buffer(quote!(DynamicShared)),
+        };
+        quote!((#name, #part))
+    }
+
+    /// For a parameter that is one buffer, how the host lends it.
+    pub(crate) fn lending(&self) -> Option<Lending> {
+        let element = &self.element;
+        let (bound, method, is_exclusive) = match &self.form {
+            Form::Slice => (quote!(Read<#element>), quote!(read), false),
+            Form::View2d => (quote!(Read2d<#element>), quote!(read_2d), false),
+            Form::ViewNd(rank) => (quote!(ReadNd<#element, #rank>), quote!(read_nd), false),
+            Form::Atomics {
+                is_system_wide: false,
+            } => (quote!(DeviceWrite<#element>), quote!(device_write), true),
+            Form::Output(_) | Form::Cells | Form::Atomics { .. } => {
+                (quote!(Write<#element>), quote!(write), true)
+            }
+            Form::Output2d(_) => (quote!(Write2d<#element>), quote!(write_2d), true),
+            Form::OutputNd(rank, _) | Form::CellsNd(rank) => {
+                (quote!(WriteNd<#element, #rank>), quote!(write_nd), true)
+            }
             _ => return None,
         };
-        let partition = match &self.partition {
-            Some(partition) => quote!(#partition),
-            None => quote!(::redwave_device::output::Strided),
-        };
-        Some(quote! {
-            ::redwave::__private::Tiling {
-                extent: [#width, #height],
-                axes: const { ::redwave_device::__private::tile_axes::<#partition, #rank>() },
-                tile: ::redwave_device::__private::tile_size::<#element, #partition, #rank>,
-            }
+        Some(Lending {
+            bound: quote!(::redwave::arg::#bound),
+            method,
+            is_exclusive,
         })
     }
 
-    /// An expression for the `(size, align)` that the signature data records.
-    pub(crate) fn layout(&self) -> TokenStream {
-        let element = &self.element;
-        match self.kind {
-            Kind::Value => quote!(::redwave_device::__private::value_layout::<#element>()),
-            Kind::Shared => quote!(::redwave_device::__private::array_layout::<#element>()),
-            _ => quote!(::redwave_device::__private::element_layout::<#element>()),
+    /// The statements that hand the buffer at `place` to `launch`, and tell it of an output's tiles.
+    pub(crate) fn lend(
+        &self,
+        lending: &Lending,
+        place: &TokenStream,
+        launch: &Ident,
+    ) -> TokenStream {
+        let (Self { element, .. }, method, partition) = (self, &lending.method, self.partition());
+        let private = quote!(redwave_device::__private);
+        let size = |bound: TokenStream, method: TokenStream| quote!(::redwave::arg::#bound::#method(&#place));
+        let tiled = |rank: usize, width: TokenStream, height: TokenStream| quote!(([#width, #height, 1], const { #private::tile_axes::<#partition, #rank>() }, #private::tile_size::<#element, #partition, #rank>));
+        let tiling = match &self.form {
+            Form::Output(_) => Some(tiled(
+                1,
+                size(quote!(Read::<#element>), quote!(len)),
+                quote!(1),
+            )),
+            Form::Output2d(_) => {
+                let [width, height] =
+                    [quote!(width), quote!(height)].map(|it| size(quote!(Read2d::<#element>), it));
+                Some(tiled(2, width, height))
+            }
+            Form::OutputNd(rank, _) => {
+                let shape = size(quote!(ReadNd::<#element, #rank>), quote!(shape));
+                Some(quote!(#private::tiling_nd::<#partition, #rank>(#shape)))
+            }
+            _ => None,
+        };
+        let (cover, exclusive) = (tiling.iter(), lending.is_exclusive.then(|| quote!(mut)));
+        quote! {
+            #(#launch.cover(|| { let (extent, axes, tile) = #cover; ::redwave::__private::Tiling { extent, axes, tile } });)*
+            #launch.#method(&#exclusive #place);
+        }
+    }
+
+    /// For one that may hold a `PerThread` output, how many threads the value at `place` needs.
+    pub(crate) fn least_threads(&self, place: &TokenStream) -> Option<TokenStream> {
+        match self.form {
+            Form::Output(_) => Some(quote!(redwave_device::__private::least_threads(&#place))),
+            Form::Named => {
+                Some(quote!(redwave_device::__private::Parameter::least_threads(&#place)))
+            }
+            _ => None,
+        }
+    }
+
+    fn partition(&self) -> TokenStream {
+        match &self.form {
+            Form::Output(Some(partition))
+            | Form::Output2d(Some(partition))
+            | Form::OutputNd(_, Some(partition)) => quote!(#partition),
+            _ => quote!(redwave_device::output::Strided),
         }
     }
 }
 
-fn classify(declared: &Type) -> syn::Result<(Kind, Type, TokenStream)> {
-    let error = |message: &str| Err(syn::Error::new_spanned(declared, message));
-    let span = declared.span();
-    match declared {
-        Type::Reference(reference) if reference.mutability.is_some() => {
-            return error(
-                "every thread would hold this `&mut`: take `Output<T>`, which gives each its own elements",
-            );
-        }
-        Type::Reference(reference) => {
-            let Type::Slice(slice) = ungrouped(&reference.elem) else {
-                return error(
-                    "a kernel cannot borrow from the host: take the value itself, or a slice `&[T]`",
-                );
-            };
-            let element = &slice.elem;
-            return Ok((
-                Kind::Slice,
-                (**element).clone(),
-                quote_spanned!(span=> &[#element]),
-            ));
-        }
-        Type::ImplTrait(_) => {
-            return error(
-                "name this type as a generic parameter, and list the kernel's `instances(…)`",
-            );
-        }
-        _ => {}
-    }
-
-    let device = quote_spanned!(span=> ::redwave_device);
-    let (name, arguments) = name_and_arguments(declared);
-    let (kind, path) = match (name.as_str(), arguments.as_slice()) {
-        ("Output", [_, ..]) => (Kind::Output, quote!(#device::output::Output)),
-        ("Output2d", [_, ..]) => (Kind::Output2d, quote!(#device::output::Output2d)),
-        ("View2d", [_]) => (Kind::View2d, quote!(#device::View2d)),
-        ("Atomics", [element, ..]) => {
-            // The scope decides what memory the launcher accepts, so it too must be the real one.
-            let scope = match arguments.len() {
-                2 if second_argument_is(declared, "System") => quote!(System),
-                2 if !second_argument_is(declared, "Device") => {
-                    return error("the scope of a kernel's `Atomics` is `Device` or `System`");
-                }
-                _ => quote!(Device),
-            };
-            return Ok((
-                Kind::Atomics,
-                (*element).clone(),
-                quote_spanned!(span=> #device::atomic::Atomics<'_, #element, #device::atomic::#scope>),
-            ));
-        }
-        ("Shared", [array, ..]) => {
-            let real_type = quote_spanned!(span=> #device::shared::Shared<'_, #array>);
-            return Ok(match ungrouped(array) {
-                Type::Slice(slice) => (Kind::DynamicShared, (*slice.elem).clone(), real_type),
-                _ => (Kind::Shared, (*array).clone(), real_type),
-            });
-        }
-        _ => return Ok((Kind::Value, declared.clone(), quote!(#declared))),
-    };
-    Ok((
-        kind,
-        arguments[0].clone(),
-        quote_spanned!(span=> #path<'_, #(#arguments),*>),
-    ))
+/// A constant expression for the `Part` that has all these as its fields.
+pub(crate) fn parts(parameters: &[Parameter]) -> TokenStream {
+    let parts = parameters.iter().map(Parameter::part);
+    quote!(redwave_device::__private::parts::Part::Fields(&const { [#(#parts),*] }))
 }
 
-/// A type that came through a `macro_rules!` variable is wrapped in an invisible group.
-fn ungrouped(declared: &Type) -> &Type {
-    match declared {
-        Type::Group(group) => ungrouped(&group.elem),
-        Type::Paren(paren) => ungrouped(&paren.elem),
-        _ => declared,
-    }
-}
-
-/// The last segment of a path type, and its type arguments.
-fn name_and_arguments(declared: &Type) -> (String, Vec<&Type>) {
-    let Type::Path(path) = ungrouped(declared) else {
-        return Default::default();
-    };
-    let Some(segment) = path.path.segments.last() else {
-        return Default::default();
-    };
-    let PathArguments::AngleBracketed(arguments) = &segment.arguments else {
-        return (segment.ident.to_string(), Vec::new());
-    };
-    let types = arguments.args.iter().filter_map(|argument| match argument {
-        GenericArgument::Type(argument) => Some(argument),
-        _ => None,
-    });
-    (segment.ident.to_string(), types.collect())
-}
-
-fn second_argument_is(declared: &Type, name: &str) -> bool {
-    name_and_arguments(declared)
-        .1
-        .get(1)
-        .is_some_and(|second| name_and_arguments(second).0 == name)
+/// A variable that the user's code can neither see nor hide.
+pub(crate) fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
 }

@@ -95,13 +95,13 @@ pub(crate) fn expand(
         .collect();
     let values: Vec<&Ident> = order.iter().map(|&index| &locals[index]).collect();
     let method = |method: TokenStream| -> Vec<TokenStream> {
-        values.iter().map(|value| quote_spanned!(value.span()=> ::redwave_device::__private::Printable::#method(#value))).collect()
+        values.iter().map(|value| quote_spanned!(value.span()=> redwave_device::__private::Printable::#method(#value))).collect()
     };
     let (types, bits, indices) = (method(quote!(value_type)), method(quote!(bits)), 0_usize..);
     let sequential = LitStr::new(&sequential, format.span());
     Ok(quote! {
         match (#(&(#expressions),)*) {
-            (#(#locals,)*) => ::redwave_device::__private::print(
+            (#(#locals,)*) => redwave_device::__private::print(
                 #sequential,
                 0 #(| #types.packed_at(#indices))*,
                 [#(#bits),*],

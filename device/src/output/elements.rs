@@ -102,6 +102,17 @@ impl<T> Slot<'_, T> {
             *element = value;
         }
     }
+
+    /// Writes what `change` makes of the element. Only the first thread of the block or wave calls
+    /// it, so reduce before this and not in it.
+    pub fn update(self, change: impl FnOnce(T) -> T)
+    where
+        T: Copy,
+    {
+        if let Some(element) = self.0 {
+            *element = change(*element);
+        }
+    }
 }
 
 /// The elements of a block in a [`PerBlock`] output, or of a wave in a [`PerWave`] one, each with

@@ -4,7 +4,7 @@ use super::Output;
 use crate::report;
 
 /// No layout: any thread may reach any element, through `unsafe` code.
-/// [`Atomics`](crate::atomic::Atomics) is the safe way to scatter.
+/// [`Cells`](crate::cell::Cells) are the safe way to scatter.
 #[derive(Debug)]
 pub enum Scatter {}
 

@@ -1,6 +1,6 @@
 //! A block's way through the tiles of an output.
 
-use core::marker::PhantomData;
+use core::{iter, marker::PhantomData};
 
 use super::{Output, Output2d};
 use crate::{
@@ -54,6 +54,40 @@ impl<'a, T, L: Layout> Shares<'a, T, L> {
             blocks,
             borrow: PhantomData,
         }
+    }
+}
+
+impl<T, L> Shares<'_, T, L> {
+    /// Borrows the shares that are still to come, to go over them more than once.
+    pub fn reborrow(&mut self) -> Shares<'_, T, L> {
+        Shares {
+            starts: self.starts.clone(),
+            ..*self
+        }
+    }
+}
+
+impl<T, const N: usize> Shares<'_, T, Runs<N>> {
+    /// This thread's elements of the shares that are still to come, each with its index. It can be
+    /// called again, as to normalise a row in place.
+    ///
+    /// Threads may have different numbers of elements, so the loop cannot hold a barrier.
+    pub fn elements(&mut self) -> impl Iterator<Item = (usize, &mut T)> {
+        let [origin] = Runs::<N>::origin();
+        let (first, [len]) = (self.region.first, self.region.extent);
+        let mut runs = self.starts.shifted(origin);
+        // The place in its run of the next element, and where that run starts.
+        let (mut place, mut start) = (0, 0);
+        iter::from_fn(move || {
+            if place == 0 {
+                start = runs.next()?;
+            }
+            let index = Some(start + place).filter(|&index| N == 1 || index < len)?;
+            place = (place + 1) % N;
+            // SAFETY: the element exists and is in this thread's run of a tile that is still to come.
+            // It is given once, while `self` is borrowed.
+            Some((index, unsafe { &mut *first.add(index) }))
+        })
     }
 }
 

@@ -1,7 +1,9 @@
 //! A stream's control block and mailbox.
 
 use core::{
+    mem::offset_of,
     panic::Location,
+    ptr,
     sync::atomic::{AtomicU64, Ordering},
 };
 
@@ -18,6 +20,7 @@ unsafe extern "C" {
     pub(super) safe fn control() -> *mut ControlBlock;
 
     /// The builder replaces this with a constant. `types` is a packed list of `ValueType`s.
+    /// For a template, `arguments` are those of its `fmt::Arguments`.
     #[link_name = symbol!(site)]
     safe fn site_id(
         file: *const u8,
@@ -28,6 +31,7 @@ unsafe extern "C" {
         text: *const u8,
         text_len: usize,
         types: u64,
+        arguments: *const u8,
     ) -> u64;
 
     /// Zero, from an instruction that the compiler can neither see through nor move.
@@ -40,6 +44,16 @@ unsafe extern "C" {
 }
 
 pub(super) fn site(location: &Location<'_>, kind: SiteText, text: *const [u8], types: u64) -> u64 {
+    site_with(location, kind, text, types, ptr::null())
+}
+
+pub(super) fn site_with(
+    location: &Location<'_>,
+    kind: SiteText,
+    text: *const [u8],
+    types: u64,
+    arguments: *const u8,
+) -> u64 {
     let file = location.file();
     site_id(
         file.as_ptr(),
@@ -50,6 +64,7 @@ pub(super) fn site(location: &Location<'_>, kind: SiteText, text: *const [u8], t
         text.cast(),
         text.len(),
         types,
+        arguments,
     )
 }
 
@@ -64,6 +79,11 @@ unsafe extern "C" fn record_panic(
     first: u64,
     second: u64,
     third: u64,
+    fourth: u64,
+    fifth: u64,
+    sixth: u64,
+    seventh: u64,
+    eighth: u64,
 ) {
     // LLVM would load the constants below ahead of the kernel's loops, where they would take up
     // registers. Mixing in a zero that it cannot move keeps them on the panic's path.
@@ -74,11 +94,20 @@ unsafe extern "C" fn record_panic(
         return;
     }
     // SAFETY: nothing writes this field during a launch.
-    let mailbox: *mut Mailbox = global_pointer(unsafe { (*control).mailbox }).cast();
+    let mailbox = mailbox_at(unsafe { (*control).mailbox });
     // SAFETY: the swap gave this thread the record.
     unsafe {
         for (index, value) in [first, second, third].into_iter().enumerate() {
             store(&raw mut (*mailbox).values[index], pinned(value));
+        }
+        // For most panics these are constant zeros, which the mailbox holds already.
+        if fourth | fifth | sixth | seventh | eighth != 0 {
+            for (index, value) in [fourth, fifth, sixth, seventh, eighth]
+                .into_iter()
+                .enumerate()
+            {
+                store(&raw mut (*mailbox).later_values[index], pinned(value));
+            }
         }
         for axis in 0..3 {
             store(
@@ -94,6 +123,13 @@ unsafe extern "C" fn record_panic(
     }
 }
 
+/// The mailbox that a control block points into.
+fn mailbox_at(address: u64) -> *mut Mailbox {
+    global_pointer(address)
+        .wrapping_sub(offset_of!(Mailbox, site))
+        .cast()
+}
+
 pub(super) fn record_line<const N: usize>(site: u64, values: [u64; N]) {
     let control = control();
     // SAFETY: the control block outlives the launch. Kernels reach its counter only atomically, and
@@ -101,7 +137,7 @@ pub(super) fn record_line<const N: usize>(site: u64, values: [u64; N]) {
     // this thread.
     unsafe {
         let index = atomic_at::<_, Device>(&raw mut (*control).claimed_lines).fetch_add(1);
-        let mailbox: *mut Mailbox = global_pointer((*control).mailbox).cast();
+        let mailbox = mailbox_at((*control).mailbox);
         if index < (*control).line_capacity {
             let line = (&raw mut (*mailbox).lines)
                 .cast::<Line>()

@@ -5,15 +5,14 @@
 //! [`reach_originals`] still leads to each.
 
 use core::{
-    fmt::{self, Debug},
-    mem,
+    fmt, mem,
     panic::{Location, PanicInfo},
     ptr,
 };
 
 use redwave_abi::{ControlBlock, SiteText, ValueType, symbol};
 
-use super::mailbox::{control, site};
+use super::mailbox::{control, site, site_with};
 
 unsafe extern "C" {
     /// Records the panic and ends the wave. The builder gives it its body last of all.
@@ -24,16 +23,22 @@ unsafe extern "C" {
         first: u64,
         second: u64,
         third: u64,
+        fourth: u64,
+        fifth: u64,
+        sixth: u64,
+        seventh: u64,
+        eighth: u64,
     ) -> !;
 }
 
+fn fail(site: u64, [first, second, third]: [u64; 3]) -> ! {
+    end_wave(control(), site, first, second, third, 0, 0, 0, 0, 0)
+}
+
 fn fail_with_message(location: &Location<'_>, message: &str) -> ! {
-    end_wave(
-        control(),
+    fail(
         site(location, SiteText::Message, message.as_bytes(), 0),
-        0,
-        0,
-        0,
+        [0; 3],
     )
 }
 
@@ -49,28 +54,7 @@ fn fail_with_values<const N: usize>(kind: SiteText, format: &str, values: [usize
     };
     let site = site(Location::caller(), kind, format.as_bytes(), types);
     let value = |index: usize| values.get(index).map_or(0, |&value| value as u64);
-    end_wave(control(), site, value(0), value(1), value(2))
-}
-
-fn fail_with_arguments(location: &Location<'_>, arguments: fmt::Arguments<'_>) -> ! {
-    if let Some(message) = arguments.as_str() {
-        fail_with_message(location, message);
-    }
-    // SAFETY: on the pinned toolchain these are two pointers, the template's first. It is never
-    // followed here, and the builder reads it only as far as its constant goes.
-    let [template, _] = unsafe { mem::transmute::<fmt::Arguments<'_>, [*const u8; 2]>(arguments) };
-    end_wave(
-        control(),
-        site(
-            location,
-            SiteText::Template,
-            ptr::slice_from_raw_parts(template, 0),
-            0,
-        ),
-        0,
-        0,
-        0,
-    )
+    fail(site, [value(0), value(1), value(2)])
 }
 
 #[panic_handler]
@@ -84,7 +68,24 @@ fn handler(info: &PanicInfo<'_>) -> ! {
 #[unsafe(export_name = concat!(symbol!(stand_in), "core::panicking::panic_fmt"))]
 #[track_caller]
 fn panic_fmt(arguments: fmt::Arguments<'_>) -> ! {
-    fail_with_arguments(Location::caller(), arguments)
+    if let Some(message) = arguments.as_str() {
+        fail_with_message(Location::caller(), message);
+    }
+    // SAFETY: on the pinned toolchain these are two pointers, the template's first. Neither is
+    // followed here. The builder reads the template, and fills in the values that it shows.
+    let [template, arguments] =
+        unsafe { mem::transmute::<fmt::Arguments<'_>, [*const u8; 2]>(arguments) };
+    let template = ptr::slice_from_raw_parts(template, 0);
+    fail(
+        site_with(
+            Location::caller(),
+            SiteText::Template,
+            template,
+            0,
+            arguments,
+        ),
+        [0; 3],
+    )
 }
 
 #[unsafe(export_name = concat!(symbol!(stand_in), "core::panicking::panic_bounds_check"))]
@@ -107,48 +108,29 @@ fn slice_index_fail(start: usize, end: usize, len: usize) -> ! {
     )
 }
 
-#[unsafe(export_name = concat!(symbol!(stand_in), "core::option::expect_failed"))]
+/// `core`'s own quotes the text, and slices it again to do so.
+#[unsafe(export_name = concat!(symbol!(stand_in), "core::str::slice_error_fail"))]
 #[track_caller]
-fn expect_failed(message: &str) -> ! {
-    fail_with_message(Location::caller(), message)
-}
-
-#[unsafe(export_name = concat!(symbol!(stand_in), "core::result::unwrap_failed"))]
-#[track_caller]
-fn unwrap_failed(message: &str, _error: &dyn Debug) -> ! {
-    fail_with_message(Location::caller(), message)
-}
-
-#[unsafe(export_name = concat!(symbol!(stand_in), "core::panicking::assert_failed_inner"))]
-#[track_caller]
-fn assert_failed(
-    kind: u8,
-    _left: &dyn Debug,
-    _right: &dyn Debug,
-    message: Option<fmt::Arguments<'_>>,
-) -> ! {
-    match (message, kind) {
-        (Some(message), _) => fail_with_arguments(Location::caller(), message),
-        (None, 0) => fail_with_message(Location::caller(), "assertion `left == right` failed"),
-        (None, 1) => fail_with_message(Location::caller(), "assertion `left != right` failed"),
-        (None, _) => fail_with_message(Location::caller(), "assertion `left matches right` failed"),
-    }
+fn slice_error_fail(text: &str, start: usize, end: usize) -> ! {
+    fail_with_values(
+        SiteText::PanicFormat,
+        "range from {} to {} is out of bounds or splits a character, in a string of {} bytes",
+        [start, end, text.len()],
+    )
 }
 
 /// Uses each of those functions of `core` as a kernel would, since bitcode holds only the ones that
 /// are used. Nothing calls this, and the builder drops it after its check.
 #[unsafe(export_name = concat!(symbol!(prefix), "reach_originals"))]
-fn reach_originals(bytes: &[u8], index: usize, option: Option<()>, result: Result<(), ()>) -> u8 {
-    assert_eq!(bytes.is_empty(), option.is_none());
-    option.expect("");
-    result.expect("");
-    bytes[index..][index]
+fn reach_originals(text: &str, index: usize) -> u8 {
+    assert!(index > 0, "{index}");
+    text[index..].as_bytes()[index..][index]
 }
 
-/// Ends a failed convergence check, whose site the builder made.
-#[unsafe(export_name = symbol!(convergence_panic))]
-extern "C" fn convergence_panic(site: u64) -> ! {
-    end_wave(control(), site, 0, 0, 0)
+/// Ends a failed check whose site the builder made.
+#[unsafe(export_name = symbol!(panic_at))]
+extern "C" fn panic_at(site: u64) -> ! {
+    fail(site, [0; 3])
 }
 
 /// A trap would end the whole process on ROCm 6 and older.

@@ -17,7 +17,7 @@ pub enum LaunchError {
     NegativeSize,
     /// The grid is [`Grid::auto`](crate::Grid::auto), and there is nothing to work it out from.
     #[error(
-        "`Grid::auto()` needs an output with a layout, which `Atomics`, `Scatter` and an untyped launch lack; \
+        "`Grid::auto()` needs an output with a layout, which `Cells`, `Atomics`, `Scatter` and an untyped launch lack; \
          state the grid, as with `Grid::covering`"
     )]
     NoLayout,
@@ -52,6 +52,10 @@ pub enum LaunchError {
     )]
     #[non_exhaustive]
     ViewTooLarge { height: usize, pitch: usize },
+    /// A view of any rank is beyond the 32 bits that its shape and strides are passed in.
+    #[error("a view has an extent or a stride of {number} elements, and each must be below 2^32")]
+    #[non_exhaustive]
+    AxisTooLong { number: usize },
     /// Static and launch-sized shared memory together exceed the device's.
     #[error("it needs {bytes} bytes of shared memory for each block, and the device has {limit}")]
     #[non_exhaustive]

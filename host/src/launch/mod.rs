@@ -1,3 +1,4 @@
+pub(crate) mod compound;
 mod error;
 mod grid;
 mod multi_device;
@@ -8,7 +9,7 @@ mod untyped;
 pub use error::LaunchError;
 pub use grid::{Dims, Grid};
 pub use multi_device::launch_on_devices;
-pub use tiling::{Tiling, fit_grid};
+pub use tiling::Tiling;
 pub use typed::Launch;
 pub use untyped::UntypedLaunch;
 

@@ -4,14 +4,12 @@ use redwave_abi::{DEFAULT_BLOCK, DEFAULT_BLOCK_2D};
 
 use super::Grid;
 use super::grid::most_blocks;
-use crate::Module;
-use crate::module::Signature;
 
 /// How one output is cut into tiles, of which each wants a block.
 #[derive(Clone, Copy, Debug)]
 pub struct Tiling {
-    /// The output's width and height.
-    pub extent: [usize; 2],
+    /// The output's width, height and depth. Along z, a tile has the block's size.
+    pub extent: [usize; 3],
     /// Along how many of the grid's axes the blocks find their tiles. With 1 they go by their index in the whole grid,
     /// and with 0 there are no tiles.
     pub axes: usize,
@@ -19,23 +17,8 @@ pub struct Tiling {
     pub tile: fn([u32; 3], u32) -> [usize; 2],
 }
 
-/// Works out [`Grid::auto`] for a kernel with these outputs. Any other grid is returned as it is, and so is one that
-/// cannot be worked out, for the launch to refuse.
-#[inline(always)]
-pub fn fit_grid(grid: Grid, module: &Module, signature: &Signature, outputs: &[Tiling]) -> Grid {
-    if grid != Grid::auto() {
-        return grid;
-    }
-    let Ok(kernel) = module.find(signature.name, Some(signature.fingerprint)) else {
-        return grid;
-    };
-    // The image has the block, which through `cfg` may differ from the one in the host's source.
-    let declared = module.kernel(kernel).block;
-    covering(outputs, declared, module.device().properties().wave_size).unwrap_or(grid)
-}
-
 /// The least grid with a block for each tile of every output, as far as the limits of a launch allow.
-fn covering(
+pub(super) fn covering(
     outputs: &[Tiling],
     declared: Option<([u32; 3], usize)>,
     wave_size: u32,
@@ -45,20 +28,28 @@ fn covering(
         1 => declared.unwrap_or((DEFAULT_BLOCK, 3)),
         _ => declared.unwrap_or((DEFAULT_BLOCK_2D, 3)),
     };
-    let (mut across, mut down, mut in_all) = (0, 0, 0);
+    let (mut across, mut down, mut deep, mut in_all) = (0, 0, 0, 0);
     for output in outputs {
         let tile = (output.tile)(threads, wave_size);
         let [x, y] = [0, 1].map(|axis| output.extent[axis].div_ceil(tile[axis].max(1)) as u64);
+        let z = output.extent[2].div_ceil(threads[2] as usize) as u64;
         match output.axes {
             1 => in_all = in_all.max(x.saturating_mul(y)),
-            2 if x > 0 && y > 0 => (across, down) = (across.max(x), down.max(y)),
+            2.. if x > 0 && y > 0 && z > 0 => {
+                (across, down, deep) = (across.max(x), down.max(y), deep.max(z))
+            }
             _ => {}
         }
     }
     let most = |axis| most_blocks(axis, threads[axis].into());
-    let down = down.min(if grid_axes > 1 { most(1) } else { 1 }).max(1);
-    let across = across.max(in_all.div_ceil(down)).min(most(0));
-    Some(Grid::new((across, down), <(_, _, _)>::from(threads)))
+    let limited = |blocks: u64, axis| {
+        blocks
+            .min(if grid_axes > axis { most(axis) } else { 1 })
+            .max(1)
+    };
+    let (down, deep) = (limited(down, 1), limited(deep, 2));
+    let across = across.max(in_all.div_ceil(down * deep)).min(most(0));
+    Some(Grid::new((across, down, deep), <(_, _, _)>::from(threads)))
 }
 
 #[cfg(test)]
@@ -68,14 +59,14 @@ mod tests {
     /// An output with four elements for each thread.
     fn line(len: usize) -> Tiling {
         let tile = |[x, y, z]: [u32; 3], _| [(4 * x * y * z) as usize, 1];
-        let (extent, axes) = ([len, 1], 1);
+        let (extent, axes) = ([len, 1, 1], 1);
         Tiling { extent, axes, tile }
     }
 
     /// An output with one element for each thread.
     fn plane(width: usize, height: usize) -> Tiling {
         let tile = |[x, y, _]: [u32; 3], _| [x as usize, y as usize];
-        let (extent, axes) = ([width, height], 2);
+        let (extent, axes) = ([width, height, 1], 2);
         Tiling { extent, axes, tile }
     }
 

@@ -1,9 +1,13 @@
+use std::arch::asm;
+use std::mem::MaybeUninit;
+use std::slice;
+
 use arrayvec::ArrayVec;
-use bytemuck::Pod;
+use bytemuck::{CheckedBitPattern, Pod};
 use hsaco_loader::signature::{MAX_ARGUMENT_BYTES, ParameterKind as Kind};
 
-use super::{Grid, LaunchError, Ready};
-use crate::arg::{DeviceWrite, Read, Read2d, Write, Write2d};
+use super::{Grid, LaunchError, Ready, Tiling, tiling};
+use crate::arg::{DeviceWrite, Element, Read, Read2d, Write, Write2d};
 use crate::memory::{Access, Mode, Plane, Region};
 use crate::module::Signature;
 use crate::{Error, Module, Result, Stream};
@@ -24,9 +28,10 @@ pub struct Launch<'a> {
     min_threads: usize,
     shared_bytes: usize,
     error: Option<LaunchError>,
-    /// These two are on the stack, so that a launch allocates nothing.
+    /// These are on the stack, so that a launch allocates nothing.
     accesses: ArrayVec<Access<'a>, MAX_BUFFERS>,
     arguments: ArrayVec<u8, ARGUMENT_CAPACITY>,
+    tilings: ArrayVec<Tiling, MAX_BUFFERS>,
 }
 
 impl<'a> Launch<'a> {
@@ -49,27 +54,42 @@ impl<'a> Launch<'a> {
             error: None,
             accesses: ArrayVec::new(),
             arguments: ArrayVec::new(),
+            tilings: ArrayVec::new(),
         }
     }
 
     /// Passes a `Value`.
     #[inline]
-    pub fn value<T: bytemuck::NoUninit>(&mut self, value: &T) {
-        self.push_value(bytemuck::bytes_of(value));
+    pub fn value<T: CheckedBitPattern>(&mut self, value: &T) {
+        let mut copy = MaybeUninit::new(*value);
+        // SAFETY: for all that the compiler knows, the empty assembly writes the copy. So its padding then has fixed bits.
+        let bytes = unsafe {
+            asm!("/* {} */", in(reg) copy.as_mut_ptr(), options(nostack, preserves_flags));
+            slice::from_raw_parts(copy.as_ptr().cast(), size_of::<T>())
+        };
+        self.push_value(bytes);
+    }
+
+    /// Makes [`Grid::auto`] cover an output.
+    #[inline(always)]
+    pub fn cover(&mut self, output: impl FnOnce() -> Tiling) {
+        if self.grid == Grid::auto() && self.tilings.try_push(output()).is_err() {
+            self.fail(LaunchError::TooManyArguments);
+        }
     }
 
     /// Passes a `Slice`.
     #[inline]
-    pub fn read<T: Pod>(&mut self, memory: &'a impl Read<T>) {
+    pub fn read<T: Element>(&mut self, memory: &'a impl Read<T>) {
         let slice = memory.view();
-        self.push_region(slice.region, slice.len(), size_of::<T>(), Mode::Read);
+        self.push_region(slice.region, (slice.len(), size_of::<T>()), Mode::Read);
     }
 
-    /// Passes an `Output`, an `OutputPerThread` or `Atomics`.
+    /// Passes an `Output`, an `OutputPerThread`, `Cells` or `Atomics`.
     #[inline]
-    pub fn write<T: Pod>(&mut self, memory: &'a mut impl Write<T>) {
+    pub fn write<T: Element>(&mut self, memory: &'a mut impl Write<T>) {
         let slice = memory.view_mut();
-        self.push_region(slice.region, slice.len(), size_of::<T>(), Mode::Write);
+        self.push_region(slice.region, (slice.len(), size_of::<T>()), Mode::Write);
     }
 
     /// As `write`, for memory that must be the launching device's own.
@@ -83,7 +103,7 @@ impl<'a> Launch<'a> {
                 owner: owner.ordinal(),
             });
         }
-        self.push_region(slice.region, slice.len(), size_of::<T>(), Mode::Write);
+        self.push_region(slice.region, (slice.len(), size_of::<T>()), Mode::Write);
     }
 
     /// Passes a `View2d`.
@@ -130,6 +150,12 @@ impl<'a> Launch<'a> {
         let kernel = self.module.find(name, Some(*fingerprint))?;
         self.pad_to(self.module.kernel(kernel).launch_bytes())
             .map_err(|reason| Error::launch(name, reason))?;
+        if !self.tilings.is_empty() {
+            // The image has the block, which through `cfg` may differ from the one in the host's source.
+            let (declared, device) = (self.module.kernel(kernel).block, self.module.device());
+            let fitted = tiling::covering(&self.tilings, declared, device.properties().wave_size);
+            self.grid = fitted.unwrap_or(self.grid);
+        }
         let mut ready = Ready {
             module: self.module,
             kernel,
@@ -220,11 +246,34 @@ impl<'a> Launch<'a> {
         });
     }
 
-    fn push_region(&mut self, region: Region<'a>, len: usize, size: usize, mode: Mode) {
+    /// Makes the launch fail, unless it has an earlier error.
+    pub(super) fn fail(&mut self, error: LaunchError) {
+        self.error.get_or_insert(error);
+    }
+
+    /// Passes an empty `Slice`.
+    pub(super) fn push_nothing<T>(&mut self) {
+        let slice = [align_of::<T>() as u64, 0];
+        self.push(&[Kind::Slice], size_of::<T>(), |launch, _| {
+            launch.append_aligned(bytemuck::bytes_of(&slice), 8)
+        });
+    }
+
+    pub(super) fn push_region(
+        &mut self,
+        region: Region<'a>,
+        (len, size): (usize, usize),
+        mode: Mode,
+    ) {
         let kinds: &[_] = if mode == Mode::Read {
             &[Kind::Slice]
         } else {
-            &[Kind::Output, Kind::OutputPerThread, Kind::Atomics]
+            &[
+                Kind::Output,
+                Kind::OutputPerThread,
+                Kind::Atomics,
+                Kind::Cells,
+            ]
         };
         self.push(kinds, size, |launch, kind| {
             if kind == Kind::OutputPerThread {
@@ -232,6 +281,7 @@ impl<'a> Launch<'a> {
             }
             let mode = match kind {
                 Kind::Atomics => launch.check_atomics(region).map(|()| Mode::Update)?,
+                Kind::Cells => Mode::Update,
                 _ => mode,
             };
             launch.push_memory(region, region.access(mode), &[len as u64])

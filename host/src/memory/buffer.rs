@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::{Allocation, Region, Slice, SliceMut, View2d, View2dMut, byte_size};
+use crate::arg::Element;
 use crate::driver::PinnedFlags;
 use crate::{Device, Error, Result};
 
@@ -34,7 +35,7 @@ pub struct Buffer<T, M> {
     marker: PhantomData<(T, M)>,
 }
 
-impl<T: Pod, M> Buffer<T, M> {
+impl<T: Element, M> Buffer<T, M> {
     /// `allocation` must be of the kind `M` and have `bytes` bytes.
     pub(crate) fn new(allocation: Arc<Allocation>, bytes: usize) -> Result<Self> {
         Region::whole(&allocation, bytes).cast::<T>()?;
@@ -120,7 +121,7 @@ impl<T: Pod, M> Buffer<T, M> {
     }
 }
 
-impl<T: Pod> DeviceBuffer<T> {
+impl<T: Element> DeviceBuffer<T> {
     /// Wraps memory that another library allocated. Dropping the buffer waits for its work, and does not free it.
     ///
     /// # Errors
@@ -161,7 +162,7 @@ impl Device {
     }
 }
 
-impl<T: Pod, M> fmt::Debug for Buffer<T, M> {
+impl<T: Element, M> fmt::Debug for Buffer<T, M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.view().describe("Buffer", f)
     }

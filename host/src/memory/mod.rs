@@ -1,6 +1,7 @@
 //! Buffers, views of them, and the record of the work that uses them.
 
 mod allocation;
+mod any_rank;
 mod buffer;
 mod cache;
 mod host;
@@ -12,6 +13,8 @@ mod span;
 mod uses;
 
 pub(crate) use allocation::Allocation;
+pub(crate) use any_rank::Tensor;
+pub use any_rank::{BufferNd, ViewNd, ViewNdMut};
 pub use buffer::{Buffer, DeviceBuffer, DeviceMemory, PinnedBuffer, PinnedMemory};
 pub(crate) use cache::Cache;
 pub use host::{HostMut, HostRef};

@@ -3,10 +3,9 @@ use std::marker::PhantomData;
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
-use bytemuck::Pod;
-
 use super::allocation::ALIGNMENT;
 use super::{Allocation, Plane, Region, byte_size};
+use crate::arg::Element;
 use crate::driver::Extent;
 use crate::{Device, Result};
 
@@ -34,7 +33,7 @@ pub struct View2dMut<'a, T> {
     marker: PhantomData<T>,
 }
 
-impl<T: Pod> PitchedBuffer<T> {
+impl<T: Element> PitchedBuffer<T> {
     /// Its contents are arbitrary.
     pub(crate) fn allocate(device: &Device, width: usize, height: usize) -> Result<Self> {
         let extent = Extent {
@@ -69,7 +68,7 @@ impl<T: Pod> PitchedBuffer<T> {
 }
 
 impl<'a, T> View2d<'a, T> {
-    pub(super) fn new(plane: Plane<'a>) -> Self {
+    pub(crate) fn new(plane: Plane<'a>) -> Self {
         Self {
             plane,
             marker: PhantomData,
@@ -97,7 +96,7 @@ impl<'a, T> View2dMut<'a, T> {
 
 macro_rules! reading_methods {
     ($($name:ident: $type:ty),*) => {$(
-        impl<T: Pod> $type {
+        impl<T: Element> $type {
             /// Elements in a row.
             pub fn width(&self) -> usize {
                 self.plane().extent.width / size_of::<T>()
@@ -129,7 +128,7 @@ macro_rules! reading_methods {
             }
         }
 
-        impl<T: Pod> fmt::Debug for $type {
+        impl<T: Element> fmt::Debug for $type {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.debug_struct(stringify!($name))
                     .field("width", &self.width())
@@ -143,7 +142,7 @@ macro_rules! reading_methods {
 
 macro_rules! writing_methods {
     ($($type:ty),*) => {$(
-        impl<T: Pod> $type {
+        impl<T: Element> $type {
             /// As [`as_ptr`](Self::as_ptr), for writing.
             pub fn as_mut_ptr(&mut self) -> *mut T {
                 self.as_ptr().cast_mut()

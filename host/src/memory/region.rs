@@ -1,7 +1,7 @@
 //! Untyped views, which hold the arithmetic of the typed ones.
 
 use std::any::type_name;
-use std::ops::{Bound, Range, RangeBounds};
+use std::ops::{Range, RangeBounds};
 use std::sync::Arc;
 
 use super::allocation::ALIGNMENT;
@@ -25,16 +25,7 @@ pub(crate) fn byte_size<T>(count: u128) -> Result<usize> {
 }
 
 fn resolve(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
-    let start = match range.start_bound() {
-        Bound::Included(&start) => start,
-        Bound::Excluded(&start) => start.saturating_add(1),
-        Bound::Unbounded => 0,
-    };
-    let end = match range.end_bound() {
-        Bound::Included(&end) => end.saturating_add(1),
-        Bound::Excluded(&end) => end,
-        Bound::Unbounded => len,
-    };
+    let Range { start, end } = redwave_abi::bounds(range, len);
     if start <= end && end <= len {
         Ok(start..end)
     } else {
@@ -75,7 +66,7 @@ impl<'a> Region<'a> {
         }
     }
 
-    pub(super) fn slice<T>(self, range: impl RangeBounds<usize>) -> Result<Self> {
+    pub(crate) fn slice<T>(self, range: impl RangeBounds<usize>) -> Result<Self> {
         let range = resolve(range, self.bytes / size_of::<T>())?;
         Ok(Self {
             offset: self.offset + range.start * size_of::<T>(),
@@ -95,6 +86,20 @@ impl<'a> Region<'a> {
         } else {
             Err(Error::Misfit(type_name::<T>()))
         }
+    }
+
+    /// `height` rows of `width` elements from its start on, each `pitch` elements after the last. They must lie in it.
+    pub(crate) fn spaced_rows<T>(self, width: usize, height: usize, pitch: usize) -> Plane<'a> {
+        let [width, pitch] = [width, pitch].map(|elements| elements * size_of::<T>());
+        let plane = Plane::new(
+            self.allocation,
+            self.offset,
+            Extent { width, height },
+            pitch,
+            0,
+        );
+        assert!(width <= pitch && plane.region.bytes <= self.bytes);
+        plane
     }
 
     /// As rows of `width` elements, with no gaps.

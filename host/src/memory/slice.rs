@@ -5,6 +5,7 @@ use std::ops::RangeBounds;
 use bytemuck::Pod;
 
 use super::{DeviceMemory, Region, View2d, View2dMut};
+use crate::arg::Element;
 use crate::{Device, Result};
 
 /// Part of a buffer, for reading: the `&[T]` of GPU memory.
@@ -27,8 +28,8 @@ impl<T, M> Clone for Slice<'_, T, M> {
 
 impl<T, M> Copy for Slice<'_, T, M> {}
 
-impl<'a, T: Pod, M> Slice<'a, T, M> {
-    pub(super) fn new(region: Region<'a>) -> Self {
+impl<'a, T: Element, M> Slice<'a, T, M> {
+    pub(crate) fn new(region: Region<'a>) -> Self {
         Self {
             region,
             marker: PhantomData,
@@ -61,7 +62,10 @@ impl<'a, T: Pod, M> Slice<'a, T, M> {
     }
 
     /// The same bytes as another type, or [`Error::Misfit`](crate::Error::Misfit).
-    pub fn cast<U: Pod>(self) -> Result<Slice<'a, U, M>> {
+    pub fn cast<U: Pod>(self) -> Result<Slice<'a, U, M>>
+    where
+        T: Pod,
+    {
         self.region.cast::<U>().map(Slice::new)
     }
 
@@ -80,7 +84,7 @@ impl<'a, T: Pod, M> Slice<'a, T, M> {
     }
 }
 
-impl<'a, T: Pod, M> SliceMut<'a, T, M> {
+impl<'a, T: Element, M> SliceMut<'a, T, M> {
     /// Nothing else may refer to `region` for `'a`.
     pub(super) fn new(region: Region<'a>) -> Self {
         Self {
@@ -133,7 +137,10 @@ impl<'a, T: Pod, M> SliceMut<'a, T, M> {
     }
 
     /// The same bytes as another type, or [`Error::Misfit`](crate::Error::Misfit).
-    pub fn cast<U: Pod>(self) -> Result<SliceMut<'a, U, M>> {
+    pub fn cast<U: Pod>(self) -> Result<SliceMut<'a, U, M>>
+    where
+        T: Pod,
+    {
         self.region.cast::<U>().map(SliceMut::new)
     }
 
@@ -143,13 +150,13 @@ impl<'a, T: Pod, M> SliceMut<'a, T, M> {
     }
 }
 
-impl<T: Pod, M> fmt::Debug for Slice<'_, T, M> {
+impl<T: Element, M> fmt::Debug for Slice<'_, T, M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.describe("Slice", f)
     }
 }
 
-impl<T: Pod, M> fmt::Debug for SliceMut<'_, T, M> {
+impl<T: Element, M> fmt::Debug for SliceMut<'_, T, M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.view().describe("SliceMut", f)
     }

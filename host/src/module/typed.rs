@@ -1,20 +1,10 @@
 //! Loading for the launchers that `#[kernel]` generates.
 
 use hsaco_loader::signature::{self, ParameterKind};
+use redwave_abi::Leaf;
 
 use super::{Image, Module};
 use crate::{Device, Error, Result};
-
-/// One parameter, as the launcher's source has it.
-#[derive(Debug)]
-pub struct Parameter {
-    /// How it is passed.
-    pub kind: ParameterKind,
-    /// Of the value or of one element. For `Shared`, of the whole array.
-    pub size: usize,
-    /// Of the value or of one element.
-    pub align: usize,
-}
 
 /// A kernel, as the launcher's source has it.
 #[derive(Debug)]
@@ -24,7 +14,7 @@ pub struct Signature {
     /// A hash of its source.
     pub fingerprint: u64,
     /// Its parameters, in order.
-    pub parameters: &'static [Parameter],
+    pub parameters: &'static [Leaf],
 }
 
 /// The struct that `kernels!` declares.
@@ -79,31 +69,29 @@ impl Signature {
             return Some("has other parameters");
         }
         (self.parameters.iter().zip(&found.parameters))
-            .find_map(|(ours, theirs)| ours.fault(theirs))
+            .find_map(|(ours, theirs)| parameter_fault(ours, theirs))
     }
 }
 
-impl Parameter {
-    /// Why this cannot be passed for an image's parameter. Through `cfg`, one source can give the host and the GPU
-    /// different types.
-    fn fault(&self, image: &signature::Parameter) -> Option<&'static str> {
-        let (size, align) = (image.size as usize, image.align as usize);
-        match self.kind {
-            kind if kind != image.kind => Some("has other parameters"),
-            // The host passes nothing for a shared array, whose size may differ between GPU vendors.
-            ParameterKind::Shared => None,
-            _ if size != self.size => {
-                Some("has other parameters: a type's size differs between the host and the GPU")
-            }
-            // Each region is aligned for any type that a kernel can put there.
-            ParameterKind::DynamicShared => None,
-            ParameterKind::Value => (align != self.align).then_some(
-                "has other parameters: a value's alignment differs between the host and the GPU",
-            ),
-            // The host's memory is aligned for the host's type. For `u128` that is more than AMD needs.
-            _ => (align > self.align).then_some(
-                "has other parameters: an element needs more alignment on the GPU than on the host",
-            ),
+/// Why `ours` cannot be passed for an image's parameter. Through `cfg`, one source can give the host and the GPU
+/// different types.
+fn parameter_fault(ours: &Leaf, image: &signature::Parameter) -> Option<&'static str> {
+    let (size, align) = (image.size as usize, image.align as usize);
+    match ours.kind {
+        kind if kind != image.kind => Some("has other parameters"),
+        // The host passes nothing for a shared array, whose size may differ between GPU vendors.
+        ParameterKind::Shared => None,
+        _ if size != ours.size => {
+            Some("has other parameters: a type's size differs between the host and the GPU")
         }
+        // Each region is aligned for any type that a kernel can put there.
+        ParameterKind::DynamicShared => None,
+        ParameterKind::Value => (align != ours.align).then_some(
+            "has other parameters: a value's alignment differs between the host and the GPU",
+        ),
+        // The host's memory is aligned for the host's type. For `u128` that is more than AMD needs.
+        _ => (align > ours.align).then_some(
+            "has other parameters: an element needs more alignment on the GPU than on the host",
+        ),
     }
 }

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use redwave_abi::{ControlBlock, LINE_VALUES, Line, Mailbox, PANIC_VALUES};
+use redwave_abi::{ControlBlock, FIRST_PANIC_VALUES, LINE_VALUES, Line, Mailbox, PANIC_VALUES};
 
 use super::drain;
 use super::slots::{self, Slot, Slots};
@@ -15,6 +15,7 @@ use crate::{Device, Result};
 const LINES: usize = 8192;
 
 // A mailbox, in 64-bit words.
+const LATER_PANIC_VALUES: usize = offset_of!(Mailbox, later_values) / 8;
 const PANIC_SITE: usize = offset_of!(Mailbox, site) / 8;
 const FIRST_PANIC_VALUE: usize = offset_of!(Mailbox, values) / 8;
 /// The block's position, and right after it the thread's.
@@ -78,7 +79,10 @@ impl Pinned {
 
     /// A control block for the mailbox that starts at `word`.
     fn control_block(&self, word: usize, lines: usize) -> ControlBlock {
-        let mailbox = self.allocation.device_address.offset(8 * word);
+        let mailbox = self
+            .allocation
+            .device_address
+            .offset(8 * (word + PANIC_SITE));
         ControlBlock {
             mailbox: mailbox.0.addr() as u64,
             line_capacity: lines as u64,
@@ -164,7 +168,10 @@ impl Mailboxes {
             Some(PanicRecord {
                 slot,
                 site,
-                values: three_from(FIRST_PANIC_VALUE),
+                values: std::array::from_fn(|index| match index.checked_sub(FIRST_PANIC_VALUES) {
+                    None => read(&header[FIRST_PANIC_VALUE + index]),
+                    Some(later) => read(&header[LATER_PANIC_VALUES + later]),
+                }),
                 block,
                 thread,
             })

@@ -163,7 +163,7 @@ impl State {
             bounds: None,
         };
         if let Some(site) = self.site(record.site) {
-            let [len, index, _] = record.values;
+            let [len, index, ..] = record.values;
             (panic.kernel, panic.file) = (site.kernel.clone(), site.file.clone());
             (panic.line, panic.column) = (site.line, site.column);
             panic.message = site.render(&record.values);

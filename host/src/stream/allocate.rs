@@ -1,15 +1,16 @@
 use std::sync::Arc;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
 use super::{Role, Stream};
+use crate::arg::Element;
 use crate::memory::{Allocation, byte_size};
 use crate::{DeviceBuffer, Error, PitchedBuffer, Result};
 
 impl Stream {
     /// Allocates `len` elements on the stream's device, and queues their zeroing.
     #[doc(alias = "hipMalloc")]
-    pub fn zeros<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
+    pub fn zeros<T: Element + Zeroable>(&self, len: usize) -> Result<DeviceBuffer<T>> {
         // SAFETY: it is zeroed before it is returned.
         self.zeroed(unsafe { self.uninit(len) }?)
     }
@@ -18,7 +19,7 @@ impl Stream {
     ///
     /// # Safety
     /// Each element must be written before it is read.
-    pub unsafe fn uninit<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
+    pub unsafe fn uninit<T: Element>(&self, len: usize) -> Result<DeviceBuffer<T>> {
         let bytes = byte_size::<T>(len as u128)?;
         DeviceBuffer::new(
             Arc::new(Allocation::on_device(self.device(), bytes)?),
@@ -29,7 +30,7 @@ impl Stream {
     /// As [`zeros`](Self::zeros), for a temporary. Dropping it never waits: its memory is kept for the next one of
     /// about its size, until the stream is dropped or the device needs the memory.
     #[doc(alias = "hipMallocAsync")]
-    pub fn scratch<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
+    pub fn scratch<T: Element + Zeroable>(&self, len: usize) -> Result<DeviceBuffer<T>> {
         // SAFETY: it is zeroed before it is returned.
         self.zeroed(unsafe { self.scratch_uninit(len) }?)
     }
@@ -38,13 +39,13 @@ impl Stream {
     ///
     /// # Safety
     /// Each element must be written before it is read.
-    pub unsafe fn scratch_uninit<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
+    pub unsafe fn scratch_uninit<T: Element>(&self, len: usize) -> Result<DeviceBuffer<T>> {
         let bytes = byte_size::<T>(len as u128)?;
         DeviceBuffer::new(Arc::new(Allocation::temporary(self.queue(), bytes)?), bytes)
     }
 
-    fn zeroed<T: Pod>(&self, mut buffer: DeviceBuffer<T>) -> Result<DeviceBuffer<T>> {
-        self.now_and_in_graph(|stream| stream.fill(&mut buffer, T::zeroed()))?;
+    fn zeroed<T: Element + Zeroable>(&self, buffer: DeviceBuffer<T>) -> Result<DeviceBuffer<T>> {
+        self.now_and_in_graph(|stream| stream.fill_region(buffer.view().region, &[0]))?;
         Ok(buffer)
     }
 
@@ -57,7 +58,7 @@ impl Stream {
     }
 
     /// Copies `elements` to a new buffer on the stream's device. Like every copy of ordinary host memory, it waits.
-    pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<DeviceBuffer<T>> {
+    pub fn upload<T: Element>(&self, elements: &[T]) -> Result<DeviceBuffer<T>> {
         // SAFETY: the copy writes all of it.
         let mut buffer = unsafe { self.uninit(elements.len()) }?;
         self.copy(elements, &mut buffer).map(|()| buffer)

@@ -1,6 +1,5 @@
-use bytemuck::Pod;
-
 use super::Stream;
+use crate::arg::Element;
 use crate::arg::sealed::Place;
 use crate::arg::{Destination, Source};
 use crate::capturing::unless_capturing;
@@ -22,7 +21,11 @@ impl Stream {
         alias = "hipMemcpy2DAsync",
         alias = "hipMemcpyPeerAsync"
     )]
-    pub fn copy<T: Pod>(&self, from: impl Source<T>, mut to: impl Destination<T>) -> Result<()> {
+    pub fn copy<T: Element>(
+        &self,
+        from: impl Source<T>,
+        mut to: impl Destination<T>,
+    ) -> Result<()> {
         let transfer = Transfer::between(self.device(), &from, &mut to)?;
         if transfer.is_tracked() {
             self.copy_later(&transfer)
@@ -36,7 +39,7 @@ impl Stream {
     /// # Errors
     /// Also [`Error::WrongCopyKind`], unless `kind` is the real direction or [`CopyKind::Default`].
     #[doc(alias = "hipMemcpyWithStream")]
-    pub fn copy_blocking<T: Pod>(
+    pub fn copy_blocking<T: Element>(
         &self,
         from: impl Source<T>,
         mut to: impl Destination<T>,
@@ -57,19 +60,15 @@ impl Stream {
     /// # Errors
     /// [`Error::Panic`] if any of the data comes from a launch that panicked, until it is written again. Also, once,
     /// for a launch on this stream that has no output to poison.
-    pub fn download<T: Pod>(&self, from: impl Source<T>) -> Result<Vec<T>> {
-        let len = from
-            .locate()
-            .0
-            .bytes()
-            .checked_div(size_of::<T>())
-            .unwrap_or(0);
-        let mut elements = Vec::new();
-        elements
-            .try_reserve_exact(len)
-            .map_err(|_| Error::OutOfHostMemory(len * size_of::<T>()))?;
-        elements.resize(len, T::zeroed());
-        self.copy(from, &mut elements).map(|()| elements)
+    pub fn download<T: Element>(&self, from: impl Source<T>) -> Result<Vec<T>> {
+        let from = from.locate().0;
+        let len = from.bytes().checked_div(size_of::<T>()).unwrap_or(0);
+        let mut elements = reserve::<T>(len)?;
+        let to = Place::Pageable(elements.as_mut_ptr().into(), from.bytes());
+        self.copy_now(&Transfer::new(self.device(), from, to, size_of::<T>())?)?;
+        // SAFETY: the copy has written them all, from a source that holds only valid elements.
+        unsafe { elements.set_len(len) };
+        Ok(elements)
     }
 
     fn copy_later(&self, transfer: &Transfer<'_>) -> Result<()> {
@@ -120,10 +119,22 @@ impl Stream {
     }
 }
 
+/// An empty `Vec` with room for `len` elements.
+pub(super) fn reserve<T>(len: usize) -> Result<Vec<T>> {
+    let mut elements = Vec::new();
+    let bytes = len.saturating_mul(size_of::<T>());
+    (elements.try_reserve_exact(len)).map_err(|_| Error::OutOfHostMemory(bytes))?;
+    Ok(elements)
+}
+
 impl Device {
     /// As [`Stream::copy`], with no stream: it waits for the work on both sides, copies, and waits for the copy.
     #[doc(alias = "hipMemcpy", alias = "hipMemcpy2D", alias = "hipMemcpyPeer")]
-    pub fn copy<T: Pod>(&self, from: impl Source<T>, mut to: impl Destination<T>) -> Result<()> {
+    pub fn copy<T: Element>(
+        &self,
+        from: impl Source<T>,
+        mut to: impl Destination<T>,
+    ) -> Result<()> {
         self.copy_now(&Transfer::between(self, &from, &mut to)?)
     }
 
@@ -213,7 +224,7 @@ struct Transfer<'a> {
 }
 
 impl<'a> Transfer<'a> {
-    fn between<T: Pod>(
+    fn between<T: Element>(
         device: &Device,
         from: &'a impl Source<T>,
         to: &'a mut impl Destination<T>,

@@ -1,8 +1,8 @@
-use bytemuck::Pod;
+use bytemuck::{NoUninit, Pod};
 
 use super::Stream;
 use crate::Result;
-use crate::arg::{Write, Write2d};
+use crate::arg::{Element, Write, Write2d};
 use crate::driver::{self, Address, CopyKind, Driver, Extent, Rows, StreamHandle};
 use crate::memory::{Mode, Plane, Region};
 use crate::raw::code;
@@ -10,7 +10,7 @@ use crate::raw::code;
 impl Stream {
     /// Queues the setting of every element to `value`.
     #[doc(alias = "hipMemset", alias = "hipMemsetAsync")]
-    pub fn fill<T: Pod>(&self, mut to: impl Write<T>, value: T) -> Result<()> {
+    pub fn fill<T: Element + NoUninit>(&self, mut to: impl Write<T>, value: T) -> Result<()> {
         self.fill_region(to.view_mut().region, bytemuck::bytes_of(&value))
     }
 

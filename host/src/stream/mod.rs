@@ -1,4 +1,5 @@
 mod allocate;
+mod any_rank;
 mod copy;
 mod fill;
 mod foreign;

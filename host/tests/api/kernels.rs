@@ -4,25 +4,26 @@ use std::fs;
 use std::sync::Mutex;
 
 use hsaco_loader::signature::{self, Signatures, Site, SiteKind, ValueType};
-use redwave::__private::{Launch, Parameter, Signature, load};
+use redwave::__private::{Launch, Signature, load};
 use redwave::arg::{DeviceWrite, Read, Read2d, Write, Write2d};
 use redwave::{Device, Grid, Module, Pod, Stream, Zeroable};
-use redwave_abi::ParameterKind as Kind;
+use redwave_abi::{Leaf, ParameterKind as Kind};
 use redwave_harness::{Result, output_of, tool};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub(crate) struct Wide(pub(crate) [u64; 4]);
 
-const fn of<T>(kind: Kind) -> Parameter {
-    Parameter {
+const fn of<T>(kind: Kind) -> Leaf {
+    Leaf {
+        definition: 0,
         kind,
         size: size_of::<T>(),
         align: align_of::<T>(),
     }
 }
 
-const fn kernel(name: &'static str, parameters: &'static [Parameter]) -> Signature {
+const fn kernel(name: &'static str, parameters: &'static [Leaf]) -> Signature {
     Signature {
         name,
         fingerprint: 1,

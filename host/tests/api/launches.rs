@@ -1,9 +1,9 @@
 use std::cell::Cell;
 use std::ffi::c_void;
 
-use redwave::__private::{Launch, Parameter, Signature, load};
+use redwave::__private::{Launch, Signature, load};
 use redwave::{Error, Grid, LaunchError, Module, Runtime, launch_on_devices};
-use redwave_abi::ParameterKind;
+use redwave_abi::{Leaf, ParameterKind};
 use redwave_harness::{Result, Test, tests};
 
 use crate::kernels::{GREET, Kernels, compile, image_for};
@@ -242,7 +242,8 @@ fn kernels_get_only_memory_that_their_device_reaches() -> Result {
 }
 
 fn stale_images_are_refused() -> Result {
-    const WIDER: &[Parameter] = &[Parameter {
+    const WIDER: &[Leaf] = &[Leaf {
+        definition: 0,
         kind: ParameterKind::Value,
         size: 8,
         align: 8,

@@ -77,7 +77,7 @@ pub enum MatrixUnit {
 pub enum ByteDot {
     /// Not every processor of the generation has one.
     None,
-    /// `v_dot4_i32_i8`, of signed bytes.
+    /// `v_dot4_i32_i8` and `v_dot4_u32_u8`, for words that are both signed or both unsigned.
     Signed,
     /// `v_dot4_i32_iu8`, for which either word may be signed or unsigned.
     Mixed,

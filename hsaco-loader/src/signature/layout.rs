@@ -56,7 +56,7 @@ impl Parameter {
                 vec![(Role::Value, self.size, self.align.clamp(1, MAX_VALUE_ALIGN))]
             }
             Kind::Value | Kind::Shared => Vec::new(),
-            Kind::Slice | Kind::Output | Kind::OutputPerThread | Kind::Atomics => {
+            Kind::Slice | Kind::Output | Kind::OutputPerThread | Kind::Atomics | Kind::Cells => {
                 vec![wide(Role::Address), wide(Role::Length)]
             }
             Kind::View2d | Kind::Output2d => vec![

@@ -249,6 +249,7 @@ impl Signature {
             block,
             parameters: self.parameters.iter().cloned().chain(further).collect(),
             variant: None,
+            renaming: None,
             ..*self
         }
     }

@@ -6,18 +6,24 @@
     reason = "the test of the same name says what a kernel is for"
 )]
 
+pub mod any_rank;
 pub mod arguments;
 pub mod arithmetic;
 pub mod atomics;
+pub mod calls;
+pub mod cells;
 pub mod collectives;
+pub mod compound;
 pub mod convergence;
 pub mod folded;
 pub mod indices;
 pub mod layouts;
 pub mod math;
 pub mod matrix;
+pub mod messages;
 pub mod miscompiled;
 pub mod names;
+pub mod narrow;
 pub mod on_host;
 pub mod panics;
 pub mod partitions;

@@ -72,12 +72,12 @@ cases! {
     collections::{heapless_queues};
     floats::{glam_transforms, libm_f32, libm_f64, nalgebra_decompositions, nalgebra_rotations, num_complex_arithmetic};
     hashes::{blake3_hash, chacha20_cipher, crc_checksums, sha2_256, siphasher_hashes, xxhash_3};
-    random::{rand_distributions};
-    sorts::{by_comparison, by_key, select_nth};
-    text::{base64_round_trip, itoa_digits, ryu_digits};
-    // The lengths to sort. From 33 on, `sort_unstable` is left with a recursive call.
+    random::{rand_distributions, rand_philox, rand_xoshiro_seeding};
+    sorts::{by_comparison, by_key, of_any_length, select_nth};
+    text::{base64_round_trip, formatted_floats, formatted_integers, formatted_structs, itoa_digits, ryu_digits, strings};
+    // The lengths to sort. From 33 on, all take the same recursive code.
     [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24
-     25 26 27 28 29 30 31 32]
+     25 26 27 28 29 30 31 32 49]
 }
 
 #[cfg(not(clippy))]

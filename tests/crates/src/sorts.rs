@@ -2,8 +2,7 @@
 
 use crate::Words;
 
-/// Gives each length a copy of the sort to itself. One that is called with two lengths above 20
-/// keeps its recursive call, and does not build.
+/// Gives each length a copy of the sort to itself, which LLVM specialises.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Key<const N: usize>(u32);
 
@@ -30,4 +29,11 @@ pub(crate) fn select_nth(input: &Words) -> Words {
     let mut keys: [i16; 16] = input.first();
     keys.select_nth_unstable(input.0[63] as usize % 16);
     Words::of(keys)
+}
+
+/// From 33 elements on, the sort is recursive.
+pub(crate) fn of_any_length(input: &Words) -> Words {
+    let mut keys = input.0;
+    keys[..input.0[63] as usize % 65].sort_unstable();
+    Words(keys)
 }

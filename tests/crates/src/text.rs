@@ -1,5 +1,7 @@
 //! Numbers and bytes as text.
 
+use core::fmt::{self, Write};
+
 use base64::{Engine, engine::general_purpose::STANDARD};
 
 use crate::Words;
@@ -46,4 +48,76 @@ pub(crate) fn base64_round_trip(input: &Words) -> Words {
         .decode_slice(&text[..len], &mut decoded)
         .map_or(u8::MAX, |len| len as u8);
     Words::of([text, decoded])
+}
+
+/// Slicing, searching and parsing a `str`.
+pub(crate) fn strings(input: &Words) -> Words {
+    let text = ["één, twee, 3", "-17 and 40000", "naïve café 255"][input.0[0] as usize % 3];
+    let end = text.floor_char_boundary(input.0[1] as usize % 16);
+    let numbers = text[..end]
+        .split([' ', ','])
+        .filter_map(|word| word.parse::<i16>().ok());
+    Words::of([
+        numbers.map(i32::from).sum::<i32>() as u32,
+        text[end..]
+            .trim_start()
+            .chars()
+            .rev()
+            .fold(0, |all, it| all * 3 + u32::from(it)),
+        text[end..].find('e').map_or(99, |at| at as u32),
+        input.0[2],
+    ])
+}
+
+struct Bytes([u8; 255], usize);
+
+impl Write for Bytes {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let place = self
+            .0
+            .get_mut(self.1..self.1 + text.len())
+            .ok_or(fmt::Error)?;
+        place.copy_from_slice(text.as_bytes());
+        self.1 += text.len();
+        Ok(())
+    }
+}
+
+impl Bytes {
+    fn of(arguments: fmt::Arguments<'_>) -> Words {
+        let mut bytes = Self([0; 255], 0);
+        let is_whole = bytes.write_fmt(arguments).is_ok();
+        let mut all = [is_whole.into(); 256];
+        all[..255].copy_from_slice(&bytes.0);
+        Words::of(all)
+    }
+}
+
+pub(crate) fn formatted_integers(input: &Words) -> Words {
+    let [a, b, width, ..] = input.0;
+    Bytes::of(format_args!(
+        "{a} {:+08} {b:#x} {:>1$}|",
+        b as i16,
+        width as usize % 300
+    ))
+}
+
+pub(crate) fn formatted_floats(input: &Words) -> Words {
+    let ([x], any) = (input.moderate(), input.first::<f32>());
+    Bytes::of(format_args!("{x:.3} {any}"))
+}
+
+/// A derived `Debug` calls `core`'s builders, which call back.
+pub(crate) fn formatted_structs(input: &Words) -> Words {
+    #[derive(Debug)]
+    #[expect(dead_code, reason = "only `Debug` reads the fields")]
+    struct Record(u8, Option<bool>);
+
+    Bytes::of(format_args!(
+        "{:#?}",
+        Record(
+            input.first(),
+            input.0[1].checked_sub(1 << 31).map(|it| it % 2 == 0)
+        )
+    ))
 }

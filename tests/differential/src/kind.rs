@@ -2,7 +2,7 @@
 
 use crate::case::Case;
 use crate::generator::{self, Subject};
-use crate::loops;
+use crate::{calls, loops};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Kind {
@@ -31,12 +31,17 @@ impl Kind {
         name: "collectives",
         make: |name, seed| generator::small(name, seed, Subject::Collectives),
     };
-    pub(crate) const ALL: [Self; 5] = [
+    pub(crate) const CALLS: Self = Self {
+        name: "calls",
+        make: |name, seed| Case::plain(name.clone(), calls::module(&name, seed), seed),
+    };
+    pub(crate) const ALL: [Self; 6] = [
         Self::ARITHMETIC,
         Self::LOOPS,
         Self::METHODS,
         Self::MEMORY,
         Self::COLLECTIVES,
+        Self::CALLS,
     ];
 
     pub(crate) fn case(self, seed: u64) -> Case {

@@ -4,6 +4,7 @@
 
 mod assembly;
 mod batch;
+mod calls;
 mod case;
 mod check;
 mod checks;

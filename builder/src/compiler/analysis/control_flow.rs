@@ -1,14 +1,17 @@
 //! A function's control-flow graph of basic blocks: reachability, predecessors and loops.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    hash::Hash,
+};
 
 use redwave_llvm::{BasicBlock, Function, Opcode};
 
-/// The blocks that `starts` lead to through `neighbours`, themselves included, in a fixed order.
-pub(crate) fn reachable<'m>(
-    starts: impl IntoIterator<Item = BasicBlock<'m>>,
-    neighbours: impl Fn(BasicBlock<'m>) -> Vec<BasicBlock<'m>>,
-) -> Vec<BasicBlock<'m>> {
+/// The blocks, or other nodes, that `starts` lead to through `neighbours`, themselves included, in a fixed order.
+pub(crate) fn reachable<T: Copy + Eq + Hash>(
+    starts: impl IntoIterator<Item = T>,
+    neighbours: impl Fn(T) -> Vec<T>,
+) -> Vec<T> {
     let mut seen = HashSet::new();
     let mut found: Vec<_> = starts
         .into_iter()
@@ -31,8 +34,12 @@ pub(crate) struct Predecessors<'m>(HashMap<BasicBlock<'m>, Vec<BasicBlock<'m>>>)
 
 impl<'m> Predecessors<'m> {
     pub(crate) fn new(function: Function<'m>) -> Self {
+        Self::among(&function.blocks())
+    }
+
+    pub(crate) fn among(blocks: &[BasicBlock<'m>]) -> Self {
         let mut predecessors: HashMap<_, Vec<_>> = HashMap::new();
-        for block in function.blocks() {
+        for &block in blocks {
             for successor in block.successors() {
                 predecessors.entry(successor).or_default().push(block);
             }
@@ -67,18 +74,24 @@ pub(crate) fn is_in_cycle(block: BasicBlock<'_>) -> bool {
 
 /// The edges that close a cycle: those that a depth-first search finds to lead to a block on its path.
 pub(crate) fn back_edges(function: Function<'_>) -> HashSet<(BasicBlock<'_>, BasicBlock<'_>)> {
-    let entry = function.blocks()[0];
-    let mut path = vec![(entry, entry.successors())];
-    let (mut seen, mut on_path) = (HashSet::from([entry]), HashSet::from([entry]));
-    let mut edges = HashSet::new();
+    back_edges_from(vec![function.blocks()[0]], BasicBlock::successors)
+}
+
+/// The same in any graph, searched from each of `starts` in turn.
+pub(crate) fn back_edges_from<T: Copy + Eq + Hash>(
+    starts: Vec<T>,
+    neighbours: impl Fn(T) -> Vec<T>,
+) -> HashSet<(T, T)> {
+    let mut path = vec![(None, Vec::from_iter(starts.into_iter().rev()))];
+    let (mut seen, mut on_path, mut edges) = (HashSet::new(), HashSet::new(), HashSet::new());
     while let Some((from, successors)) = path.last_mut() {
         let from = *from;
         match successors.pop() {
             Some(to) if seen.insert(to) => {
-                on_path.insert(to);
-                path.push((to, to.successors()));
+                on_path.insert(Some(to));
+                path.push((Some(to), neighbours(to)));
             }
-            Some(to) => edges.extend(on_path.contains(&to).then_some((from, to))),
+            Some(to) => edges.extend(from.zip(on_path.contains(&Some(to)).then_some(to))),
             None => {
                 on_path.remove(&from);
                 path.pop();

@@ -68,6 +68,8 @@ pub(crate) fn uniformity(call: Call<'_>, scope: Scope) -> Result<Uniform> {
         ("read_lane" | "uniform", Scope::Block) => Uniform::WithOperands,
         ("thread_position" | "lanes_before", _) => Uniform::Never,
         _ if collective(call).is_some() || name.starts_with("atomic_") => Uniform::Never,
+        // Waves that race with a write may each read something else.
+        _ if name.starts_with("cell_") => Uniform::Never,
         _ if is_numeric => Uniform::WithOperands,
         (
             "block_position"

@@ -1,10 +1,10 @@
 ; What is the same on every GPU.
 
 ; The `exchanges` stage replaces each call of this.
-declare align 16 ptr addrspace(3) @__redwave_claim_exchange(i32) convergent nounwind willreturn
+declare align 16 ptr addrspace(3) @__redwave_claim_exchange(i32, i32) convergent nomerge nounwind willreturn
 
-define ptr @__redwave_block_scratch(i32 %bytes) {
-  %shared = call align 16 ptr addrspace(3) @__redwave_claim_exchange(i32 %bytes)
+define ptr @__redwave_block_scratch(i32 %waves, i32 %slot_bytes) {
+  %shared = call align 16 ptr addrspace(3) @__redwave_claim_exchange(i32 %waves, i32 %slot_bytes)
   %generic = addrspacecast ptr addrspace(3) %shared to ptr
   ret ptr %generic
 }

@@ -2,22 +2,32 @@
 
 use hsaco_loader::signature::Site;
 use redwave_abi::{SiteText, ValueType};
-use redwave_llvm::Value;
+use redwave_llvm::{Call, Value};
+
+use crate::compiler::{analysis::source::escaped, symbols::FORMAT};
 
 const UNKNOWN_MESSAGE: &str = "(the message is made at run time)";
 
 /// Reads the arguments of a call of `symbol!(site)`. What is not a constant is reported as unknown.
-pub(super) fn read(kernel: &str, arguments: &[Value<'_>]) -> Option<Site> {
-    let &[file, file_len, line, column, reading, text, text_len, types] = arguments else {
+pub(super) fn read(kernel: &str, call: Call<'_>) -> Option<Site> {
+    let [
+        file,
+        file_len,
+        line,
+        column,
+        reading,
+        text,
+        text_len,
+        types,
+        _,
+    ] = call.arguments()[..]
+    else {
         return None;
     };
     let reading = SiteText::from_number(reading.as_integer()?)?;
     let format = match reading {
         SiteText::Message => string(text, text_len).map(|message| escaped(&message)),
-        SiteText::Template => (text.pointee_bytes())
-            .and_then(|template| template_text(&template))
-            .filter(|text| text != "{}")
-            .map(|text| escaped(&text)),
+        SiteText::Template => call.text(FORMAT),
         SiteText::PanicFormat | SiteText::BoundsFormat | SiteText::PrintFormat => {
             string(text, text_len)
         }
@@ -40,32 +50,5 @@ fn string(start: Value<'_>, len: Value<'_>) -> Option<String> {
     match usize::try_from(len.as_integer()?).ok()? {
         0 => Some(String::new()),
         len => Some(String::from_utf8_lossy(start.pointee_bytes()?.get(..len)?).into_owned()),
-    }
-}
-
-fn escaped(text: &str) -> String {
-    text.replace('{', "{{").replace('}', "}}")
-}
-
-/// The text of a `core::fmt::Arguments` template, with `{}` for each value.
-fn template_text(mut template: &[u8]) -> Option<String> {
-    let mut text = Vec::new();
-    loop {
-        match *template.split_off_first()? {
-            0 => return String::from_utf8(text).ok(),
-            len @ ..0x80 => text.extend(template.split_off(..usize::from(len))?),
-            0x80 => {
-                let len = u16::from_le_bytes(*template.split_off(..2)?.first_chunk()?);
-                text.extend(template.split_off(..usize::from(len))?);
-            }
-            // The low bits say whether flags, a width, a precision and an index follow.
-            placeholder => {
-                template.split_off(
-                    ..(4 * (placeholder & 1) as usize
-                        + 2 * (placeholder & 0b1110).count_ones() as usize),
-                )?;
-                text.extend(b"{}");
-            }
-        }
     }
 }

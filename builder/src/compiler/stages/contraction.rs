@@ -8,7 +8,7 @@ use crate::{Result, compiler::unit::Unit};
 
 pub(crate) fn run(unit: &mut Unit) -> Result<()> {
     for (kernel, function) in unit.kernels.iter().zip(unit.kernel_functions()?) {
-        if unit.contracted.contains(&kernel.name) {
+        if unit.options[&kernel.name].contracts {
             function
                 .instructions()
                 .filter(|&it| may_contract(it))

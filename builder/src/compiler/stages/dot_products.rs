@@ -111,7 +111,7 @@ fn byte_of(value: Value<'_>) -> Option<(Word<'_>, usize)> {
 fn has_instruction(target: &Target, [(_, a), (_, b)]: [Word<'_>; 2]) -> bool {
     target.isa().is_none_or(|isa| match isa.byte_dot {
         ByteDot::None => false,
-        ByteDot::Signed => a && b,
+        ByteDot::Signed => a == b,
         ByteDot::Mixed => true,
     })
 }
@@ -139,6 +139,7 @@ fn dot_product<'m>(
             &[],
             &[is_left_signed, a, is_right_signed, b, sum, saturates],
         ),
-        Some(_) => at.intrinsic("llvm.amdgcn.sdot4", &[], &[a, b, sum, saturates]),
+        Some(_) if left => at.intrinsic("llvm.amdgcn.sdot4", &[], &[a, b, sum, saturates]),
+        Some(_) => at.intrinsic("llvm.amdgcn.udot4", &[], &[a, b, sum, saturates]),
     }
 }

@@ -4,9 +4,9 @@
 //! same memory only after one more barrier. So consecutive exchanges alternate between two buffers,
 //! and a barrier is added only where that is not enough, as in a loop with a single exchange.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use redwave_abi::{SHARED_ALIGN, symbol};
+use redwave_abi::{MAX_BLOCK_THREADS, SHARED_ALIGN, symbol};
 use redwave_llvm::{Call, Function, Module};
 
 use crate::{
@@ -18,35 +18,43 @@ use crate::{
     },
 };
 
-/// Takes the number of bytes.
+/// Takes the number of waves, and the bytes for each.
 const CLAIM: &str = symbol!(primitive claim_exchange);
-/// The sizes of buffer, in bytes. The last has 16 bytes for each of 32 waves.
-const SIZES: [u64; 5] = [32, 64, 128, 256, 512];
+/// The most waves in a block.
+const MOST_WAVES: u64 = MAX_BLOCK_THREADS as u64 / 32;
 
 pub(crate) fn run(unit: &mut Unit, _: &Backend) -> Result<()> {
+    let sizes = unit.kernel_functions()?.into_iter().map(buffer_size);
+    let sizes = sizes.collect::<Result<Vec<_>>>()?;
     // A kernel pays only for the buffers that it uses.
-    let buffers = SIZES.iter().flat_map(|&size| {
+    let buffers = BTreeSet::from_iter(&sizes).into_iter().flat_map(|&size| {
         [0, 1].map(|side| {
             let name = buffer_name(size, side);
             format!("@{name} = addrspace(3) global [{size} x i8] undef, align {SHARED_ALIGN}\n")
         })
     });
     definitions::link(unit, &String::from_iter(buffers), Unused::Keep)?;
-    let mut kernels = unit.kernel_functions()?.into_iter();
-    kernels.try_for_each(|kernel| place(&unit.module, kernel))
+    let mut kernels = unit.kernel_functions()?.into_iter().zip(sizes);
+    kernels.try_for_each(|(kernel, size)| place(&unit.module, kernel, size))
+}
+
+/// The bytes that the kernel's largest exchange takes.
+fn buffer_size(kernel: Function<'_>) -> Result<u64> {
+    let mut size = u64::from(SHARED_ALIGN);
+    for claim in kernel.calls().filter(|call| call.is_to(CLAIM)) {
+        let [waves, slot] = [0, 1].map(|index| claim.arguments()[index].as_integer());
+        let slot = slot.ok_or_else(|| Error::mismatch("an exchange has no constant size"))?;
+        size = size.max(waves.unwrap_or(MOST_WAVES) * slot);
+    }
+    Ok(size.next_multiple_of(SHARED_ALIGN.into()))
 }
 
 fn buffer_name(size: u64, side: usize) -> String {
     format!("{}exchange_{size}_{side}", symbol!(prefix))
 }
 
-fn place<'m>(module: &'m Module, kernel: Function<'m>) -> Result<()> {
+fn place<'m>(module: &'m Module, kernel: Function<'m>, size: u64) -> Result<()> {
     let claims: Vec<Call<'m>> = kernel.calls().filter(|call| call.is_to(CLAIM)).collect();
-    let largest = SIZES[SIZES.len() - 1];
-    let bytes = |claim: &Call<'m>| claim.arguments()[0].as_integer().unwrap_or(largest);
-    let fits = |size: &u64| claims.iter().all(|claim| bytes(claim) <= *size);
-    let size = SIZES.into_iter().find(fits).unwrap_or(largest);
-
     let followers: Vec<Vec<Call<'m>>> = claims.iter().map(|&claim| followers(claim)).collect();
     let leaders = |claim: Call<'m>| {
         let followers = &followers;

@@ -2,16 +2,32 @@
 //!
 //! A call that is left costs a stack and many registers, and hides the kernel's arguments from the
 //! code of a panic. The later stages also rely on seeing a whole kernel in one function.
+//!
+//! A call through a pointer becomes a [choice](choices) among its targets, and [`recursion`] a loop
+//! over a stack. A function's address is then only a number.
 
+mod choices;
+mod liveness;
+mod messages;
+mod recursion;
+mod template;
+
+use std::collections::BTreeSet;
+
+use hsaco_loader::signature::Site;
 use redwave_abi::symbol;
-use redwave_llvm::{Attribute, Function};
+use redwave_llvm::{Attribute, BasicBlock, Call, Function, Instruction, Module};
 
 use crate::{
-    Result,
+    Error, Result,
     compiler::{
-        analysis::{calls::may_be_unsupported, primitives},
+        analysis::{
+            call_graph::{CallGraph, Slots, heads_of_cycles, is_indirect},
+            calls::may_be_unsupported,
+            primitives, source,
+        },
         placeholders,
-        symbols::{CALLED_BY_VOTES, CALLED_LATE, ORIGIN, UNCHECKED_MARK, demangled},
+        symbols::{self, CALLED_BY_VOTES, CALLED_LATE, PLACE, demangled},
         unit::Unit,
     },
 };
@@ -29,29 +45,56 @@ const SIMPLIFY: &str = "function(lower-expect,sroa<modify-cfg>,early-cse,instcom
 /// before inlining it, but by then no callee is left.
 const UNROLL: &str = "function(loop(loop-rotate,indvars,loop-unroll-full))";
 
-/// Turns more calls through pointers, and more recursion, into plain calls. It runs only where such
-/// a call may hide a barrier or a wave operation.
-const EXPOSE_CALLS: &str = "ipsccp,globalopt,function(gvn,tailcallelim)";
-/// Inlining a call that was exposed can bring in another to expose.
-const EXPOSING_ATTEMPTS: usize = 4;
+/// Finds the vtables that were passed through memory, so that fewer calls have to choose.
+const FIND_TARGETS: &str = "gvn,sroa<modify-cfg>,instcombine<no-verify-fixpoint>,simplifycfg";
+
+const MOST_ROUNDS: usize = 64;
 
 pub(crate) fn run(unit: &mut Unit) -> Result<()> {
     unit.internalise(&[CALLED_LATE, CALLED_BY_VOTES].concat());
     unit.module.run_passes("globaldce", None)?;
     unit.module.functions().into_iter().for_each(make_inlinable);
+    // LLVM would inline the functions of a cycle into each other, several times over.
+    for head in heads_of_cycles(&unit.module) {
+        head.remove(Attribute::AlwaysInline);
+        head.add(Attribute::NoInline);
+    }
+    let slots = Slots::mark(&unit.module);
 
     flatten(unit)?;
-    for _ in 0..EXPOSING_ATTEMPTS {
-        if !stray_collectives(unit).is_empty() {
-            unit.module.run_passes(EXPOSE_CALLS, None)?;
-            flatten(unit)?;
+    if !unfinished_kernels(unit)?.is_empty() {
+        eliminate_tail_calls(unit, &slots)?;
+    }
+    // Each round's new calls are inlined, and may bring in more calls through pointers.
+    let mut rounds = 0..MOST_ROUNDS;
+    while let unfinished @ &[first, ..] = &unfinished_kernels(unit)?[..] {
+        rounds.next().ok_or_else(|| Error::Unsupported {
+            kernel: unit.kernels[first].name.clone(),
+            reason: format!("has calls through pointers that nest more than {MOST_ROUNDS} deep, or a call that cannot be inlined"),
+        })?;
+        let symbols = Vec::from_iter(unfinished.iter().map(|&it| symbols::of(&unit.kernels[it])));
+        unit.module.run_passes_on(&symbols, FIND_TARGETS, None)?;
+        for &kernel in unfinished {
+            let sites = Rewriter::rewrite(unit, kernel, &slots)?;
+            unit.sites.extend(sites);
+        }
+        unit.module
+            .run_passes_on(&symbols, "sroa<modify-cfg>", None)?;
+        flatten(unit)?;
+    }
+
+    for kernel in unit.kernel_functions()? {
+        // The lines are gone by the time that it is known which of these calls are left.
+        for call in kernel
+            .calls()
+            .filter(|it| it.callee().is_some_and(may_be_unsupported))
+        {
+            call.add(Attribute::Text(PLACE, &source::place(call.instruction())));
         }
     }
-    for function in stray_collectives(unit) {
-        if let Some(end) = function.blocks()[0].terminator() {
-            end.insert_call_before(unit.module.procedure(UNCHECKED_MARK), &[]);
-        }
-    }
+    unit.module
+        .number_functions(|it| !it.is_declaration() && !it.name().starts_with(symbol!(prefix)));
+    unit.module.run_passes("globaldce", None)?;
     unit.module
         .functions()
         .into_iter()
@@ -63,25 +106,141 @@ pub(crate) fn run(unit: &mut Unit) -> Result<()> {
 fn flatten(unit: &mut Unit) -> Result<()> {
     let inline = format!("cgscc(devirt<4>(inline,{SIMPLIFY})),globaldce");
     unit.module.run_passes(&inline, None)?;
+    for function in unit.module.functions() {
+        messages::resolve(&unit.module, function);
+    }
     placeholders::resolve(unit)?;
     let simplify = format!("{SIMPLIFY},{UNROLL},{SIMPLIFY},globaldce");
     Ok(unit.module.run_passes(&simplify, None)?)
 }
 
-/// The functions whose barriers or wave operations are outside any kernel, where the convergence
-/// stage would not see them.
-fn stray_collectives(unit: &Unit) -> Vec<Function<'_>> {
-    let is_stray = |function: &Function<'_>| {
-        let symbol = function.name();
-        !unit.is_kernel(&symbol)
-            && !CALLED_BY_VOTES.contains(&symbol.as_str())
-            && primitives::holds_collective(*function)
-    };
-    unit.module
-        .functions()
-        .into_iter()
-        .filter(is_stray)
-        .collect()
+/// Whether the call is through a pointer, or of a function that LLVM could not inline.
+fn is_left(call: Call<'_>) -> bool {
+    is_indirect(call) || call.callee().is_some_and(|it| !it.is_declaration())
+}
+
+/// The indices of the kernels that have such calls.
+fn unfinished_kernels(unit: &Unit) -> Result<Vec<usize>> {
+    let kernels = unit.kernel_functions()?.into_iter().enumerate();
+    Ok(kernels
+        .filter(|it| it.1.calls().any(is_left))
+        .map(|it| it.0)
+        .collect())
+}
+
+/// Makes a loop of each function that calls itself last, unless it can reach a barrier. Threads at
+/// different depths would then meet at that barrier, each perhaps with another shared array.
+fn eliminate_tail_calls(unit: &mut Unit, slots: &Slots) -> Result<()> {
+    let (kernels, mut looping, mut waiting) =
+        (unit.kernel_functions()?, BTreeSet::new(), BTreeSet::new());
+    for &kernel in kernels.iter().filter(|it| it.calls().any(is_left)) {
+        let graph = CallGraph::new(kernel, &kernels, slots);
+        for function in graph.reached_from(kernel) {
+            if function.calls().any(|it| it.callee() == Some(function)) {
+                let mut blocks = graph
+                    .reached_from(function)
+                    .into_iter()
+                    .flat_map(Function::blocks);
+                let set = if blocks.any(primitives::holds_barrier) {
+                    &mut waiting
+                } else {
+                    &mut looping
+                };
+                set.insert(function.name());
+            }
+        }
+    }
+    let looping = Vec::from_iter(looping.difference(&waiting));
+    unit.module.run_passes_on(&looping, "tailcallelim", None)?;
+    // Optimisation has broken other cycles too.
+    let heads = heads_of_cycles(&unit.module);
+    for function in unit.module.functions() {
+        if !heads.contains(&function) && !unit.is_kernel(&function.name()) {
+            make_inlinable(function);
+        }
+    }
+    flatten(unit)
+}
+
+/// What the rewrites of one kernel's calls share.
+struct Rewriter<'a, 'm> {
+    module: &'m Module,
+    name: &'a str,
+    function: Function<'m>,
+    stack_bytes: u32,
+    graph: CallGraph<'a, 'm>,
+    sites: Vec<Site>,
+}
+
+impl<'m> Rewriter<'_, 'm> {
+    /// Leaves the kernel with only calls that can be inlined, and returns the sites of the panics that this adds.
+    fn rewrite(unit: &'m Unit, kernel: usize, slots: &Slots) -> Result<Vec<Site>> {
+        let (kernels, name) = (unit.kernel_functions()?, &unit.kernels[kernel].name);
+        let function = kernels[kernel];
+        let mut rewriter = Rewriter {
+            module: &unit.module,
+            name,
+            function,
+            stack_bytes: unit.options[name].stack_bytes,
+            graph: CallGraph::new(function, &kernels, slots),
+            sites: Vec::new(),
+        };
+        for call in Vec::from_iter(function.calls().filter(|&it| is_left(it))) {
+            let mut calls = if is_indirect(call) {
+                rewriter.choose(call)?
+            } else {
+                vec![call]
+            };
+            calls.iter().for_each(|it| it.remove(Attribute::NoInline));
+            calls.retain(|it| {
+                it.callee()
+                    .is_some_and(|it| rewriter.graph.is_recursive(it))
+            });
+            calls
+                .iter()
+                .try_for_each(|&it| rewriter.refuse_collectives(it))?;
+            if !calls.is_empty() {
+                rewriter.run_on_stack(&calls)?;
+            }
+        }
+        Ok(rewriter.sites)
+    }
+
+    fn refuse_collectives(&self, call: Call<'m>) -> Result<()> {
+        let reaches_one = |callee: &Function<'m>| {
+            self.graph
+                .reached_from(*callee)
+                .into_iter()
+                .any(primitives::holds_collective)
+        };
+        let Some(callee) = call.callee().filter(reaches_one) else {
+            return Ok(());
+        };
+        let (place, callee) = (source::place(call.instruction()), demangled(callee));
+        Err(Error::Unsupported {
+            kernel: self.name.to_owned(),
+            reason: format!(
+                "calls `{callee}`{place}, which is recursive and can reach a barrier or a wave operation. \
+                 Threads at different depths could meet there: use a loop"
+            ),
+        })
+    }
+
+    /// Ends `block` with a panic, which names the line of `cause`.
+    fn append_panic(
+        &mut self,
+        block: BasicBlock<'m>,
+        cause: Instruction<'m>,
+        message: &str,
+    ) -> Result<()> {
+        let site = self
+            .sites
+            .push_mut(source::panic_site(self.name, cause, message));
+        let panic = symbols::function(self.module, symbol!(panic_at))?;
+        block.append_call(panic, &[self.module.int64(site.id)], cause);
+        block.append_unreachable();
+        Ok(())
+    }
 }
 
 /// What rustc says about null has done its work by now. On AMD, an assumption that the address of a
@@ -110,6 +269,7 @@ fn make_inlinable(function: Function<'_>) {
         return;
     }
     function.add(Attribute::Convergent);
+    function.make_address_unique();
     if function.is_declaration() {
         // Two sites must not become one call with arguments that are no longer constant, nor two
         // barriers one that threads would seem to reach together.
@@ -130,17 +290,12 @@ fn make_inlinable(function: Function<'_>) {
     }
     function.add(Attribute::AlwaysInline);
 
-    let origin = demangled(function);
     for call in function.calls() {
         call.remove(Attribute::NoInline);
-        match call.callee() {
-            Some(callee) if !may_be_unsupported(callee) => continue,
-            // A call through a pointer has no callee to take this from.
-            None => call.add(Attribute::Convergent),
-            Some(_) => {}
-        }
-        if !origin.contains(symbol!(prefix)) {
-            call.add(Attribute::Text(ORIGIN, &origin));
+        // A call through a pointer has no callee to take this from.
+        if is_indirect(call) {
+            call.add(Attribute::Convergent);
+            call.add(Attribute::NoMerge);
         }
     }
 }

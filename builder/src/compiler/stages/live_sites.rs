@@ -7,16 +7,10 @@ use redwave_abi::SiteKind;
 
 use crate::{
     Result,
-    compiler::{
-        placeholders,
-        unit::{Backend, Unit},
-    },
+    compiler::unit::{Backend, Unit},
 };
 
 pub(crate) fn run(unit: &mut Unit, _: &Backend) -> Result<()> {
-    // Optimisation may have turned a call through a pointer into a body with placeholders in it.
-    placeholders::resolve(unit)?;
-
     // A site is in the code as its id, a constant.
     let ids: HashSet<u64> = unit.sites.iter().map(|site| site.id).collect();
     let mut live: HashMap<String, BTreeSet<u64>> = HashMap::new();

@@ -4,7 +4,7 @@
 mod atomics;
 mod matrix;
 
-use hsaco_loader::Dpp;
+use hsaco_loader::{ByteDot, Dpp};
 
 use crate::{
     Result, Target,
@@ -22,6 +22,8 @@ pub(crate) fn run(unit: &mut Unit, Backend { target, .. }: &Backend) -> Result<(
         files(target).concat(),
         matrix::definitions(target),
         atomics::definitions(unit.architecture),
+        cells(),
+        half_dot(target).to_owned(),
         code_object_version(target),
     ];
     definitions::link(unit, &text.concat(), Unused::Drop)
@@ -42,6 +44,31 @@ fn files(target: &Target) -> Vec<&'static str> {
         Dpp::AcrossRows | Dpp::None => include_str!("../ir/dpp-across-rows.ll"),
     };
     vec![common, include_str!("../ir/amdgcn.ll"), wave, dpp]
+}
+
+/// In LLVM a load that races with a store gives an undefined value, and `freeze` makes that some fixed one.
+fn cells() -> String {
+    let definitions = |bits| {
+        format!(
+            "define i{bits} @__redwave_cell_read_{bits}(ptr %cell) {{
+              %racy = load i{bits}, ptr %cell
+              %fixed = freeze i{bits} %racy
+              ret i{bits} %fixed
+            }}\ndefine void @__redwave_cell_write_{bits}(ptr %cell, i{bits} %value) {{
+              store i{bits} %value, ptr %cell
+              ret void
+            }}\n"
+        )
+    };
+    [8, 16, 32, 64].map(definitions).concat()
+}
+
+/// The AMD processors that have a dot product of bytes have one of `f16`s too.
+fn half_dot(target: &Target) -> &'static str {
+    match target.isa().map(|isa| isa.byte_dot) {
+        Some(ByteDot::Signed | ByteDot::Mixed) => include_str!("../ir/dot-amd.ll"),
+        Some(ByteDot::None) | None => include_str!("../ir/dot-plain.ll"),
+    }
 }
 
 /// ROCm 6.1 and older refuse v6, so only the generic processors, which need it, get it.

@@ -6,7 +6,7 @@ use crate::{
     Error, Result,
     compiler::{
         analysis::calls::is_inexact_intrinsic,
-        symbols::{DYNAMIC_SHARED, ORIGIN, UNCHECKED_MARK, demangled},
+        symbols::{DYNAMIC_SHARED, PLACE, demangled},
         unit::{Backend, Unit},
     },
 };
@@ -30,22 +30,11 @@ pub(crate) fn run(unit: &mut Unit, _: &Backend) -> Result<()> {
 }
 
 fn objection(call: Call<'_>) -> Option<String> {
-    let place = call
-        .text(ORIGIN)
-        .map(|function| format!(" in `{function}`"))
-        .unwrap_or_default();
-    let Some(callee) = call.callee() else {
-        return (!call.is_assembly())
-            .then(|| format!("calls through `dyn` or a function pointer{place}, which needs a stack of unknown size: use generics or an enum"));
-    };
-    let name = demangled(callee);
-    if !callee.is_declaration() {
-        Some(format!(
-            "calls the recursive function `{name}`, which needs a stack of unknown size: use a loop"
-        ))
-    } else if name == UNCHECKED_MARK {
-        Some("reaches a barrier or a wave operation through `dyn`, a function pointer or recursion, where it cannot be checked that the threads are together: use generics, an enum or a loop".to_owned())
-    } else if is_inexact_intrinsic(&name) {
+    let (place, name) = (
+        call.text(PLACE).unwrap_or_default(),
+        demangled(call.callee()?),
+    );
+    if is_inexact_intrinsic(&name) {
         Some(format!(
             "uses `{name}`{place}, which a GPU cannot compute accurately: use `redwave_device::math::Float`"
         ))

@@ -1,6 +1,6 @@
 //! What the code objects hold, for every AMD processor in the bundle.
 
-use hsaco_loader::{Bundle, CodeObject, Generation, Kernel, Processor};
+use hsaco_loader::{Bundle, ByteDot, CodeObject, Generation, Kernel, Processor};
 use redwave_conformance::Kernels;
 use redwave_harness::{Context, Result, Skip, ensure};
 use redwave_llvm::Llvm;
@@ -20,6 +20,8 @@ suite![
     runs_use_16_byte_accesses,
     a_plain_sum_uses_16_byte_accesses,
     a_division_by_an_argument_multiplies,
+    a_packed_dot_product_is_one_instruction,
+    cells_are_plain_loads_and_stores,
 ];
 
 /// Calls `check` with the processor, and the metadata and instructions of the kernel `name`.
@@ -181,5 +183,24 @@ fn a_plain_sum_uses_16_byte_accesses() -> Result {
 fn a_division_by_an_argument_multiplies() -> Result {
     inspect("plain_quotients$specialised", |_, _, code| {
         count(code, &["rcp"]) == 0
+    })
+}
+
+fn a_packed_dot_product_is_one_instruction() -> Result {
+    inspect("dot_products", |processor, _, code| {
+        let bytes = match Processor::named(processor).map(|it| it.isa.byte_dot) {
+            Some(ByteDot::Mixed) => 4,
+            Some(ByteDot::Signed) => 2,
+            _ => return true,
+        };
+        count(code, &["v_dot4"]) >= bytes && count(code, &["v_dot2"]) > 0
+    })
+}
+
+fn cells_are_plain_loads_and_stores() -> Result {
+    inspect("scatter_twice_Particle", |_, _, code| {
+        let wide = |accesses: [&str; 2]| count(code, &accesses) > 0;
+        wide(["ds_store_b128", "ds_write_b128"])
+            && wide(["global_store_b128", "global_store_dwordx4"])
     })
 }

@@ -1,9 +1,13 @@
 //! Every public device function against the CPU's result, on whichever platform opens.
 
+mod any_rank;
 mod arguments;
 mod arithmetic;
 mod atomics;
+mod calls;
+mod cells;
 mod collectives;
+mod compound;
 mod contracts;
 mod convergence;
 mod indices;
@@ -11,8 +15,10 @@ mod layouts;
 mod machine_code;
 mod math;
 mod matrix;
+mod messages;
 mod miscompiled;
 mod names;
+mod narrow;
 mod on_host;
 mod panics;
 mod partitions;
@@ -25,10 +31,14 @@ mod support;
 
 fn main() -> std::process::ExitCode {
     let features = [
+        any_rank::all,
         arguments::all,
         arithmetic::all,
         atomics::all,
+        calls::all,
+        cells::all,
         collectives::all,
+        compound::all,
         contracts::all,
         convergence::all,
         indices::all,
@@ -36,9 +46,11 @@ fn main() -> std::process::ExitCode {
         machine_code::all,
         math::all,
         matrix::all,
-        names::all,
-        on_host::all,
+        messages::all,
         miscompiled::all,
+        names::all,
+        narrow::all,
+        on_host::all,
         panics::all,
         partitions::all,
         plain::all,

@@ -22,7 +22,7 @@ suite![
 
 const TABLE: [u32; 4] = [0, 1, 2, 3];
 
-/// What each sort of `failure` must say. Only a bounds failure and a range carry their values.
+/// What each sort of `failure` must say.
 const MESSAGES: [&str; 30] = [
     "index out of bounds: the len is 4 but the index is 4",
     "index out of bounds: the len is 4 but the index is 4398046511104",
@@ -43,7 +43,7 @@ const MESSAGES: [&str; 30] = [
     "argument of integer logarithm must be positive",
     "explicit panic",
     "braces {} and ünïcödé",
-    " is too many",
+    "4 is too many",
     "internal error: entered unreachable code",
     "blame the caller",
     "attempt to subtract with overflow",

@@ -160,7 +160,8 @@ impl<'m> Prover<'_, 'm> {
             return Some((slot.offset, slot.role));
         }
         let load = value.as_instruction().filter(|it| it.is_plain_load())?;
-        let (base, offset) = constant_offset(load.operands()[0])?;
+        let (base, offset) = load.operands()[0].base_and_offset();
+        let offset = u32::try_from(offset).ok()?;
         let slot = self
             .slot(base)
             .filter(|slot| slot.role == ArgumentRole::Value)?;
@@ -178,25 +179,7 @@ impl<'m> Prover<'_, 'm> {
 fn hidden_grid_size(load: Instruction<'_>) -> Option<u8> {
     let address = (load.is_plain_load() && load.value().integer_bits() == Some(32))
         .then(|| load.operands()[0])?;
-    let (base, offset) = constant_offset(address)?;
+    let (base, offset) = address.base_and_offset();
     let is_hidden = (base.as_instruction()?.as_call()?).is_to("llvm.amdgcn.implicitarg.ptr");
     (is_hidden && matches!(offset, 0 | 4 | 8)).then_some((offset / 4) as u8)
-}
-
-/// The pointer that this one is a constant number of bytes after.
-fn constant_offset(pointer: Value<'_>) -> Option<(Value<'_>, u32)> {
-    let Some(instruction) = pointer.as_instruction() else {
-        return Some((pointer, 0));
-    };
-    match (instruction.opcode(), &instruction.operands()[..]) {
-        (Opcode::AddrSpaceCast, &[inner]) => constant_offset(inner),
-        (Opcode::GetElementPtr, &[inner, index]) => {
-            let bytes = index
-                .as_integer()?
-                .checked_mul(instruction.stride()? as u64)?;
-            let (base, offset) = constant_offset(inner)?;
-            Some((base, offset.checked_add(bytes.try_into().ok()?)?))
-        }
-        _ => Some((pointer, 0)),
-    }
 }

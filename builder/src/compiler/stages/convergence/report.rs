@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use hsaco_loader::signature::{Site, SiteKind};
+use hsaco_loader::signature::Site;
 use redwave_llvm::{Frame, Instruction};
 
-use crate::compiler::analysis::primitives::{self, Scope};
-
-/// A line of these crates would tell a user nothing, so the call that led there is named instead.
-const LIBRARIES: [&str; 2] = ["core", "redwave_device"];
+use crate::compiler::analysis::{
+    primitives::{self, Scope},
+    source::{panic_site, users_frame},
+};
 
 /// `branches` are those that may have kept some threads from the collective.
 pub(super) fn site(
@@ -31,20 +31,7 @@ pub(super) fn site(
         message += &format!(": they part at the branch at {}", places.join(" or "));
     }
 
-    let (file, line, column) = match users_frame(collective) {
-        Some(frame) => (frame.file, frame.line, frame.column),
-        None => ("<unknown>".to_owned(), 0, 0),
-    };
-    let format = message.replace('{', "{{").replace('}', "}}");
-    let mut site = Site::new(
-        SiteKind::Panic,
-        kernel,
-        file,
-        line,
-        column,
-        format,
-        Vec::new(),
-    );
+    let mut site = panic_site(kernel, collective, &message);
     site.convergence = true;
     site
 }
@@ -52,10 +39,4 @@ pub(super) fn site(
 /// A branch that LLVM made of several has no line, but its condition may.
 fn branch_frame(branch: Instruction<'_>) -> Option<Frame> {
     users_frame(branch).or_else(|| users_frame(branch.operands().first()?.as_instruction()?))
-}
-
-fn users_frame(instruction: Instruction<'_>) -> Option<Frame> {
-    let mut frames = instruction.frames().into_iter();
-    let frame = frames.find(|frame| !LIBRARIES.contains(&frame.crate_name.as_str()))?;
-    (frame.line != 0).then_some(frame)
 }

@@ -214,7 +214,7 @@ impl<'m> Rewrite<'_, 'm> {
         let site = report::site(self.kernel, collective, branches);
         let id = self.module.int64(self.sites.push_mut(site).id);
         block.append_call(
-            symbols::function(self.module, symbol!(convergence_panic))?,
+            symbols::function(self.module, symbol!(panic_at))?,
             &[id],
             collective,
         );
