@@ -3,8 +3,14 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
+#[path = "conjugate_gradients/kernel.rs"]
+pub mod conjugate_gradients;
 #[path = "dot/kernel.rs"]
 pub mod dot;
+#[path = "fft/kernel.rs"]
+pub mod fft;
+#[path = "heat_3d/kernel.rs"]
+pub mod heat_3d;
 #[path = "histogram/kernel.rs"]
 pub mod histogram;
 #[path = "mandelbrot/kernel.rs"]
@@ -13,6 +19,8 @@ pub mod mandelbrot;
 pub mod matmul;
 #[path = "nbody/kernel.rs"]
 pub mod nbody;
+#[path = "path_tracer/kernel.rs"]
+pub mod path_tracer;
 #[path = "saxpy/kernel.rs"]
 pub mod saxpy;
 #[path = "stencil/kernel.rs"]

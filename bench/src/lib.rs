@@ -17,11 +17,12 @@ mod kernels {
     pub(crate) mod algebra;
     pub(crate) mod graphs;
     pub(crate) mod images;
+    pub(crate) mod in_place;
     pub(crate) mod learning;
     pub(crate) mod simulation;
 }
 
-pub use kernels::{algebra::*, graphs::*, images::*, learning::*, simulation::*};
+pub use kernels::{algebra::*, graphs::*, images::*, in_place::*, learning::*, simulation::*};
 
 use redwave_device::prelude::*;
 

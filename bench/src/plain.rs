@@ -29,6 +29,7 @@ const TWINS: &str = concat!(
     include_str!("kernels/graphs.cpp"),
     include_str!("kernels/simulation.cpp"),
     include_str!("kernels/learning.cpp"),
+    include_str!("kernels/in_place.cpp"),
 );
 
 const MEAN: Target = Target::AtMost(1.05);

@@ -188,6 +188,9 @@ api! {
     fn LLVMDIFileGetFilename(Ref, *mut c_uint) -> *const u8;
     fn LLVMMetadataAsValue(Ref, Ref) -> Ref;
     fn LLVMMDNodeInContext2(Ref, *const Ref, usize) -> Ref;
+    fn LLVMMDStringInContext2(Ref, *const u8, usize) -> Ref;
+    fn LLVMTemporaryMDNode(Ref, *const Ref, usize) -> Ref;
+    fn LLVMMetadataReplaceAllUsesWith(Ref, Ref);
     fn LLVMGetMDNodeNumOperands(Ref) -> c_uint;
     fn LLVMGetMDNodeOperands(Ref, *mut Ref);
     fn LLVMGetMDString(Ref, *mut c_uint) -> *const u8;

@@ -211,6 +211,26 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// Asks that the loop whose latch this branch is be unrolled completely.
+    pub fn request_full_unrolling(self) {
+        let Value { module, raw } = self.0;
+        let (api, context, request) = (module.api, module.context, "llvm.loop.unroll.full");
+        // SAFETY: the nodes are of this context. A loop's node starts with itself, so a temporary
+        // stands there until it exists. Replacing the temporary also frees it.
+        unsafe {
+            let request = (api.LLVMMDStringInContext2)(context, request.as_ptr(), request.len());
+            let temporary = (api.LLVMTemporaryMDNode)(context, std::ptr::null(), 0);
+            let parts = [temporary, (api.LLVMMDNodeInContext2)(context, &request, 1)];
+            let node = (api.LLVMMDNodeInContext2)(context, parts.as_ptr(), parts.len());
+            (api.LLVMMetadataReplaceAllUsesWith)(temporary, node);
+            (api.LLVMSetMetadata)(
+                raw,
+                self.metadata_kind("llvm.loop"),
+                (api.LLVMMetadataAsValue)(context, node),
+            );
+        }
+    }
+
     /// Whether it has metadata of one kind.
     pub fn has_metadata(self, kind: &str) -> bool {
         // SAFETY: it is an instruction.

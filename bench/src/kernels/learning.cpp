@@ -9,15 +9,6 @@ KERNEL rms_norm(IN(float) x, IN(float) w, float eps, OUT(float) y, int n) {
         y[i] = x[i] * scale * w[i];
 }
 
-KERNEL rope(IN(float) angles, int half, int heads, OUT(float) q, int n) {
-    int i = X;
-    if (i >= n / 2) return;
-    int head = i / half, j = i % half, k = head / heads * half + j, low = head * 2 * half + j;
-    float c = angles[2 * k], s = angles[2 * k + 1], a = q[low], b = q[low + half];
-    q[low] = a * c - b * s;
-    q[low + half] = a * s + b * c;
-}
-
 struct Q4 {
     half scale;
     u8 weights[16];

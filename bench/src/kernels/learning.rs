@@ -18,19 +18,6 @@ pub fn rms_norm(x: View2d<f32>, w: &[f32], eps: f32, y: Output2d<f32, Rows<1>>) 
     }
 }
 
-#[kernel(block = 256)]
-pub fn rope(angles: &[[f32; 2]], half: u32, heads: u32, q: Atomics<f32>) {
-    let (i, half, heads) = (thread::global_index(), half as usize, heads as usize);
-    if i < q.len() / 2 {
-        let (head, j) = (i / half, i % half);
-        let [cos, sin] = angles[head / heads * half + j];
-        let (low, high) = (&q[head * 2 * half + j], &q[head * 2 * half + j + half]);
-        let (a, b) = (low.load(), high.load());
-        low.store(a * cos - b * sin);
-        high.store(a * sin + b * cos);
-    }
-}
-
 /// 32 weights of four bits, and their scale.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[bytemuck(crate = "redwave_device::bytemuck")]

@@ -24,14 +24,6 @@ KERNEL stencil_in_tiles(IN(float) u, int ny, int nz, OUT(float) out, int nx, int
         out[(by + ty) * nx + x] = s[c - 1] + s[c + 1] + s[c - 34] + s[c + 34] + at(x, y, z - 1) + at(x, y, z + 1) - 6.f * s[c];
 }
 
-KERNEL red_black(IN(double) f, int nx, int ny, int colour, OUT(double) u) {
-    int y = Y, x = 2 * X + ((y + colour) & 1);
-    if (x >= 1 && x + 1 < nx && y >= 1 && y + 1 < ny) {
-        int i = y * nx + x;
-        u[i] = 0.25 * (u[i - 1] + u[i + 1] + u[i - nx] + u[i + nx] + f[i]);
-    }
-}
-
 KERNEL life(IN(u8) cells, int width, int height, OUT(u8) next, int n) {
     int i = X;
     if (i >= n) return;

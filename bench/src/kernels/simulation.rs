@@ -49,17 +49,6 @@ pub fn stencil_in_tiles(
     }
 }
 
-#[kernel(block = (32, 8))]
-pub fn red_black(f: &[f64], nx: u32, ny: u32, colour: u32, u: Atomics<f64>) {
-    let (p, nx, ny) = (thread::global_position(), nx as usize, ny as usize);
-    let (x, y) = (2 * p.x + ((p.y + colour as usize) & 1), p.y);
-    if x >= 1 && x + 1 < nx && y >= 1 && y + 1 < ny {
-        let i = y * nx + x;
-        let around = u[i - 1].load() + u[i + 1].load() + u[i - nx].load() + u[i + nx].load();
-        u[i].store(0.25 * (around + f[i]));
-    }
-}
-
 #[kernel]
 pub fn life(cells: &[u8], width: u32, height: u32, next: Output<u8>) {
     let (width, height) = (width as usize, height as usize);

@@ -185,11 +185,6 @@ pub(super) const CASES: &[Case] = &[
         Launch::on(Grid::new((nx.div_ceil(32), ny * nz / 8), (32, 8))).input(&floats(nx * ny * nz)).int(ny).int(nz)
             .output_2d(nx, ny * nz, Exact).sizes([nx, ny * nz])
     }),
-    ("red_black", |size, _| {
-        let (w, h) = image(size);
-        let [f, u] = [1, 2].map(|seed| random(w * h, seed, Rng::f64));
-        Launch::on(Grid::new((w.div_ceil(64), h.div_ceil(8)), (32, 8))).input(&f).int(w).int(h).int(1).updated(&u, Exact)
-    }),
     ("life", |size, _| {
         let (w, h) = image(size);
         let cells = random(w * h, 1, |rng| u8::from(rng.bool()));
@@ -220,11 +215,6 @@ pub(super) const CASES: &[Case] = &[
         let (rows, n) = size.pick((12_000, 3584), (9, 1500));
         Launch::on(Grid::blocks(rows)).input_2d(&floats(rows * n), n).input(&floats(n)).float(1e-6)
             .output_2d(n, rows, Close).sizes([n])
-    }),
-    ("rope", |size, _| {
-        let (tokens, heads, half) = (size.pick(12_000, 9), 28, 40);
-        let (n, angles) = (tokens * heads * 2 * half, random(tokens * half, 1, |rng| [rng.f32(), rng.f32()]));
-        Launch::on(Grid::covering(n / 2)).input(&angles).int(half).int(heads).updated(&floats(n), Exact).sizes([n])
     }),
     ("matvec_q4", |size, wave| {
         let (rows, groups) = (size.pick(40_000, 24), 112);
@@ -261,5 +251,30 @@ pub(super) const CASES: &[Case] = &[
         let (n, count, dimensions) = (size.pick(2_000_000, 600), 20, 6);
         Launch::on(Grid::covering(n)).input(&floats(n * dimensions)).input(&floats(count * dimensions)).int(dimensions)
             .output::<u32>(n, Exact).sizes([n, count])
+    }),
+
+    ("fft_512", |size, _| {
+        let batch = size.pick(60_000, 5);
+        let [x, twiddles] = [batch * 512, 256].map(|len| random(len, 1, |rng| [rng.f32(), rng.f32()]));
+        Launch::on(Grid::new(batch, 256)).input(&x).input(&twiddles).output::<[f32; 2]>(batch * 512, Exact)
+    }),
+    ("bitonic_512", |size, _| {
+        let batch = size.pick(60_000, 5);
+        Launch::on(Grid::new(batch, 256)).input(&random(batch * 512, 1, |rng| rng.u32(..))).output::<u32>(batch * 512, Exact)
+    }),
+    ("stencil_3d", |size, _| {
+        let shape @ [nz, ny, nx] = size.pick([300_usize, 361, 400], [7, 27, 90]);
+        Launch::on(Grid::new((nx.div_ceil(32), ny.div_ceil(8), nz), (32, 8))).input(&floats(nx * ny * nz)).shaped(shape)
+            .output::<f32>(nx * ny * nz, Exact).shaped(shape).sizes([nx, ny, nz])
+    }),
+    ("red_black", |size, _| {
+        let (w, h) = image(size);
+        let [f, u] = [1, 2].map(|seed| random(w * h, seed, Rng::f64));
+        Launch::on(Grid::new((w.div_ceil(64), h.div_ceil(8)), (32, 8))).input(&f).int(w).int(h).int(1).updated(&u, Exact)
+    }),
+    ("rope", |size, _| {
+        let (tokens, heads, half) = (size.pick(12_000, 9), 28, 40);
+        let (n, angles) = (tokens * heads * 2 * half, random(tokens * half, 1, |rng| [rng.f32(), rng.f32()]));
+        Launch::on(Grid::covering(n / 2)).input(&angles).int(half).int(heads).updated(&floats(n), Exact).sizes([n])
     }),
 ];

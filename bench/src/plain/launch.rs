@@ -20,6 +20,8 @@ enum Extent {
     Elements(usize),
     /// The width, the height and the pitch in bytes.
     Rows([u32; 3]),
+    /// The shape of an array in row-major order.
+    Volume([usize; 3]),
 }
 
 /// How alike the two sides' outputs must be.
@@ -76,6 +78,14 @@ impl Launch {
     pub(super) fn output_2d(self, width: usize, height: usize, agreement: Agreement) -> Self {
         let zeros = vec![0_f32; width * height];
         self.buffer(&zeros, rows(width, height), Some(agreement))
+    }
+
+    /// Makes the last buffer an array with three axes.
+    pub(super) fn shaped(mut self, shape: [usize; 3]) -> Self {
+        if let Some(Argument::Buffer(_, extent, _)) = self.arguments.last_mut() {
+            *extent = Extent::Volume(shape);
+        }
+        self
     }
 
     pub(super) fn sizes<const N: usize>(mut self, sizes: [usize; N]) -> Self {
@@ -150,6 +160,9 @@ impl Uploaded<'_> {
                 (Side::Twin, _) => launch,
                 (_, Extent::Elements(len)) => launch.value(len),
                 (_, Extent::Rows(shape)) => shape.into_iter().fold(launch, |it, n| it.value(n)),
+                (_, Extent::Volume([z, y, x])) => [z, y, x, y * x, x, 1]
+                    .into_iter()
+                    .fold(launch.value(z * y * x), |it, n| it.value(n as u32)),
             };
         }
         for &size in self.launch.sizes.iter().filter(|_| side == Side::Twin) {

@@ -26,6 +26,7 @@ struct dim3 { unsigned x, y, z; };
 #define blockIdx AXES(workgroup_id)
 #define gridDim (*(const dim3 *)__builtin_amdgcn_implicitarg_ptr())
 #define blockDim AXES(workgroup_size)
+#define __brev __builtin_bitreverse32
 #define sqrtf __builtin_sqrtf
 #define fabsf __builtin_fabsf
 #define fmaxf __builtin_fmaxf

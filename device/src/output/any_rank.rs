@@ -1,6 +1,6 @@
 //! Outputs of any rank, with any strides.
 
-use core::{array, marker::PhantomData};
+use core::{array, hint, marker::PhantomData};
 
 use redwave_abi::Geometry;
 
@@ -120,8 +120,23 @@ pub struct Point<'a, T, const N: usize> {
     pub tile_origin: [usize; N],
     /// The thread's own index, which may be beyond the output's shape.
     pub index: [usize; N],
-    /// The element there.
-    pub element: Option<&'a mut T>,
+    /// Kept apart from the address, since a pointer that may be null hides which buffer it is in.
+    exists: bool,
+    address: *mut T,
+    borrow: PhantomData<&'a mut T>,
+}
+
+impl<'a, T, const N: usize> Point<'a, T, N> {
+    /// The thread's element, if the output has one there.
+    pub fn element(self) -> Option<&'a mut T> {
+        // SAFETY: the element exists. Only this block visits its tile, once, and each of the block's
+        // threads has another place in it.
+        self.exists.then(|| unsafe {
+            // Otherwise the caller's test for `None` compares the whole address with null.
+            hint::assert_unchecked(!self.address.is_null());
+            &mut *self.address
+        })
+    }
 }
 
 /// A thread's [`Point`] in each of its block's tiles.
@@ -158,10 +173,11 @@ impl<'a, T, const N: usize> IntoIterator for OutputNd<'a, T, N, Tiled> {
         let [x, y, z] = [first_tile(0), first_tile(1), first_tile(2)];
         let is_covered =
             (grid_step(0) >= width) & (grid_step(1) >= height) & (grid_step(2) >= depth);
+        let has_tile = (x < width) & (y < height) & (z < depth);
         Points {
             output: self,
             next: [x, y, z],
-            is_over: (x >= width) | (y >= height) | (z >= depth),
+            is_over: !(sys::proved(has_tile) || has_tile),
             is_single: sys::proved(is_covered),
         }
     }
@@ -203,9 +219,9 @@ impl<'a, T, const N: usize> Iterator for Points<'a, T, N> {
         Some(Point {
             tile_origin: self.index([x, y, z]),
             index,
-            // SAFETY: the element exists. Only this block visits its tile, once, and each of the
-            // block's threads has another place in it.
-            element: exists.then(|| unsafe { &mut *self.output.address(index) }),
+            exists,
+            address: self.output.address(index),
+            borrow: PhantomData,
         })
     }
 }

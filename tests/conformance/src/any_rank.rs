@@ -17,8 +17,9 @@ pub fn add_tiles<const N: usize>(
     for point in y {
         let first = wave::broadcast(point.tile_origin[N - 1], 0);
         wrong[0].fetch_add((point.index[N - 1] - thread::position().x != first).into());
-        if let Some(y) = point.element {
-            *y += x[point.index];
+        let index = point.index;
+        if let Some(y) = point.element() {
+            *y += x[index];
         }
     }
 }

@@ -9,7 +9,7 @@
 //! LLVM the detour seems to rejoin the main path, so a check costs a comparison and a scalar branch.
 //!
 //! **The block's other waves would go on**, past a barrier, to shared memory that the ended wave
-//! never wrote. So a panic that a barrier can follow sets a flag in shared memory, and that barrier
+//! never wrote. So a panic that a barrier can follow sets a flag in shared memory, and the next barrier
 //! ends the waves that find it set. Kernels without such a panic pay nothing.
 
 mod lost_lanes;
@@ -98,16 +98,23 @@ fn edges<'m>(
 }
 
 /// Those of `goals`, such as the barriers, that other threads can reach after one has left by `edge`.
+/// They get no further than the first of the `barriers`, which ends the whole block.
 fn at_risk<'m>(
     edge: &Edge<'m>,
     entry: BasicBlock<'m>,
     goals: &HashSet<BasicBlock<'m>>,
+    barriers: &HashSet<BasicBlock<'m>>,
 ) -> Vec<BasicBlock<'m>> {
     if goals.is_empty() {
         return Vec::new();
     }
     // The panic's own side leads to no goal, so starting from both sides does no harm.
-    let mut after = reachable(edge.from.successors(), BasicBlock::successors);
+    let mut after = reachable(edge.from.successors(), |block| {
+        match barriers.contains(&block) {
+            true => Vec::new(),
+            false => block.successors(),
+        }
+    });
     after.retain(|block| goals.contains(block));
     // If all threads agree on the check, one that has passed it shows that none can fail it.
     if edge.check.is_some_and(|check| check.is_invariant) {
@@ -131,10 +138,11 @@ impl<'m> Lowering<'m> {
         let barriers: HashSet<_> = marks.iter().map(|it| it.instruction().block()).collect();
         let live = live_blocks(self.kernel, |block| barriers.contains(&block));
         let edges = edges(&blocks, &live, &invariant::divergence(self.kernel));
-        let at_risk = Vec::from_iter(edges.iter().map(|it| at_risk(it, blocks[0], &barriers)));
+        let at_risk = |edge| at_risk(edge, blocks[0], &barriers, &barriers);
+        let at_risk = Vec::from_iter(edges.iter().map(at_risk));
 
         if self.architecture == Architecture::Nvptx {
-            self.guard_wave_operations(&edges, blocks[0])?;
+            self.guard_wave_operations(&edges, blocks[0], &barriers)?;
         }
         for (edge, barriers) in edges.iter().zip(&at_risk) {
             self.reroute(edge, !barriers.is_empty())?;
@@ -150,16 +158,21 @@ impl<'m> Lowering<'m> {
                 instruction.discard();
             }
         }
-        self.guard_barriers(&marks, &at_risk.into_iter().flatten().collect())
+        self.guard_barriers(&marks, at_risk.into_iter().flatten().collect())
     }
 
-    /// Makes each barrier in `at_risk` end the waves that find the flag set, and drops all the marks.
-    fn guard_barriers(&self, marks: &[Call<'m>], at_risk: &HashSet<BasicBlock<'m>>) -> Result<()> {
+    /// Makes the first barrier in each of `at_risk` end the waves that find the flag set, and drops
+    /// all the marks.
+    fn guard_barriers(
+        &self,
+        marks: &[Call<'m>],
+        mut at_risk: HashSet<BasicBlock<'m>>,
+    ) -> Result<()> {
         if let Some(start) = self.start().filter(|_| !at_risk.is_empty()) {
             self.call_before(start, symbol!(primitive clear_panic_flag), &[])?;
         }
         for mark in marks.iter().map(|mark| mark.instruction()) {
-            if at_risk.contains(&mark.block()) {
+            if at_risk.remove(&mark.block()) {
                 self.call_before(mark, symbol!(primitive exit_if_flagged), &[])?;
             }
             mark.discard();
@@ -168,11 +181,16 @@ impl<'m> Lowering<'m> {
     }
 
     /// Makes the first wave operations after a panic end the wave if a lane is missing.
-    fn guard_wave_operations(&self, edges: &[Edge<'m>], entry: BasicBlock<'m>) -> Result<()> {
+    fn guard_wave_operations(
+        &self,
+        edges: &[Edge<'m>],
+        entry: BasicBlock<'m>,
+        barriers: &HashSet<BasicBlock<'m>>,
+    ) -> Result<()> {
         let operations = lost_lanes::wave_blocks(self.kernel);
         let (mut after_panics, mut all_at_risk) = (Vec::new(), HashSet::new());
         for edge in edges.iter().filter(|_| !operations.is_empty()) {
-            let at_risk = at_risk(edge, entry, &operations);
+            let at_risk = at_risk(edge, entry, &operations, barriers);
             if !at_risk.is_empty() {
                 after_panics.extend(edge.from.successors());
                 all_at_risk.extend(at_risk);

@@ -9,6 +9,7 @@ mod coarsening;
 mod deferral;
 mod divisions;
 mod loops;
+mod unrolling;
 mod widths;
 
 use hsaco_loader::signature::{Precondition, Signature, Step, Variant};
@@ -26,7 +27,7 @@ use crate::{
 };
 
 /// Gives loops the form that the prover reads, and leaves them as the source has them: whatever
-/// copies a loop or a check makes more to prove. Only loops of a few constant rounds are unrolled.
+/// copies a loop or a check makes more to prove.
 const SIMPLIFY: &str = "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
     loop-mssa(loop-rotate,licm),sroa<modify-cfg>,instcombine<no-verify-fixpoint>,simplifycfg,adce,loop-simplify,lcssa";
 
@@ -48,13 +49,21 @@ struct Work {
 type Rewrite = for<'m> fn(&mut Work, &'m Module, Function<'m>, &[hsaco_loader::signature::Site]);
 
 #[rustfmt::skip]
-const REWRITES: [Rewrite; 5] = [
+const PROOFS: [Rewrite; 2] = [
     checks::answer_questions, // Settle whether the grid covers each output
     checks::remove,           // Remove the checks that cannot fail
+];
+
+/// These follow the proofs, and [`unrolling`] where that lets more checks be proved.
+#[rustfmt::skip]
+const REWRITES: [Rewrite; 3] = [
     widths::narrow,           // Compute in 32 bits, and divide by multiplying
     loops::version,           // Test before a loop, or after it, the checks that are left in it
     coarsening::coarsen,      // Give each thread of an element-wise kernel several elements
 ];
+
+/// An inner loop may have constant rounds only once the outer one is unrolled.
+const NESTED_TREES: usize = 2;
 
 pub(crate) fn run(unit: &mut Unit, backend: &Backend) -> Result<()> {
     let machine = Some(&backend.machine);
@@ -68,17 +77,44 @@ pub(crate) fn run(unit: &mut Unit, backend: &Backend) -> Result<()> {
         divisors: Vec::new(),
         blocks: None,
     }));
-    let symbols = Vec::from_iter(works.iter().map(|work| symbols::of(&work.signature)));
-    for rewrite in REWRITES {
-        unit.module.run_passes_on(&symbols, SIMPLIFY, machine)?;
-        for (work, symbol) in works.iter_mut().zip(&symbols) {
+    for work in &mut works {
+        let symbol = symbols::of(&work.signature);
+        let mut apply = |unit: &mut Unit, rewrite: Rewrite| -> Result<()> {
             rewrite(
                 work,
                 &unit.module,
-                symbols::function(&unit.module, symbol)?,
+                symbols::function(&unit.module, &symbol)?,
                 &unit.sites,
             );
+            Ok(unit.module.run_passes_on(&[&symbol], SIMPLIFY, machine)?)
+        };
+        unit.module.run_passes_on(&[&symbol], SIMPLIFY, machine)?;
+        PROOFS
+            .into_iter()
+            .try_for_each(|proof| apply(unit, proof))?;
+        let mut unrolled = 0;
+        while unrolled < NESTED_TREES
+            && unrolling::request(symbols::function(&unit.module, &symbol)?)
+        {
+            let passes = format!("loop(loop-unroll-full),{SIMPLIFY}");
+            unit.module.run_passes_on(&[&symbol], &passes, machine)?;
+            unrolled += 1;
         }
+        if unrolled > 0 {
+            apply(unit, checks::remove)?;
+        }
+        let [others @ .., last] = REWRITES;
+        others
+            .into_iter()
+            .try_for_each(|rewrite| apply(unit, rewrite))?;
+        // `-O3` comes next.
+        last(
+            work,
+            &unit.module,
+            symbols::function(&unit.module, &symbol)?,
+            &unit.sites,
+        );
+        work.has_gained |= unrolled > 0;
     }
     for work in works {
         unit.describe_variant(&work.signature.name, work.describe());

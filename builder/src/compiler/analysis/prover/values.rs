@@ -37,6 +37,12 @@ pub(super) fn width(value: Value<'_>) -> Option<u32> {
     }
 }
 
+fn is_reordered(value: Value<'_>) -> bool {
+    let callee = value.as_instruction().and_then(|it| it.as_call()?.callee());
+    let name = callee.map(|it| it.name()).unwrap_or_default();
+    name.starts_with("llvm.bitreverse") || name.starts_with("llvm.bswap")
+}
+
 impl<'m> Prover<'_, 'm> {
     pub(super) fn modular(
         &mut self,
@@ -159,6 +165,11 @@ impl<'m> Prover<'_, 'm> {
                 )?;
                 (self.modular(base, Unsigned, scope)?)
                     .add_times(instruction.stride()? as i128, &index)
+            }
+            // Nothing is known of reordered bits but how many of them a shift keeps.
+            (LShr, &[a, shift]) if is_reordered(a) => {
+                let limit = (1 << bits) / power(shift)? - 1;
+                Some(self.unknown(value, Unsigned, vec![limit.into()]))
             }
             (opcode @ (LShr | AShr), &[a, shift]) => {
                 let (divisor, sign) = (
