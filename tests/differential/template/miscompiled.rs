@@ -304,3 +304,17 @@ pub fn low_bits_of_floats(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     let (first, second) = (x[3] as usize % 3, (x[3] >> 8) as usize % 3);
     [[a as u16, b as u16, c as u16][first].into(), [d as u32, e as u32, f as u32][second].into(), [a as u8, e as u8, c as u8][second].into(), 0]
 }
+
+pub fn difference_of_i16s(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let step = |sum: i16, round: i16| sum ^ round.saturating_sub(((x[0] as i16) << 14).rotate_left(round as u32));
+    [(0..(x[1] & 7) as i16).fold(0, step) as u64, (x[2] as i16).wrapping_sub(x[3] as i16 / 3) as u64, 0, 0]
+}
+
+pub fn doubled_plus_sign(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let [a, b, c, d] = x.map(|word| word as i64);
+    [(a << 1).wrapping_add(a >> 63), (b << 1) ^ (b >> 63), (c << 9).wrapping_add(c >> 55), (d << 40).wrapping_add(d >> 24)].map(|it| it as u64)
+}
+
+pub fn widened_bits_of_a_flag(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    [f32::from(x[0] < x[1]).to_bits().into(), f32::from(x[2] & 1 == 0).to_bits().into(), 0, 0]
+}

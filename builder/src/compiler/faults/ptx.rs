@@ -2,13 +2,47 @@
 //!
 //! Instruction selection makes these instructions from many patterns, so the remedies edit the PTX.
 
-/// Spells each `neg.s16` as a product.
+/// Spells each `neg.s16` as a product, and so each `sub.s16`, which may turn out to be one.
 ///
 /// The driver negates in a 32-bit register, and what reads the result as a signed number may then
 /// see 32768 in place of -32768.
 pub(super) fn multiply_to_negate(ptx: &str) -> String {
     edit(ptx, |opcode, operands| {
-        (opcode == "neg.s16").then(|| format!("mul.lo.s16 {operands}, -1;"))
+        match (opcode, &split(operands)[..]) {
+            ("neg.s16", [to, from]) => Some(format!("mul.lo.s16 {to}, {from}, -1;")),
+            ("sub.s16", [to, from, less]) => Some(format!("mad.lo.s16 {to}, {less}, -1, {from};")),
+            _ => None,
+        }
+    })
+}
+
+/// Spells each `shr.s64` by a constant as the extraction of a field.
+///
+/// The driver takes `(x << 1) + (x >> 63)` for a rotation even when `x` is signed.
+pub(super) fn extract_high_bits(ptx: &str) -> String {
+    edit(ptx, |opcode, operands| {
+        match (opcode, &split(operands)[..]) {
+            ("shr.s64", [to, from, shift]) => {
+                let kept = 64_u32.checked_sub(shift.parse().ok()?)?;
+                Some(format!("bfe.s64 {to}, {from}, {shift}, {kept};"))
+            }
+            _ => None,
+        }
+    })
+}
+
+/// Widens 32 bits to 64 by pairing them with a zero.
+///
+/// The driver merges a `cvt` with its neighbours, and forgets that the bits were a float's, or that
+/// their top one may be set.
+pub(super) fn pair_to_widen(ptx: &str) -> String {
+    edit(ptx, |opcode, operands| {
+        match (opcode, &split(operands)[..]) {
+            ("cvt.u64.u32", [to, from]) if register_bits(from) == Some(32) => {
+                Some(format!("mov.b64 {to}, {{{from}, 0}};"))
+            }
+            _ => None,
+        }
     })
 }
 
@@ -50,6 +84,10 @@ pub(super) fn truncate_before_stores(ptx: &str) -> String {
         (!truncations.is_empty())
             .then(|| format!("{{ {truncations}{opcode} {address}], {values}; }}"))
     })
+}
+
+fn split(operands: &str) -> Vec<&str> {
+    operands.split(", ").collect()
 }
 
 /// The width of a register, which LLVM shows in its name.

@@ -222,7 +222,10 @@ pub static FAULTS: &[Fault] = &[
     Fault {
         name: "negation_of_16_bits",
         upstream: Reported(&["https://github.com/llvm/llvm-project/issues/160482"]),
-        reproducers: &[Reproducer("negated_i16", "ptx", Emits("neg.s16"))],
+        reproducers: &[
+            Reproducer("negated_i16", "ptx", Emits("neg.s16")),
+            Reproducer("difference_of_i16s", "ptx", Emits("sub.s16")),
+        ],
         affects: NVIDIA,
         remedies: &[Remedy::EditPtx(ptx::multiply_to_negate)],
     },
@@ -241,6 +244,22 @@ pub static FAULTS: &[Fault] = &[
         reproducers: &[Reproducer("low_bits_of_floats", "ptx", Omits("cvt.u16.u32"))],
         affects: NVIDIA,
         remedies: &[Remedy::EditPtx(ptx::truncate_before_stores)],
+    },
+    // `(x << 1) + (x >> 63)` of a negative `i64` is 2 too large.
+    Fault {
+        name: "signed_shift_taken_for_a_rotation",
+        upstream: NoReport,
+        reproducers: &[Reproducer("doubled_plus_sign", "ptx", Emits("shr.s64"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::EditPtx(ptx::extract_high_bits)],
+    },
+    // `(flag as u32 as f32).to_bits() as u64` is 1.
+    Fault {
+        name: "widened_word",
+        upstream: NoReport,
+        reproducers: &[Reproducer("widened_bits_of_a_flag", "ptx", Emits("cvt.u64.u32"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::EditPtx(ptx::pair_to_widen)],
     },
     // A conversion between a float and a 128-bit integer becomes a call that the back end cannot make.
     Fault {
