@@ -1,7 +1,7 @@
 use redwave_device::output::{Elements, Share, Slot, Strided};
 
 //= forged_from_fields
-pub fn k(y: Output<f32>) -> Output<f32, Runs<4>> {
+pub fn k(y: Output<f32>) -> Output<f32> {
     Output { ..y } //~ private
 }
 

@@ -97,7 +97,7 @@ pub fn k(a: Shared<[f32]>, b: Shared<[f32]>) {
 }
 
 //= two_arrays_with_one_lifetime
-#[kernel] pub fn k<'a>(a: Shared<'a, [f32; 4]>, b: Shared<'a, [f32; 4]>) {} //~ a kernel cannot name lifetimes
+#[kernel] pub fn k<'a>(a: Shared<'a, [f32; 4]>, b: Shared<'a, [f32; 4]>) {} //~ lifetime may not live long enough
 
 //= two_static_arrays
 #[kernel] pub fn k(a: Shared<'static, [f32; 4]>, b: Shared<'static, [f32; 4]>) {} //~ must outlive `'static`
@@ -105,24 +105,3 @@ pub fn k(a: Shared<[f32]>, b: Shared<[f32]>) {
 //= alias_that_hides_the_lifetime
 type Shared<A> = redwave_device::shared::Shared<'static, A>;
 #[kernel] pub fn k(a: Shared<[f32; 4]>) {} //~ must outlive `'static`
-
-//= block_array_too_large
-pub fn k(x: [u32; 5]) {
-    block::reduce(x, Sum); //~ at most 16 bytes
-}
-
-//= wave_value_too_large
-pub fn k(x: [u32; 5]) {
-    block::scan_waves(x, Sum); //~ at most 16 bytes
-}
-
-//= block_value_too_large
-pub fn k(x: [u32; 5]) {
-    #[derive(Clone, Copy)]
-    struct First;
-    impl redwave_device::operator::Operator<[u32; 5]> for First {
-        const IDENTITY: [u32; 5] = [0; 5];
-        fn combine(left: [u32; 5], _: [u32; 5]) -> [u32; 5] { left }
-    }
-    block::scan(x, First); //~ at most 16 bytes
-}

@@ -15,7 +15,7 @@ use redwave_device::bytemuck;
 #[bytemuck(crate = "bytemuck")]
 #[repr(u8)]
 pub enum Mode { Fast }
-#[kernel] pub fn k(x: Mode) {} //~ an enum that derives `NoUninit` and `CheckedBitPattern`
+#[kernel] pub fn k(x: Mode) {} //~ derive `Pod` or `CheckedBitPattern`
 
 //= reference_behind_an_alias
 type Alias = &'static [f32];
@@ -27,11 +27,11 @@ type Alias = &'static [f32];
 //= slice_of_references
 #[kernel] pub fn k(x: &[&'static f32]) {} //~ Pod
 
-//= slice_with_invalid_bit_patterns
-#[kernel] pub fn k(x: &[bool]) {} //~ `bool: Pod` is not satisfied
+//= output_with_invalid_bit_patterns
+#[kernel] pub fn k(x: Output<char>) {} //~ a kernel cannot write `char`
 
 //= slice_of_cells
-#[kernel] pub fn k(x: &[core::cell::Cell<u32>]) {} //~ `Cell<u32>: Pod` is not satisfied
+#[kernel] pub fn k(x: &[core::cell::Cell<u32>]) {} //~ a kernel cannot read a slice of `Cell<u32>`
 
 //= zero_sized_elements
 #[kernel] pub fn k(x: Output<()>) {} //~ cannot hold a zero-sized type

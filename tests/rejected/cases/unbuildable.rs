@@ -2,46 +2,14 @@
 #![feature(core_intrinsics)]
 use redwave_device::prelude::*;
 
-//= recursion
-fn fibonacci(n: u32) -> u32 {
-    if n < 2 { n } else { fibonacci(n - 1) + fibonacci(n - 2) } //~ recursive function `recursion::fibonacci`
+//= barrier_under_recursion
+fn waits(n: u32) -> u32 {
+    block::barrier(); //~ can reach a barrier
+    if n < 2 { n } else { waits(n - 1) + waits(n - 2) } //~ which is recursive
 }
 #[kernel]
 pub fn series(n: u32, out: Output<u32, Packed>) { //~ kernel `series`
-    out.fill(fibonacci(n));
-}
-
-//= trait_object
-trait Step { fn step(&self) -> u32; }
-impl Step for u8 { fn step(&self) -> u32 { 1 } }
-impl Step for u16 { fn step(&self) -> u32 { 2 } }
-impl Step for u32 { fn step(&self) -> u32 { 3 } }
-fn choose(n: usize) -> u32 {
-    [&0_u8 as &dyn Step, &0_u16, &0_u32][n].step() //~ `dyn` or a function pointer in `trait_object::choose`
-}
-#[kernel]
-pub fn steps(n: usize, out: Output<u32, Packed>) {
-    out.fill(choose(n));
-}
-
-//= function_pointer
-static TABLE: [fn(u32) -> u32; 3] = [u32::count_ones, u32::leading_zeros, u32::swap_bytes];
-fn choose(n: u32) -> u32 {
-    TABLE[n as usize](n) //~ function pointer in `function_pointer::choose`
-}
-#[kernel]
-pub fn bits(n: u32, out: Output<u32, Packed>) {
-    out.fill(choose(n));
-}
-
-//= barrier_behind_a_pointer
-fn wait(n: u32) -> u32 { block::barrier(); n }
-fn pass(n: u32) -> u32 { n + 1 }
-static STEPS: [fn(u32) -> u32; 2] = [wait, pass];
-#[kernel]
-pub fn waits(n: u32, out: Output<u32, Packed>) { //~ kernel `waits`
-    // The choice is constant only once the processor is known, which is after the checks.
-    out.fill(STEPS[usize::from(wave::size() > 64)](n)); //~ cannot be checked that the threads are together
+    out.fill(waits(n)); //~ `barrier_under_recursion::waits` at src/lib.rs:11:14
 }
 
 //= named_like_a_static
@@ -57,7 +25,7 @@ pub fn weights(out: Output<u32, Packed>) { //~ the name of a `no_mangle` static
 //= undefined_function
 unsafe extern "C" { safe fn rand() -> u32; }
 fn roll() -> u32 {
-    rand() % 6 //~ calls `rand` in `undefined_function::roll`
+    rand() % 6 //~ calls `rand` at src/lib.rs:7:5
 }
 #[kernel]
 pub fn dice(out: Output<u32, Packed>) {
@@ -73,7 +41,7 @@ pub fn last_error(out: Output<u32, Packed>) {
 
 //= inexact_intrinsic
 fn swing(x: f64) -> f64 {
-    core::intrinsics::sinf64(x) //~ uses `llvm.sin.f64` in `inexact_intrinsic::swing`
+    core::intrinsics::sinf64(x) //~ uses `llvm.sin.f64` at src/lib.rs:6:5
 }
 #[kernel]
 pub fn pendulum(x: f64, out: Output<f64, Packed>) {

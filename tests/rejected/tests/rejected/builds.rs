@@ -42,17 +42,17 @@ pub(crate) fn all() -> Vec<Test> {
         two_directories_give_the_same_bytes,
         only_a_change_causes_work,
         line_tables_are_there_on_request,
+        the_device_crate_may_be_renamed_and_be_the_only_dependency,
     ]);
-    all.push(
-        Test::new(
-            "a_finding_names_the_rust_lines",
-            a_finding_names_the_rust_lines,
-        )
-        .alone(&[
-            ("REDWAVE_SIM_ARCH", "gfx1100"),
-            ("REDWAVE_SIM_CHECK", "all"),
-        ]),
-    );
+    let sanitized = [
+        ("REDWAVE_SIM_ARCH", "gfx1100"),
+        ("REDWAVE_SIM_CHECK", "all"),
+    ];
+    let findings = tests![
+        a_finding_names_the_rust_lines,
+        a_sort_without_its_barrier_is_a_race
+    ];
+    all.extend(findings.into_iter().map(|test| test.alone(&sanitized)));
     for (profile, level, debug) in [("debug", "0", "true"), ("release", "3", "false")] {
         let (name, directory) = (
             format!("core_builds_for_every_processor_in_{profile}"),
@@ -77,7 +77,7 @@ pub(crate) fn all() -> Vec<Test> {
 }
 
 fn is_refused(case: &Case) -> Result {
-    let fixture = Fixture::new(case.name, &case.source)?;
+    let fixture = Fixture::new(case.name, &case.source())?;
     let error = fixture.build()?.err().context("it builds")?;
     assert!(!fixture.bundle().exists());
     case.check_message(&error.to_string())
@@ -181,6 +181,74 @@ pub unsafe fn racing(address: usize) {
     for part in ["a race in global memory", "src/lib.rs:7:", "src/lib.rs:8:"] {
         assert!(finding.to_string().contains(part), "{part}: {finding}");
     }
+    Ok(())
+}
+
+fn a_sort_without_its_barrier_is_a_race() -> Result {
+    const CELLS: &str = include_str!("../../../conformance/src/cells.rs");
+    let fixture = Fixture::new("sort", "#![no_std]\nmod cells;\n")?;
+    fs::write(fixture.directory.join("src/cells.rs"), CELLS)?;
+    let built = (fixture.builder()?.line_tables(true)).build(fixture.bundle())?;
+    let device = Runtime::open(Platform::Sim)?.device(0)?;
+    let stream = device.stream()?;
+    // SAFETY: the builder made this bundle.
+    let module = unsafe { Module::load(&device, &fs::read(built.bundle)?) }?;
+    let sort = |name| -> Result<_> {
+        let mut keys = stream.upload(&Vec::from_iter((0..256_u32).map(|i| i * 37 % 256)))?;
+        let launch = module.launch(name, &stream, Grid::new(1, 128));
+        // SAFETY: those are the output's address and length, and a race between cells is not undefined.
+        unsafe { launch.write(&mut keys).value(256_u64).submit() }?;
+        Ok(stream.download(&keys))
+    };
+    assert_eq!(sort("bitonic_true")??, Vec::from_iter(0..256));
+
+    let finding = sort("bitonic_false")?
+        .err()
+        .context("no race was found")?
+        .to_string();
+    assert!(finding.contains("a race in shared memory"), "{finding}");
+    for remark in ["// the read", "// the write"] {
+        let line = 1 + CELLS
+            .lines()
+            .position(|line| line.ends_with(remark))
+            .context(remark)?;
+        assert!(
+            finding.contains(&format!("src/cells.rs:{line}:")),
+            "{remark}: {finding}"
+        );
+    }
+    Ok(())
+}
+
+fn the_device_crate_may_be_renamed_and_be_the_only_dependency() -> Result {
+    const RENAMED: &str = "#![no_std]
+use gpu::prelude::*;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Pair(f32, f32);
+
+#[derive(Clone, Copy, CheckedBitPattern)]
+#[repr(u8)]
+pub enum Side { Left, Right }
+
+#[derive(Parameter)]
+pub struct Halves<'a> { pairs: &'a [Pair], side: Side }
+
+#[kernel]
+pub fn choose(halves: Halves, y: Output<f32>) {
+    for (i, y) in y {
+        *y = match halves.side { Side::Left => halves.pairs[i].0, Side::Right => halves.pairs[i].1 };
+        println!(\"{y}\", y = *y);
+    }
+}
+";
+    let fixture = Fixture::new("renamed", RENAMED)?;
+    fixture.replace_in_manifest(
+        "redwave-device.path",
+        "gpu.package = \"redwave-device\"\ngpu.path",
+    )?;
+    assert_eq!(fixture.build()??.kernels, ["choose"]);
     Ok(())
 }
 

@@ -7,14 +7,20 @@ use redwave_harness::{Result, Test, ensure};
 
 pub(crate) struct Case {
     pub(crate) name: &'static str,
-    pub(crate) source: String,
+    marked: String,
 }
 
 impl Case {
+    /// The program without its marks. An error quotes its line, so it would always have a mark's text.
+    pub(crate) fn source(&self) -> String {
+        let code = |line| str::split_once(line, "//~ ").map_or(line, |(code, _)| code);
+        Vec::from_iter(self.marked.lines().map(code)).join("\n")
+    }
+
     /// Each expected text, and its line.
     pub(crate) fn expectations(&self) -> impl Iterator<Item = (usize, &str)> {
         (1..)
-            .zip(self.source.lines())
+            .zip(self.marked.lines())
             .filter_map(|(number, line)| Some((number, line.split_once("//~ ")?.1)))
     }
 
@@ -35,7 +41,7 @@ pub(crate) fn tests(group: &str, text: &'static str, check: fn(&Case) -> Result)
         let (name, own) = part.split_once('\n').unwrap_or((part, ""));
         let case = Case {
             name,
-            source: format!("{common}{own}"),
+            marked: format!("{common}{own}"),
         };
         Test::new(format!("{group}::{name}"), move || check(&case))
     };

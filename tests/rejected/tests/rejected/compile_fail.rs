@@ -12,6 +12,7 @@ const DECLARATION: &str = "redwave_device::kernels!(@unbuilt); ";
 
 pub(crate) fn all() -> Vec<Test> {
     let groups = [
+        ("indexed", include_str!("../../cases/indexed.rs")),
         ("launches", include_str!("../../cases/launches.rs")),
         ("outputs", include_str!("../../cases/outputs.rs")),
         ("shared", include_str!("../../cases/shared.rs")),
@@ -29,7 +30,7 @@ fn check(case: &Case) -> Result {
     let libraries = LIBRARIES
         .as_ref()
         .map_err(|error| redwave_harness::anyhow!("{error:#}"))?;
-    let errors = errors_in(&case.source, libraries)?.context("it compiles")?;
+    let errors = errors_in(&case.source(), libraries)?.context("it compiles")?;
     case.check_message(&errors)?;
     let marks: Vec<String> = case
         .expectations()
