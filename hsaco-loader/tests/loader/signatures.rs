@@ -41,7 +41,7 @@ fn ignores_unknown_fields_and_refuses_bad_ones() {
         Ok(frozen())
     );
     assert_refused(
-        Signatures::from_json(r#"{"version":2,"kernels":7}"#),
+        Signatures::from_json(r#"{"version":3,"kernels":7}"#),
         "newer Redwave",
     );
     assert_refused(edited("every_kind", "scale"), "listed twice");

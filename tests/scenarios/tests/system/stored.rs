@@ -1,7 +1,9 @@
-//! A bundle that the first release stored. Every later one must open and run it.
+//! A stored bundle for each version of the signature data. Every release must open and run them.
 
 #[rustfmt::skip]
 mod v1;
+#[rustfmt::skip]
+mod v2;
 
 use hsaco_loader::{Bundle, PTX_BUNDLE_ID, signature::Signatures};
 use redwave::{Device, Error, Grid, Module};
@@ -10,17 +12,19 @@ use redwave_harness::{Context, Result, Test, bail};
 use crate::{Kernels, support::simulated};
 
 const V1: &[u8] = include_bytes!("stored/v1.hipfb");
+const V2: &[u8] = include_bytes!("stored/v2.hipfb");
 
 pub(crate) fn tests() -> Vec<Test> {
-    let on = |arch| {
-        let name = format!("stored::version_1_runs_on_{arch}");
-        let test = Test::new(name, version_1_runs);
+    let on = |version, runs: fn() -> Result, arch| {
+        let test = Test::new(format!("stored::version_{version}_runs_on_{arch}"), runs);
         simulated(test, &[("REDWAVE_SIM_ARCH", arch)])
     };
     let bare = Test::new("stored::a_bare_code_object_loads", a_bare_code_object_loads);
     vec![
-        on("gfx1100"),
-        on("gfx942"),
+        on(1, version_1_runs, "gfx1100"),
+        on(1, version_1_runs, "gfx942"),
+        on(2, version_2_runs, "gfx1100"),
+        on(2, version_2_runs, "gfx942"),
         simulated(bare, &[]),
         Test::new("stored::ptx_has_its_signatures", ptx_has_its_signatures),
     ]
@@ -77,6 +81,46 @@ fn version_1_runs() -> Result {
     // SAFETY: the kernel has finished, and the variable is only read.
     let visits = unsafe { kernels.module().global::<u32>("STORED_VISITS") }?;
     assert_eq!(stream.download(&visits)?, [3]);
+    Ok(())
+}
+
+fn version_2_runs() -> Result {
+    let gpu = Device::open(0)?;
+    let expected = [Kernels::__signature_place, Kernels::__signature_number];
+    // SAFETY: as for version 1.
+    let kernels = unsafe {
+        redwave::__private::load(&gpu, V2, &expected)?;
+        Kernels::from_image(&gpu, V2)?
+    };
+    let stream = gpu.stream()?;
+
+    let (keep, add) = (v2::Change::Keep, v2::Change::Add(10));
+    let changes = stream.upload(&[keep, add, keep, add])?;
+    let moves = v2::MovesArgument {
+        places: stream.upload(&[3, 2, 1, 0])?,
+        changes: Some(&changes),
+    };
+    let (x, mut y) = (
+        stream.upload_nd(&[1, 2, 3, 4], [1, 2, 2])?,
+        stream.zeros(4)?,
+    );
+    kernels.place(
+        &stream,
+        Grid::blocks(1),
+        &moves,
+        &x.view().permuted([0, 2, 1])?,
+        &mut y,
+    )?;
+    assert_eq!(stream.download(&y)?, [14, 2, 13, 1]);
+
+    let mut y = stream.zeros_nd([2, 3])?;
+    kernels.number(&stream, Grid::auto(), 2, &mut y)?;
+    assert_eq!(stream.download_nd(&y)?, [0, 1, 2, 10, 11, 12]);
+    kernels.number(&stream, Grid::auto(), 1, &mut y)?;
+    let Err(Error::Panic(panic)) = stream.synchronize() else {
+        bail!("the kernel did not panic");
+    };
+    assert_eq!(panic.message, "1 1 2 -2 0.5");
     Ok(())
 }
 
