@@ -1,6 +1,6 @@
 //! Outputs of any rank, with any strides.
 
-use core::{array, hint, marker::PhantomData};
+use core::{array, marker::PhantomData};
 
 use redwave_abi::Geometry;
 
@@ -64,10 +64,6 @@ impl<T, const N: usize, P> OutputNd<'_, T, N, P> {
     pub fn reborrow(&mut self) -> OutputNd<'_, T, N, P> {
         OutputNd { ..*self }
     }
-
-    fn address(&self, index: [usize; N]) -> *mut T {
-        self.first.wrapping_add(self.geometry.offset(index))
-    }
 }
 
 #[cfg(not(gpu))]
@@ -108,8 +104,9 @@ impl<'a, T, const N: usize> Iterator for ElementsNd<'a, T, N> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let index = self.output.geometry.index_of(self.numbers.next()?);
+        let offset = self.output.geometry.offset(index);
         // SAFETY: the element exists, and only this thread's stride visits it, once.
-        Some((index, unsafe { &mut *self.output.address(index) }))
+        Some((index, unsafe { &mut *self.output.first.add(offset) }))
     }
 }
 
@@ -120,9 +117,9 @@ pub struct Point<'a, T, const N: usize> {
     pub tile_origin: [usize; N],
     /// The thread's own index, which may be beyond the output's shape.
     pub index: [usize; N],
-    /// Kept apart from the address, since a pointer that may be null hides which buffer it is in.
-    exists: bool,
-    address: *mut T,
+    first: *mut T,
+    /// Kept apart from `first`, since a pointer that may be null hides which buffer it is in.
+    offset: Option<usize>,
     borrow: PhantomData<&'a mut T>,
 }
 
@@ -131,11 +128,8 @@ impl<'a, T, const N: usize> Point<'a, T, N> {
     pub fn element(self) -> Option<&'a mut T> {
         // SAFETY: the element exists. Only this block visits its tile, once, and each of the block's
         // threads has another place in it.
-        self.exists.then(|| unsafe {
-            // Otherwise the caller's test for `None` compares the whole address with null.
-            hint::assert_unchecked(!self.address.is_null());
-            &mut *self.address
-        })
+        self.offset
+            .map(|offset| unsafe { &mut *self.first.add(offset) })
     }
 }
 
@@ -219,8 +213,8 @@ impl<'a, T, const N: usize> Iterator for Points<'a, T, N> {
         Some(Point {
             tile_origin: self.index([x, y, z]),
             index,
-            exists,
-            address: self.output.address(index),
+            first: self.output.first,
+            offset: exists.then_some(self.output.geometry.offset(index)),
             borrow: PhantomData,
         })
     }
