@@ -42,7 +42,9 @@ fn item(name: &str, code: &str) -> String {
         "#[test]\nfn {name}() -> anyhow::Result<()> {{\nuse std::prelude::rust_2024::*;\nuse redwave::{{Device, Grid}};\nuse crate as kernels;\n"
     );
     if code.contains("#[kernel") {
-        format!("pub mod {name} {{\nuse redwave_device::prelude::*;\n{code}}}\n")
+        format!(
+            "pub use {name}::*;\npub mod {name} {{\nuse redwave_device::prelude::*;\n{code}}}\n"
+        )
     } else if code.contains("fn main(") {
         format!("{test}{{\n{code}Ok(main()?)\n}}\n}}\n")
     } else {
