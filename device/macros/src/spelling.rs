@@ -18,11 +18,11 @@ pub(crate) enum Form {
     Output(Option<Type>),
     Output2d(Option<Type>),
     /// With its rank, and its partition.
-    OutputNd(GenericArgument, Option<Type>),
+    OutputNd(Box<GenericArgument>, Option<Type>),
     View2d,
-    ViewNd(GenericArgument),
+    ViewNd(Box<GenericArgument>),
     Cells,
-    CellsNd(GenericArgument),
+    CellsNd(Box<GenericArgument>),
     Atomics {
         is_system_wide: bool,
     },
@@ -85,11 +85,11 @@ pub(crate) fn classify(declared: &Type, generics: &Generics) -> syn::Result<(For
         }
         ("Output", _) => Form::Output(type_at(1)),
         ("Output2d", _) => Form::Output2d(type_at(1)),
-        ("OutputNd", Some(rank)) => Form::OutputNd(rank, type_at(2)),
+        ("OutputNd", Some(rank)) => Form::OutputNd(Box::new(rank), type_at(2)),
         ("View2d", None) => Form::View2d,
-        ("ViewNd", Some(rank)) => Form::ViewNd(rank),
+        ("ViewNd", Some(rank)) => Form::ViewNd(Box::new(rank)),
         ("Cells", None) => Form::Cells,
-        ("CellsNd", Some(rank)) => Form::CellsNd(rank),
+        ("CellsNd", Some(rank)) => Form::CellsNd(Box::new(rank)),
         ("Atomics", _) => match type_at(1)
             .map(|scope| name_and_arguments(&scope).0)
             .as_deref()

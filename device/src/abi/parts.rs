@@ -84,10 +84,11 @@ impl Writable<Reason<false>> for bool {}
 pub const fn hash(words: &[u64]) -> u64 {
     match words {
         [] => 1,
-        [first, rest @ ..] => match rest.split_at(rest.len() / 2) {
+        [first, rest @ ..] => {
             // Halving keeps an enum of many variants within the compiler's limit on recursion.
-            (left, right) => mix(mix(hash(left), *first), hash(right)),
-        },
+            let (left, right) = rest.split_at(rest.len() / 2);
+            mix(mix(hash(left), *first), hash(right))
+        }
     }
 }
 

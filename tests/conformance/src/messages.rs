@@ -7,7 +7,7 @@ pub fn complain(sort: u32, x: &[u32]) {
     let (n, third) = (x.len(), x[1] as f32 / 3.0);
     match sort {
         0 => assert_eq!(x[1], x[2]),
-        1 => assert_ne!(third, third, "at {n}"),
+        1 => assert_ne!(third, core::convert::identity(third), "at {n}"),
         2 => assert_eq!(x[0] == 0, x[1] == 0, "they differ"),
         3 => panic!(
             "{} {} {} {} {} {} {n} {}",

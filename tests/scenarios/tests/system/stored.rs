@@ -108,7 +108,7 @@ fn version_2_runs() -> Result {
         &stream,
         Grid::blocks(1),
         &moves,
-        &x.view().permuted([0, 2, 1])?,
+        x.view().permuted([0, 2, 1])?,
         &mut y,
     )?;
     assert_eq!(stream.download(&y)?, [14, 2, 13, 1]);
