@@ -103,7 +103,7 @@ fn a_failure_is_reported_and_keeps_the_other_figures() -> Result {
 }
 
 fn an_unknown_name_is_refused() -> Result {
-    let output = bench(&["fft"]).output()?;
+    let output = bench(&["no_such_kernel"]).output()?;
     ensure!(
         !output.status.success()
             && String::from_utf8(output.stderr)?.contains("no benchmark matches")

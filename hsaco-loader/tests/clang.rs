@@ -146,11 +146,13 @@ fn every_processor_has_the_instructions_of_its_row() -> Result {
             assert_eq!(!is_refused, exists, "`{text}` on {target}:\n{errors}");
         }
         // Some processors have it though others of their generation do not.
-        if target.facts().isa.byte_dot != ByteDot::None {
-            let opcodes = ["v_dot4_i32_i8", "v_dot4_u32_u8", "v_dot2_f32_f16"];
+        let isa = target.facts().isa;
+        if isa.byte_dot != ByteDot::None {
+            let bytes = ["v_dot4_i32_i8", "v_dot4_u32_u8"].into_iter();
+            let opcodes = bytes.chain(isa.half_dot.then_some("v_dot2_f32_f16"));
             fs::write(
                 &source,
-                opcodes.map(|it| format!("{it} v0, v1, v2, v3\n")).concat(),
+                String::from_iter(opcodes.map(|it| format!("{it} v0, v1, v2, v3\n"))),
             )?;
             let arguments = ["--triple=amdgcn-amd-amdhsa", &format!("--mcpu={target}")];
             output_of(tool("llvm-mc-22")?.args(arguments).arg(source.path()))?;

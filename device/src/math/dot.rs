@@ -30,7 +30,8 @@ macro_rules! bytes {
             fn dot(self, other: [$right; 4], sum: $sum) -> $sum {
                 let (a, b) = (sys::kept(bytemuck::cast(self)), sys::kept(bytemuck::cast(other)));
                 let product = |shift: u32| <$sum>::from((a >> shift) as $left) * <$sum>::from((b >> shift) as $right);
-                sum.wrapping_add(product(0) + product(8) + product(16) + product(24))
+                // Kept apart, or LLVM would compute several such sums side by side in a vector.
+                sys::kept(sum.wrapping_add(product(0) + product(8) + product(16) + product(24)) as u32) as $sum
             }
         }
     )*};

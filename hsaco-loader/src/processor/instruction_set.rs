@@ -14,6 +14,8 @@ pub struct InstructionSet {
     pub matrix_unit: MatrixUnit,
     /// The instruction that sums the products of two words' bytes.
     pub byte_dot: ByteDot,
+    /// Whether the whole generation can add the products of two pairs of `f16` to an `f32`.
+    pub half_dot: bool,
     /// How a wave waits for its memory accesses.
     pub wait_counters: WaitCounters,
     /// Whether `min` and `max` of floats ignore a signalling NaN, as they do a quiet one.
@@ -101,6 +103,7 @@ pub(super) const GCN1: InstructionSet = InstructionSet {
     dpp: Dpp::None,
     matrix_unit: MatrixUnit::None,
     byte_dot: ByteDot::None,
+    half_dot: false,
     wait_counters: WaitCounters::Combined,
     minimum_number: false,
     half_registers: false,
@@ -114,6 +117,7 @@ pub(super) const CDNA1: InstructionSet = InstructionSet {
     generation: Generation::Cdna1,
     matrix_unit: MatrixUnit::Mfma,
     byte_dot: ByteDot::Signed,
+    half_dot: true,
     ..GCN3
 };
 pub(super) const CDNA2: InstructionSet = InstructionSet {
@@ -138,6 +142,7 @@ pub(super) const RDNA1: InstructionSet = InstructionSet {
 pub(super) const RDNA2: InstructionSet = InstructionSet {
     generation: Generation::Rdna2,
     byte_dot: ByteDot::Signed,
+    half_dot: true,
     ..RDNA1
 };
 pub(super) const RDNA3: InstructionSet = InstructionSet {
@@ -157,5 +162,6 @@ pub(super) const RDNA4: InstructionSet = InstructionSet {
 pub(super) const GFX125: InstructionSet = InstructionSet {
     generation: Generation::Gfx125,
     matrix_unit: MatrixUnit::None,
+    half_dot: false,
     ..RDNA4
 };

@@ -12,8 +12,11 @@ fn frozen() -> Signatures {
 }
 
 #[test]
-fn version_1_reads_and_writes_unchanged() {
-    assert_eq!(frozen().to_json(), VERSION_1.trim_end());
+fn version_1_is_read_whole() {
+    let as_today = VERSION_1
+        .trim_end()
+        .replacen(r#""version":1"#, r#""version":2"#, 1);
+    assert_eq!(frozen().to_json(), as_today);
     assert_eq!(frozen().kernel("scale").unwrap().fingerprint, u64::MAX - 58);
     assert_eq!(
         frozen().site(5678).unwrap().render(&[10, 12, 0]),

@@ -33,8 +33,9 @@ type Buffer = redwave::DeviceBuffer<Words>;
 
 /// Declares a kernel for each function and for each length to sort, and lists them all.
 macro_rules! cases {
-    ($($module:ident::{$($function:ident),* $(,)?};)* [$($length:literal)*]) => {
+    ($($module:ident::{$($(#[$only:meta])? $function:ident),* $(,)?};)* [$($length:literal)*]) => {
         $($(
+            $(#[$only])?
             #[kernel(block = 64)]
             fn $function(inputs: &[Words], outputs: Output<Words, PerThread>) {
                 if let Some((i, output)) = outputs.element() {
@@ -53,7 +54,7 @@ macro_rules! cases {
         /// Every case.
         #[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
         pub const CASES: &[Case] = &[
-            $($(cases!(@case concat!(stringify!($module), "::", stringify!($function)), $module::$function, Kernels::$function),)*)*
+            $($($(#[$only])? cases!(@case concat!(stringify!($module), "::", stringify!($function)), $module::$function, Kernels::$function),)*)*
             $(cases!(@case concat!("sorts::length_", $length), sorts::sort::<$length>, Kernels::sort::<$length>),)*
         ];
     };
@@ -74,7 +75,7 @@ cases! {
     hashes::{blake3_hash, chacha20_cipher, crc_checksums, sha2_256, siphasher_hashes, xxhash_3};
     random::{rand_distributions, rand_philox, rand_xoshiro_seeding};
     sorts::{by_comparison, by_key, of_any_length, select_nth};
-    text::{base64_round_trip, formatted_floats, formatted_integers, formatted_structs, itoa_digits, ryu_digits, strings};
+    text::{base64_round_trip, #[cfg(feature = "formatted-floats")] formatted_floats, formatted_integers, formatted_structs, itoa_digits, ryu_digits, strings};
     // The lengths to sort. From 33 on, all take the same recursive code.
     [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24
      25 26 27 28 29 30 31 32 49]

@@ -102,6 +102,7 @@ pub(crate) fn formatted_integers(input: &Words) -> Words {
     ))
 }
 
+#[cfg(feature = "formatted-floats")]
 pub(crate) fn formatted_floats(input: &Words) -> Words {
     let ([x], any) = (input.moderate(), input.first::<f32>());
     Bytes::of(format_args!("{x:.3} {any}"))

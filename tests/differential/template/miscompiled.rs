@@ -318,3 +318,9 @@ pub fn doubled_plus_sign(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
 pub fn widened_bits_of_a_flag(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     [f32::from(x[0] < x[1]).to_bits().into(), f32::from(x[2] & 1 == 0).to_bits().into(), 0, 0]
 }
+
+pub fn true_dot_product_beside_a_false_one(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let product = |a: u64, b: u64, shift: u32, mask: u32| (a as u32 >> shift & mask) * (b as u32 >> shift & mask);
+    let bytes: u32 = [0, 8, 16, 24].map(|shift| product(x[0], x[1], shift, 0xff)).iter().sum();
+    [bytes.into(), (product(x[2], x[3], 0, 0xfff) + product(x[2], x[3], 16, 0xfff)).into(), 0, 0]
+}

@@ -64,6 +64,24 @@ pub(super) fn may_be_mistaken(function: Function<'_>) -> bool {
     false
 }
 
+/// Makes each dot product of unsigned bytes from signed ones, since its instruction is switched off
+/// with the mistaken ones. A byte is 128 more than the signed byte with its top bit flipped.
+pub(super) fn expand_unsigned(function: Function<'_>) {
+    for call in Vec::from_iter(function.calls().filter(|it| it.is_to("llvm.amdgcn.udot4"))) {
+        let (at, [a, b, sum, saturates]) = (call.instruction().before(), &call.arguments()[..])
+        else {
+            continue;
+        };
+        let dot = |a, b, sum| at.intrinsic("llvm.amdgcn.sdot4", &[], &[a, b, sum, *saturates]);
+        let [a, b] = [*a, *b].map(|word| at.with(Xor, word, 0x8080_8080));
+        let ones = a.constant_like(0x0101_0101);
+        // The sum of (a + 128)(b + 128) over four bytes is that of ab, plus 128 (Σa + Σb + 512).
+        let bytes = dot(b, ones, dot(a, ones, a.constant_like(512)));
+        let rest = at.binary(Add, *sum, at.with(Shl, bytes, 7));
+        call.instruction().replace_with(dot(a, b, rest));
+    }
+}
+
 /// Whether every element of `factor` is one byte of some value.
 fn is_byte(factor: Value<'_>) -> bool {
     let is_byte = |value: Value<'_>| {

@@ -59,8 +59,9 @@ pub(crate) enum Remedy {
     StandIns(&'static str),
     /// Runs a pass right after `-O3`.
     Pass(&'static str),
-    /// Takes a target feature from the kernels that the rule picks.
-    DisableFeature(&'static str, fn(Function<'_>) -> bool),
+    /// Takes a target feature from the kernels that the rule picks. The last function replaces
+    /// their intrinsics that need it.
+    DisableFeature(&'static str, fn(Function<'_>) -> bool, fn(Function<'_>)),
     /// Passes each operand that the rule picks through empty assembly, so that instruction selection
     /// cannot see how it was computed. That adds no instruction, but it can prevent a fused one and
     /// keeps the value off the scalar unit. A rule errs towards yes, yet leaves ordinary code alone.

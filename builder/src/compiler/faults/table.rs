@@ -188,7 +188,7 @@ pub static FAULTS: &[Fault] = &[
         ]),
         reproducers: &[Reproducer("power_of_a_uniform_high_word", "gfx1100", WrongResult)],
         affects: AMD,
-        remedies: &[Remedy::DisableFeature("real-true16", |_| true)],
+        remedies: &[Remedy::DisableFeature("real-true16", |_| true, |_| ())],
     },
     // A 64-bit product of two 24-bit fields loses their masks.
     Fault {
@@ -208,7 +208,7 @@ pub static FAULTS: &[Fault] = &[
             Reproducer("half_of_a_product_of_bytes", "gfx1100", WrongResult),
         ],
         affects: AMD,
-        remedies: &[Remedy::DisableFeature("dot7-insts", dot_products::may_be_mistaken)],
+        remedies: &[Remedy::DisableFeature("dot7-insts", dot_products::may_be_mistaken, dot_products::expand_unsigned)],
     },
     // `(x << 31) as i64` is positive where `x` is known to be 0 or -1.
     Fault {
@@ -279,7 +279,7 @@ pub static FAULTS: &[Fault] = &[
         upstream: Reported(&["https://github.com/llvm/llvm-project/pull/198556"]),
         reproducers: &[Reproducer("logic_with_a_term_used_twice", "gfx950", WrongResult)],
         affects: AMD,
-        remedies: &[Remedy::DisableFeature("bitop3-insts", |_| true)],
+        remedies: &[Remedy::DisableFeature("bitop3-insts", |_| true, |_| ())],
     },
     // In `a | b` of 64 bits, a word of `a` that is always all ones is taken from `b`.
     Fault {

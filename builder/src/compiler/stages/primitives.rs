@@ -4,7 +4,7 @@
 mod atomics;
 mod matrix;
 
-use hsaco_loader::{ByteDot, Dpp};
+use hsaco_loader::Dpp;
 
 use crate::{
     Result, Target,
@@ -63,11 +63,10 @@ fn cells() -> String {
     [8, 16, 32, 64].map(definitions).concat()
 }
 
-/// The AMD processors that have a dot product of bytes have one of `f16`s too.
 fn half_dot(target: &Target) -> &'static str {
-    match target.isa().map(|isa| isa.byte_dot) {
-        Some(ByteDot::Signed | ByteDot::Mixed) => include_str!("../ir/dot-amd.ll"),
-        Some(ByteDot::None) | None => include_str!("../ir/dot-plain.ll"),
+    match target.isa().map(|isa| isa.half_dot) {
+        Some(true) => include_str!("../ir/dot-amd.ll"),
+        Some(false) | None => include_str!("../ir/dot-plain.ll"),
     }
 }
 

@@ -30,10 +30,11 @@ pub(crate) fn run(unit: &mut Unit, Backend { target, .. }: &Backend) -> Result<(
 fn disable_features(function: Function<'_>, remedies: &[&Remedy], target: &Target) {
     let mut disabled = String::new();
     for remedy in remedies {
-        if let Remedy::DisableFeature(feature, applies) = remedy
+        if let Remedy::DisableFeature(feature, applies, do_without) = remedy
             && applies(function)
         {
             disabled += &format!(",-{feature}");
+            do_without(function);
         }
     }
     if !disabled.is_empty() {

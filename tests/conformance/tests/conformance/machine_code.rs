@@ -20,7 +20,7 @@ suite![
     runs_use_16_byte_accesses,
     a_plain_sum_uses_16_byte_accesses,
     a_division_by_an_argument_multiplies,
-    a_packed_dot_product_is_one_instruction,
+    packed_dot_products_use_their_instructions,
     cells_are_plain_loads_and_stores,
 ];
 
@@ -186,7 +186,7 @@ fn a_division_by_an_argument_multiplies() -> Result {
     })
 }
 
-fn a_packed_dot_product_is_one_instruction() -> Result {
+fn packed_dot_products_use_their_instructions() -> Result {
     inspect("dot_products", |processor, _, code| {
         let bytes = match Processor::named(processor).map(|it| it.isa.byte_dot) {
             Some(ByteDot::Mixed) => 4,
