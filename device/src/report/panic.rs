@@ -124,7 +124,8 @@ fn slice_error_fail(text: &str, start: usize, end: usize) -> ! {
 #[unsafe(export_name = concat!(symbol!(prefix), "reach_originals"))]
 fn reach_originals(text: &str, index: usize) -> u8 {
     assert!(index > 0, "{index}");
-    text[index..].as_bytes()[index..][index]
+    let rest = &text[index..];
+    rest.as_bytes()[index..][index]
 }
 
 /// Ends a failed check whose site the builder made.
