@@ -39,6 +39,8 @@ pub enum Attribute<'a> {
     Convergent,
     /// `minsize`.
     MinSize,
+    /// `noimplicitfloat`.
+    NoImplicitFloat,
     /// `noinline`.
     NoInline,
     /// `nomerge`.
@@ -63,6 +65,7 @@ impl Attribute<'_> {
             Self::Cold => "cold",
             Self::Convergent => "convergent",
             Self::MinSize => "minsize",
+            Self::NoImplicitFloat => "noimplicitfloat",
             Self::NoInline => "noinline",
             Self::NoMerge => "nomerge",
             Self::NoReturn => "noreturn",

@@ -15,6 +15,7 @@ mod operand;
 mod private_arrays;
 mod ptx;
 mod row;
+mod subregisters;
 mod table;
 mod uniformity;
 

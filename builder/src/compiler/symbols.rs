@@ -23,6 +23,8 @@ pub(super) const CALLED_LATE: [&str; 3] = [
 
 /// A call of this follows every barrier, so that barriers can still be found after optimisation.
 pub(super) const BARRIER_MARK: &str = symbol!(primitive passed_barrier);
+/// The metadata that marks the `alloca` of the stack for recursion.
+pub(super) const STACK_METADATA: &str = "redwave.stack";
 
 /// What a variant calls in place of the primitive `proved`, until the `specialise` stage answers.
 pub(super) const PROVED_LATER: &str = symbol!(primitive proved_later);

@@ -41,6 +41,7 @@ const ONCE_MISCOMPILED: &[(Kind, &[u64])] = &[
     ),
     (Kind::LOOPS, &[4524]),
     (Kind::MEMORY, &[59, 116, 432]),
+    (Kind::CALLS, &[810_047]),
 ];
 
 /// Seeds of [`CHECKS`] whose variants the builder has got wrong.

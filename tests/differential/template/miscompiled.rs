@@ -324,3 +324,45 @@ pub fn true_dot_product_beside_a_false_one(x: [u64; 4], _: [u64; 4]) -> [u64; 4]
     let bytes: u32 = [0, 8, 16, 24].map(|shift| product(x[0], x[1], shift, 0xff)).iter().sum();
     [bytes.into(), (product(x[2], x[3], 0, 0xfff) + product(x[2], x[3], 16, 0xfff)).into(), 0, 0]
 }
+
+pub fn stored_result_of_recursion(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    type R = u64;
+    struct State { fuel: u32, seen: u64 }
+    fn f0(depth: u32, a: u32, b: u64, lent: &mut [u32; 3], state: &mut State) -> R {
+        if depth == 0 || state.fuel == 0 { return (a as u64 ^ b) as R; }
+        state.fuel -= 1;
+        let mut own = [a, depth, 0];
+        if (a as u32) & 4 == 0 {
+            let v2 = { let (a, b, choice) = (own[2], b ^ lent[1] as u64, (a as u32) as usize); f0(depth - 1, a, b, lent, state) };
+            let v3 = { let (a, b, choice) = (own[0], b ^ (a as u32) as u64, own[2] as usize); [&mut (|n| f1(depth - 1, n, b, lent, state)) as &mut dyn FnMut(u32) -> R, &mut |n| (n + 1) as R][choice % 3 / 2](a >> 1) }; see(&mut state.seen, v3); see(&mut state.seen, v2);
+        } else {
+            let v2 = (a as u32).abs_diff((a as u32)).wrapping_add(lent[own[2] as usize % 3]) as i128 * -3;
+            if (b as u32) % 5 == 0 { return (own[(a as u32) as usize % 3] ^ own[0] ^ own[2]) as R; }
+            for _ in 0..own[1] % 3 {
+                let v3 = (a as u32) as f64;
+                let v4 = own[2] as f64;
+                let v5 = lent[1] as f32; see(&mut state.seen, v5); see(&mut state.seen, v4); see(&mut state.seen, v3);
+            } see(&mut state.seen, v2);
+        }
+        let v2 = (b as u32) as i128 * -3;
+        if (b as u32) % 5 == 0 { return ((a as u32).wrapping_add((v2 as u32)) ^ own[0] ^ own[2]) as R; } see(&mut state.seen, v2);
+        (own[(a as u32) as usize % 3].wrapping_add(own[2].rotate_left(depth)) ^ own[0] ^ own[2]) as R
+    }
+    fn f1(depth: u32, a: u32, b: u64, lent: &mut [u32; 3], state: &mut State) -> R {
+        if depth == 0 || state.fuel == 0 { return (a as u64 ^ b) as R; }
+        state.fuel -= 1;
+        let mut own = [a, depth, 1];
+        if (b as u32) & 4 == 0 {
+            let v2 = 7_u32 as f64;
+            let v3 = { let (a, b, choice) = (depth.wrapping_add(lent[1]), b ^ 7_u32 as u64, (v2 as u32) as usize); f0(depth - 1, a, b, &mut [5, a, 6], state) }; see(&mut state.seen, v3); see(&mut state.seen, v2);
+        } else {
+            { let (index, value) = ((a as u32) as usize % 3, 7_u32); lent[index] = value; }
+            let v2 = (a as u32) as f32; see(&mut state.seen, v2);
+        }
+        let v2 = { let (a, b, choice) = ((b as u32), b ^ own[0] as u64, own[0] as usize); f0(depth - 1, a, b, &mut [5, a, 6], state) }; see(&mut state.seen, v2);
+        ((a as u32) ^ own[0] ^ own[2]) as R
+    }
+    let (mut lent, mut state) = ([1, 2, 3], State { fuel: 4 + x[1] as u32 % 16, seen: 0 });
+    let result = f0(1 + x[0] as u32 % 5, x[2] as u32, u[3], &mut lent, &mut state);
+    [result.bits(), state.seen, lent[0] as u64 | (lent[1] as u64) << 32, lent[2] as u64 | (state.fuel as u64) << 32]
+}

@@ -3,7 +3,7 @@
 use super::{
     arithmetic, bits, branches, dot_products, dpp, fences, floats, indices, private_arrays, ptx,
     row::{Fault, Remedy, Reproducer, Symptom::*, Upstream::*},
-    uniformity,
+    subregisters, uniformity,
 };
 use crate::target::Architecture::{self, Amdgcn, Nvptx};
 
@@ -209,6 +209,14 @@ pub static FAULTS: &[Fault] = &[
         ],
         affects: AMD,
         remedies: &[Remedy::DisableFeature("dot7-insts", dot_products::may_be_mistaken, dot_products::expand_unsigned)],
+    },
+    // The 64-bit result of a recursive function is whatever its register held before.
+    Fault {
+        name: "lost_writes_to_a_subregister",
+        upstream: NoReport,
+        reproducers: &[Reproducer("stored_result_of_recursion", "gfx942", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Rewrite(subregisters::keep_accesses_apart)],
     },
     // `(x << 31) as i64` is positive where `x` is known to be 0 or -1.
     Fault {

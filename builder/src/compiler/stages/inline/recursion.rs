@@ -25,13 +25,12 @@ use crate::{
             effects::{is_hint, is_speculatable},
         },
         blocks::{Copies, leading_to, split_after},
+        symbols::STACK_METADATA,
     },
 };
 
 /// The bytes of the number of a place to resume at.
 const NUMBER_BYTES: u64 = 4;
-/// The metadata that marks the `alloca` of a stack.
-const STACK: &str = "redwave.stack";
 
 /// A function's body in the kernel.
 struct Subroutine<'m> {
@@ -348,7 +347,7 @@ impl<'m> Rewriter<'_, 'm> {
     /// The kernel's loops over a stack never nest, so they share one.
     fn stack(&self, alignment: u32) -> Value<'m> {
         let is_fit = |it: &Instruction<'m>| {
-            it.has_metadata(STACK)
+            it.has_metadata(STACK_METADATA)
                 && it.alignment() >= alignment
                 && it.allocated_bytes() == Some(self.stack_bytes.into())
         };
@@ -364,7 +363,7 @@ impl<'m> Rewriter<'_, 'm> {
                 stack
                     .as_instruction()
                     .into_iter()
-                    .for_each(|it| it.add_metadata(STACK));
+                    .for_each(|it| it.add_metadata(STACK_METADATA));
                 stack
             },
             Instruction::value,
