@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use fastrand::Rng;
-use hsaco_loader::select;
+use hsaco_loader::{Bundle, CodeObject, signature::Signatures};
 use redwave::{Grid, Pod};
 use redwave_conformance::{Kernels, cells::*};
 use redwave_device::f16;
@@ -83,7 +83,13 @@ fn a_barrier_that_depends_on_a_cell_is_checked() -> Result {
     kernels.count_to_a_cell(&stream, Grid::auto(), &mut limit, &mut out)?;
     same(&stream.download(&out)?, [385, 386], "totals")?;
 
-    let signatures = select(Kernels::bundle(), &"gfx1100".parse()?)?.signatures()?;
+    let bundle = Bundle::parse(Kernels::bundle())?;
+    let entry = bundle.entries().iter().find(|it| !it.bytes.is_empty());
+    let entry = entry.context("no code")?;
+    let signatures = match entry.target() {
+        Some(_) => CodeObject::parse(entry.bytes)?.signatures()?,
+        None => Signatures::from_ptx(str::from_utf8(entry.bytes)?)?,
+    };
     let sites = signatures.context("no signature data")?.sites;
     ensure!(
         sites
