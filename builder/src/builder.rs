@@ -89,12 +89,12 @@ impl Builder {
         self
     }
 
-    /// For the test of the table of LLVM's faults: builds one kernel alone, perhaps without one
-    /// fault's remedy. Nothing else can leave a remedy out: no variable, flag, feature or build script.
+    /// For the test of the table of LLVM's faults: builds no variants, perhaps one kernel alone, and
+    /// perhaps without one fault's remedy. Nothing else can leave a remedy out: no variable, flag, feature or build script.
     #[doc(hidden)]
-    pub fn trial(mut self, kernel: &str, without: Option<&Fault>) -> Self {
+    pub fn trial(mut self, kernel: Option<&str>, without: Option<&Fault>) -> Self {
         self.settings.trial = Some(Trial {
-            kernel: kernel.to_owned(),
+            kernel: kernel.map(str::to_owned),
             without: without.map(|fault| fault.name),
         });
         self

@@ -45,8 +45,8 @@ pub(crate) struct Settings {
 /// A build that tests a row of the table of LLVM's faults.
 #[derive(Debug, Clone, Hash)]
 pub(crate) struct Trial {
-    /// The one kernel to build.
-    pub(crate) kernel: String,
+    /// The one kernel to build, or `None` for all.
+    pub(crate) kernel: Option<String>,
     /// The name of the fault whose remedy is left out, if any.
     pub(crate) without: Option<&'static str>,
 }

@@ -126,7 +126,7 @@ fn run_trial(
     let kernel = case.map_or((*name).to_owned(), |_| format!("run_{name}"));
     let built = Builder::new(batch.directory())
         .targets([target.clone()])
-        .trial(&kernel, without)
+        .trial(Some(&kernel), without)
         .build(batch.directory().join(label.replace(' ', "-") + ".hipfb"));
     let built = match (built, symptom) {
         (Err(error), Symptom::Refusal(text)) if error.to_string().contains(text) => {

@@ -1,11 +1,11 @@
 //! A batch's functions as kernels: building them, and launching them.
 
-use std::fs;
 use std::path::Path;
+use std::{env, fs};
 
 use redwave::{Device, Grid, Module, Platform, Runtime};
-use redwave_build::{Builder, Target};
-use redwave_harness::Result;
+use redwave_build::{Builder, FAULTS, Target};
+use redwave_harness::{Context, Result};
 
 use crate::batch::Batch;
 use crate::case::{Buffers, Case, Memory, Parameter};
@@ -19,9 +19,25 @@ pub(crate) fn build(batch: &Batch, targets: &[Target]) -> Result<Vec<u8>> {
     build_package(batch, targets)
 }
 
+/// With `REDWAVE_DIFF_WITHOUT`, the kernels get no variants, so that their general code runs. If it
+/// names a fault, they lack its remedy too, to see whether random functions find that fault.
+fn builder(batch: &Batch) -> Result<Builder> {
+    let builder = Builder::new(batch.directory());
+    Ok(match env::var("REDWAVE_DIFF_WITHOUT").as_deref() {
+        Err(_) => builder,
+        Ok("variants") => builder.trial(None, None),
+        Ok(name) => {
+            let fault = FAULTS.iter().find(|fault| fault.name == name);
+            let unknown =
+                || format!("REDWAVE_DIFF_WITHOUT is `{name}`: not `variants`, nor a fault");
+            builder.trial(None, Some(fault.with_context(unknown)?))
+        }
+    })
+}
+
 /// The bundle of the crate that [`write_package`] made.
 pub(crate) fn build_package(batch: &Batch, targets: &[Target]) -> Result<Vec<u8>> {
-    let built = Builder::new(batch.directory())
+    let built = builder(batch)?
         .targets(targets.iter().cloned())
         .build(batch.directory().join("gpu.hipfb"))?;
     Ok(fs::read(built.bundle)?)

@@ -44,6 +44,9 @@ const ONCE_MISCOMPILED: &[(Kind, &[u64])] = &[
     (Kind::CALLS, &[810_047]),
 ];
 
+/// Seeds whose `memory` functions go wrong without the remedy for `strength_reduction_ignores_wrap`.
+const GENERAL_SEEDS: [u64; 4] = [1_000_158, 1_000_160, 1_000_268, 1_000_600];
+
 /// Seeds of [`CHECKS`] whose variants the builder has got wrong.
 const CHECKS_ONCE_MISCOMPILED: [u64; 1] = [400_725];
 
@@ -62,7 +65,7 @@ fn main() -> Result<ExitCode> {
         if has_checks {
             let (name, seeds, list) = (format!("{CHECKS}_{range}"), seeds.clone(), targets.clone());
             let test = Test::new(name.clone(), move || checks::run(name, seeds, &list));
-            tests.push(on_simulated(test, &targets));
+            tests.push(on_simulated(test, &targets, &[]));
         }
         if !kinds.is_empty() {
             tests.push(test(&format!("seeds_{range}"), &targets, move || {
@@ -71,9 +74,20 @@ fn main() -> Result<ExitCode> {
             }));
         }
     }
+    // Those launches meet the variants' preconditions, and some faults show only in the general code.
+    let general = comparison("general_code", &targets, || {
+        let cases = |seed| [Kind::LOOPS, Kind::MEMORY].map(|kind| kind.case(seed));
+        GENERAL_SEEDS.into_iter().flat_map(cases).collect()
+    });
+    let without = [("REDWAVE_DIFF_WITHOUT", "variants")];
+    tests.push(on_simulated(general, &targets, &without));
     let (name, list) = ("miscompiled_checks", targets.clone());
     let once_miscompiled = move || checks::run(name.to_owned(), CHECKS_ONCE_MISCOMPILED, &list);
-    tests.push(on_simulated(Test::new(name, once_miscompiled), &targets));
+    tests.push(on_simulated(
+        Test::new(name, once_miscompiled),
+        &targets,
+        &[],
+    ));
     tests.push(test("miscompiled_seeds", &targets, || {
         let cases = |&(kind, seeds): &(Kind, &'static [u64])| {
             seeds.iter().map(move |&seed| kind.case(seed))
@@ -95,8 +109,16 @@ fn test(
     targets: &[Target],
     cases: impl FnOnce() -> Vec<Case> + Send + 'static,
 ) -> Test {
+    on_simulated(comparison(name, targets, cases), targets, &[])
+}
+
+fn comparison(
+    name: &str,
+    targets: &[Target],
+    cases: impl FnOnce() -> Vec<Case> + Send + 'static,
+) -> Test {
     let (name, list) = (name.to_owned(), targets.to_vec());
-    let test = Test::new(name.clone(), move || {
+    Test::new(name.clone(), move || {
         let targets = list;
         let batch = Batch {
             name,
@@ -109,17 +131,18 @@ fn test(
         } else {
             check::compare(&batch, &targets)
         }
-    });
-    on_simulated(test, targets)
+    })
 }
 
-/// Gives the test a process of its own, with a simulated device for each AMD target.
-fn on_simulated(test: Test, targets: &[Target]) -> Test {
+/// Gives the test a process of its own, with a simulated device for each AMD target, and `more` variables.
+fn on_simulated(test: Test, targets: &[Target], more: &[(&str, &str)]) -> Test {
     let simulated = gpu::simulated(targets);
-    test.alone(&[
-        ("REDWAVE_SIM_ARCH", &simulated.join(",")),
-        ("REDWAVE_SIM_DEVICES", &simulated.len().to_string()),
-    ])
+    let (names, count) = (simulated.join(","), simulated.len().to_string());
+    let devices = [
+        ("REDWAVE_SIM_ARCH", &*names),
+        ("REDWAVE_SIM_DEVICES", &*count),
+    ];
+    test.alone(&[&devices, more].concat())
 }
 
 fn number(name: &str, default: u64) -> Result<u64> {

@@ -59,8 +59,8 @@ pub(crate) fn run(unit: &mut Unit) -> Result<()> {
     }
     unit.kernels
         .sort_by(|left, right| left.name.cmp(&right.name));
-    if let Some(trial) = &unit.settings.trial {
-        unit.kernels.retain(|kernel| kernel.name == trial.kernel);
+    if let Some(name) = (unit.settings.trial.as_ref()).and_then(|it| it.kernel.as_ref()) {
+        unit.kernels.retain(|kernel| kernel.name == *name);
     }
     Ok(Signatures::new(unit.kernels.clone(), Vec::new()).validate()?)
 }
