@@ -188,6 +188,14 @@ impl ParameterDescription {
 }
 
 impl Description<0> {
+    /// That of the template's instance whose own text has the hash `text`.
+    pub const fn instance(self, text: u64) -> Self {
+        Self {
+            fingerprint: mix(self.fingerprint, text),
+            ..self
+        }
+    }
+
     /// The same with the `N` leaves of `parameters`.
     pub const fn with<const N: usize>(self, parameters: &Part) -> Description<N> {
         Description {

@@ -26,7 +26,8 @@ mod host {
     };
 
     use super::{Add, HasAddPacked, Pod};
-    use crate::{Kernels, Result, error::check_length};
+    use crate::{Kernels, Result};
+    use redwave_algorithms::__private::check_length;
 
     impl Kernels {
         /// Sets `sum` to `a + b`, for `f32` or `i32`. Integers wrap.

@@ -134,7 +134,10 @@ mod host {
     };
 
     use super::{SIDE, f16};
-    use crate::{Kernels, Result, error::check_product, shape};
+    use crate::{
+        Kernels, Result,
+        shape::{self, check_product},
+    };
 
     impl Kernels {
         /// Sets `c` to the matrix product `a · b`, summed in `f32` on the matrix cores of

@@ -101,7 +101,10 @@ mod host {
     };
 
     use super::SIDE;
-    use crate::{Kernels, Result, error::check_product, shape};
+    use crate::{
+        Kernels, Result,
+        shape::{self, check_product},
+    };
 
     impl Kernels {
         /// Sets `c` to the matrix product `a · b`. Each element is one chain of fused

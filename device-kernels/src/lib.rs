@@ -1,7 +1,8 @@
 //! Tuned GPU kernels in safe Rust.
 //!
 //! Each algorithm is a method of [`Kernels`] that picks its own launch shape, and queues its work
-//! on a stream. All take any length, and views at any offset.
+//! on a stream. All take any length, and views at any offset. For other types, and many more
+//! algorithms, see `redwave-algorithms`.
 //!
 //! ```
 //! let gpu = redwave::Device::open(0)?;
@@ -14,32 +15,26 @@
 //! ```
 
 #![no_std]
-#![deny(unsafe_code)]
-#![cfg_attr(gpu, forbid(unsafe_code))]
+#![forbid(unsafe_code)]
 #![allow(
     private_bounds,
     reason = "a generic host function takes the types that its private kernel has instances for"
 )]
 
 pub mod add;
-#[cfg(not(gpu))]
-mod error;
 pub mod fill;
+#[cfg(feature = "algorithms")]
 mod gemm_f16;
+#[cfg(feature = "algorithms")]
 mod gemm_f32;
-mod histogram;
-mod reduce;
-mod scan;
-#[cfg(not(gpu))]
+#[cfg(feature = "algorithms")]
+mod instances;
+#[cfg(all(feature = "algorithms", not(gpu)))]
 mod shape;
-mod softmax;
-mod sort;
 pub mod square;
-mod sweep;
-mod transpose;
 
 #[cfg(not(gpu))]
-pub use error::{Error, Result};
+pub use redwave_algorithms::{Error, Result};
 pub use redwave_device::{
     f16,
     operator::{Max, Min, Sum},

@@ -34,7 +34,8 @@ mod host {
         arg::{Read, Write},
     };
 
-    use crate::{Kernels, Result, error::check_length};
+    use crate::{Kernels, Result};
+    use redwave_algorithms::__private::check_length;
 
     impl Kernels {
         /// Sets `squares` to the squares of `x`.

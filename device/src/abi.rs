@@ -5,7 +5,7 @@ pub mod parts;
 use core::{array, mem::MaybeUninit, ptr, slice};
 
 use bytemuck::{AnyBitPattern, CheckedBitPattern, Pod, Zeroable};
-use redwave_abi::{Geometry, Part, SHARED_ALIGN};
+use redwave_abi::{Description, Geometry, Part, SHARED_ALIGN};
 
 use crate::{
     View2d, ViewNd,
@@ -90,6 +90,22 @@ unsafe impl<T: Value> Parameter for T {
         // SAFETY: by the caller's promise.
         unsafe { arguments.value() }
     }
+}
+
+/// The type that stands for a `#[kernel(template)]`.
+///
+/// # Safety
+/// `run` must take the arguments that `PARTS` describes, and be sound for all that a launcher lets pass.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an instance of a `#[kernel(template)]`")]
+pub unsafe trait Template {
+    /// Its parameters.
+    const PARTS: Part;
+    /// All else that the builder needs to know.
+    const DESCRIPTION: Description<0>;
+
+    /// # Safety
+    /// As for the methods of [`Arguments`].
+    unsafe fn run(arguments: Arguments);
 }
 
 /// The address of each argument of `docs/abi.md` after the control block, in order. A `shared`

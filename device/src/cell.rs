@@ -16,7 +16,7 @@
 //! # fn main() {}
 //! ```
 
-use core::{cell::UnsafeCell, fmt, mem::MaybeUninit, ops::Deref, ptr};
+use core::{cell::UnsafeCell, fmt, mem::MaybeUninit, ops::Deref, ptr, slice};
 
 use bytemuck::Pod;
 
@@ -73,10 +73,59 @@ macro_rules! by_words {
     }};
 }
 
+/// Copies 16 bytes at a time, and gives fixed bits even in a race.
+///
+/// # Safety
+/// `T` must be aligned to 16 bytes, `from` valid for reading, and `to` for writing.
+unsafe fn copy_wide<T: Pod>(from: *const T, to: *mut T) {
+    for index in 0..size_of::<T>() / 16 {
+        // SAFETY: by the caller's promise.
+        unsafe {
+            sys::cell_copy_128(
+                from.cast::<[u32; 4]>().add(index),
+                to.cast::<[u32; 4]>().add(index),
+            )
+        }
+    }
+}
+
+/// The same memory as cells of another type, as many as fit, unless it is not aligned for that type.
+///
+/// ```
+/// # use redwave_device::{cell, prelude::*};
+/// let mut words = [0_u32; 5];
+/// let cells = Cells::from(&mut words[..]);
+/// let pairs = cell::cast::<u32, [u32; 2]>(&cells).unwrap();
+/// pairs[1].set([7, 8]);
+/// assert_eq!((pairs.len(), cells[3].get()), (2, 8));
+/// ```
+pub fn cast<T: Pod, U: Pod>(cells: &[Cell<T>]) -> Option<&[Cell<U>]> {
+    const {
+        assert!(
+            size_of::<U>() > 0,
+            "a cell cannot be cast to a zero-sized type"
+        )
+    };
+    let (first, len) = (
+        cells.as_ptr().cast::<Cell<U>>(),
+        size_of_val(cells) / size_of::<U>(),
+    );
+    // SAFETY: the new cells are aligned and lie within the old, and any bits are valid for both types.
+    (align_of::<U>() <= align_of::<T>() || first.is_aligned())
+        .then(|| unsafe { slice::from_raw_parts(first, len) })
+}
+
 impl<T: Pod> Cell<T> {
     /// Reads the value.
     pub fn get(&self) -> T {
         let mut value = MaybeUninit::<T>::uninit();
+        if const { align_of::<T>() >= 16 } {
+            // SAFETY: both are whole `T`s, and any bits are a valid `Pod`.
+            return unsafe {
+                copy_wide(self.0.get(), value.as_mut_ptr());
+                value.assume_init()
+            };
+        }
         by_words!(T, |Word, read, _| {
             let (from, to) = (
                 self.0.get().cast::<Word>(),
@@ -93,6 +142,10 @@ impl<T: Pod> Cell<T> {
 
     /// Writes the value.
     pub fn set(&self, value: T) {
+        if const { align_of::<T>() >= 16 } {
+            // SAFETY: both are whole `T`s. Nothing refers to the cell's value.
+            return unsafe { copy_wide(&raw const value, self.0.get()) };
+        }
         by_words!(T, |Word, _, write| {
             let (from, to) = (
                 (&raw const value).cast::<Word>(),

@@ -93,6 +93,30 @@ pub use load::Load;
 /// # fn main() {}
 /// ```
 pub use redwave_device_macros::Parameter;
+/// Compiles instances of [templates](kernel) into this crate's bundle.
+///
+/// `name { first: …, second: … }` makes the kernels `name_first` and `name_second`. On the host it
+/// also declares a function `name`, which takes the crate's `Kernels` and gives a launcher for each.
+/// `name as other { … }` gives that function another name.
+///
+/// ```
+/// # use redwave_device::prelude::*;
+/// # redwave_device::kernels!(@unbuilt);
+/// // In a library, which needs no build script:
+/// #[kernel(template)]
+/// pub fn set_all<T: Pod>(out: Output<T, Packed>, value: T) {
+///     out.fill(value);
+/// }
+///
+/// // In the crate that knows the type:
+/// redwave_device::instances!(setter { points: SetAll<[f32; 3]> });
+///
+/// fn launch(kernels: &Kernels, stream: &redwave::Stream) -> redwave::Result<()> {
+///     setter(kernels).launch(stream, redwave::Grid::auto(), &mut stream.zeros(9)?, [1.0; 3])
+/// }
+/// # fn main() {}
+/// ```
+pub use redwave_device_macros::instances;
 /// Makes a function a kernel, and gives the crate's `Kernels` a method that launches it.
 ///
 /// | Parameter | The launcher takes |
@@ -114,7 +138,8 @@ pub use redwave_device_macros::Parameter;
 ///
 /// `stack = 8192` gives each thread that many bytes for recursion, in place of 2048.
 ///
-/// A generic kernel lists its `instances`, as tuples if it has several generic parameters.
+/// A generic kernel lists its `instances`, as tuples if it has several generic parameters. Or it is
+/// a `template`, whose [`instances!`] any crate can choose, through a type named after it in camel case.
 ///
 /// ```
 /// # use redwave_device::prelude::*;
@@ -179,8 +204,9 @@ pub mod __private {
     pub use redwave_abi::Description;
 
     pub use crate::{
-        abi::{Arguments, Bits, Parameter, Value, parts, parts::Defined},
+        abi::{Arguments, Bits, Parameter, Template, Value, parts, parts::Defined},
         report::print::{Printable, print},
+        wide::realign,
     };
     #[cfg(not(gpu))]
     pub use crate::{

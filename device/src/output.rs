@@ -11,7 +11,7 @@
 //! | `Output<T, PerBlock>`, `Output<T, PerWave>` | the elements of its block or wave, if it is the first there | each index and [`Slot`] |
 //! | `Output<T, Packed>` | runs of 16 bytes, whatever `T` is | |
 //! | `Output<T, L>`, for [`Runs`], [`Stripes`], [`BlockStripes`] or a layout of your own | its runs in each of its block's tiles | each [`Share`] |
-//! | `Output<T, Scatter>` | whatever its `unsafe` code says | |
+//! | `Output<T, Scatter>`, `Output2d<T, Scatter>` | nothing: it reaches any element as a [cell](crate::cell) | |
 //! | `Output2d<T>` | elements, striding along both axes | each `(x, y)` and element |
 //! | `Output2d<T, L>`, for [`Tiles`] or a layout of your own | its runs in each of its block's tiles | each [`Share`] |
 //! | `Output2d<T, Rows<N>>`, `Output2d<T, EachRow<L>>` | its runs in the rows of its block | each `y` and its [`Shares`] |

@@ -27,10 +27,14 @@
 //! # fn main() {}
 //! ```
 
+mod entry;
+
 use core::{array, marker::PhantomData};
 
-use bytemuck::{Pod, cast};
+use bytemuck::Pod;
 
+use self::entry::Entry;
+pub use self::entry::cells_per_tile;
 use crate::{
     atomic::{Atomic, Atomics},
     operator::Operator,
@@ -51,38 +55,7 @@ const KEPT: usize = 4;
 /// How many lanes' values a wave has in flight while it combines them in order.
 const BROADCASTS: usize = 16;
 
-/// A state above a value's bits. One atomic access moves both, so no fence is needed.
-#[derive(Clone, Copy)]
-struct Word(u64);
-
-impl Word {
-    /// The value is the tile's own total.
-    const TILE: u32 = 1;
-    /// The value is the total of the tile and all before it.
-    const RUNNING: u32 = 2;
-
-    fn new<T: Pod>(state: u32, value: T) -> Self {
-        Self(u64::from(state) << 32 | u64::from(cast::<T, u32>(value)))
-    }
-
-    fn state(self) -> u32 {
-        (self.0 >> 32) as u32
-    }
-
-    fn is_missing(self) -> bool {
-        self.state() == 0
-    }
-
-    fn is_running(self) -> bool {
-        self.state() == Self::RUNNING
-    }
-
-    fn value<T: Pod>(self) -> T {
-        cast(self.0 as u32)
-    }
-}
-
-/// The words of consecutive tiles, one in each lane of a wave.
+/// The entries of consecutive tiles, one in each lane of a wave.
 #[derive(Clone, Copy)]
 struct Window<T> {
     value: T,
@@ -91,10 +64,10 @@ struct Window<T> {
 }
 
 impl<T: Pod> Window<T> {
-    fn new(word: Word) -> Self {
+    fn new(entry: Entry<T>) -> Self {
         Self {
-            value: word.value(),
-            running: wave::ballot(word.is_running()),
+            value: entry.value,
+            running: wave::ballot(entry.is_running()),
         }
     }
 
@@ -127,13 +100,13 @@ impl<T: Pod> Window<T> {
     }
 }
 
-/// One tile's place in a chain of totals of the 32-bit type `T`, which `O` combines.
+/// One tile's place in a chain of totals of the type `T`, which `O` combines.
 ///
 /// The cells must be zero at the launch, and serve nothing else. Other contents give wrong totals,
 /// but neither a hang nor an access out of bounds.
 #[derive(Debug)]
 pub struct Relay<'a, T, O> {
-    /// It has the cell `tile * columns`.
+    /// It has the cells of place `tile * columns`.
     cells: &'a [Atomic<u64>],
     tile: u32,
     columns: usize,
@@ -142,14 +115,14 @@ pub struct Relay<'a, T, O> {
 }
 
 impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
-    /// The place of `tile` in a chain with a cell for each tile. It panics if there is no such
-    /// cell.
+    /// The place of `tile` in a chain with [`cells_per_tile`] cells for each tile. It panics if there
+    /// are too few.
     #[track_caller]
     pub fn new(cells: Atomics<'a, u64>, tile: usize, operator: O) -> Self {
         Self::in_column(cells, tile, 0, 1, operator)
     }
 
-    /// The same in one of several chains, where each tile has a row of `columns` cells. It panics
+    /// The same in one of several chains, where each tile has a row of `columns` places. It panics
     /// if there is no such row or column.
     #[track_caller]
     pub fn in_column(
@@ -159,13 +132,13 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
         columns: usize,
         operator: O,
     ) -> Self {
-        const { assert!(size_of::<T>() == 4, "a relay carries values of 32 bits") };
+        const { assert!(size_of::<T>() > 0, "a relay cannot carry a zero-sized type") };
         report::check_index(column, columns);
-        report::check_index(tile, cells.len() / columns);
+        report::check_index(tile, cells.len() / cells_per_tile::<T>() / columns);
         report::check_index(tile, u32::MAX as usize);
         Self {
             // SAFETY: there is a whole row, which has this column.
-            cells: unsafe { cells.0.get_unchecked(column..) },
+            cells: unsafe { cells.0.get_unchecked(column * cells_per_tile::<T>()..) },
             tile: tile as u32,
             columns,
             operator,
@@ -175,7 +148,7 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
 
     /// Makes this tile's own total known. The sooner it is, the less later tiles wait.
     pub fn publish(&self, total: T) {
-        self.cell(self.tile).store(Word::new(Word::TILE, total).0);
+        Entry::tile(total).write(self.cells_of(self.tile), Atomic::store);
     }
 
     /// The total of all earlier tiles, which this thread finds alone. It passes that on, combined
@@ -187,16 +160,16 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
     pub fn look_back(self, total: T, total_of: impl Fn(usize) -> T) -> T {
         let (mut before, mut end, mut polls_left) = (O::IDENTITY, self.tile, MAX_POLLS);
         loop {
-            let words: [Word; BATCH as usize] =
+            let entries: [Entry<T>; BATCH as usize] =
                 array::from_fn(|back| self.read(end, back as u32 + 1));
             let (mut is_open, mut is_done) = (true, false);
-            for word in words {
-                is_open &= !is_done & !word.is_missing();
+            for entry in entries {
+                is_open &= !is_done & !entry.is_missing();
                 if is_open {
                     if O::IS_EXACT {
-                        before = O::combine(word.value(), before);
+                        before = O::combine(entry.value, before);
                     }
-                    is_done = word.is_running();
+                    is_done = entry.is_running();
                     end = end.wrapping_sub(1);
                 }
             }
@@ -246,10 +219,10 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
     /// Combines the tiles from `first` up to this one in order, onto the running total before them.
     /// None of them is missing.
     fn fold_from(&self, first: u32) -> T {
-        (first..self.tile).fold(self.read(first, 1).value(), |before, tile| {
+        (first..self.tile).fold(self.read(first, 1).value, |before, tile| {
             match self.read(tile + 1, 1) {
-                word if word.is_running() => word.value(),
-                word => O::combine(before, word.value()),
+                entry if entry.is_running() => entry.value,
+                entry => O::combine(before, entry.value),
             }
         })
     }
@@ -270,7 +243,7 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
                     running: 0,
                 }
             } else {
-                Window::new(self.read_lanes_word(end))
+                Window::new(self.read_lanes_entry(end))
             };
             kept = array::from_fn(|index| kept[(index + 1) % KEPT]);
             folded += 1;
@@ -285,9 +258,9 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
         total_of: impl Fn(usize) -> T,
     ) -> Window<T> {
         loop {
-            let word = self.read_lanes_word(end);
-            let window = Window::new(word);
-            let awaited = wave::ballot(window.matters() & word.is_missing());
+            let entry = self.read_lanes_entry(end);
+            let window = Window::new(entry);
+            let awaited = wave::ballot(window.matters() & entry.is_missing());
             let Some(lane) = awaited.checked_ilog2() else {
                 return window;
             };
@@ -298,36 +271,40 @@ impl<'a, T: Pod, O: Operator<T>> Relay<'a, T, O> {
         }
     }
 
-    /// This lane's word in the window of the tiles before `end`.
-    fn read_lanes_word(&self, end: u32) -> Word {
+    /// This lane's entry in the window of the tiles before `end`.
+    fn read_lanes_entry(&self, end: u32) -> Entry<T> {
         self.read(end, lanes() - wave::lane() as u32)
     }
 
-    /// The cell of a tile that is not after this one.
-    fn cell(&self, tile: u32) -> &Atomic<u64> {
-        // SAFETY: this tile's cell exists, and every caller names this tile or an earlier one.
-        unsafe { self.cells.get_unchecked(tile as usize * self.columns) }
+    /// The cells of a tile that is not after this one.
+    fn cells_of(&self, tile: u32) -> &[Atomic<u64>] {
+        let first = tile as usize * self.columns * cells_per_tile::<T>();
+        // SAFETY: this tile's cells exist, and every caller names this tile or an earlier one.
+        unsafe {
+            self.cells
+                .get_unchecked(first..first + cells_per_tile::<T>())
+        }
     }
 
-    /// The word of the tile `back` before `end`. Before the first tile lies an empty running total.
-    fn read(&self, end: u32, back: u32) -> Word {
+    /// The entry of the tile `back` before `end`. Before the first tile lies an empty running total.
+    fn read(&self, end: u32, back: u32) -> Entry<T> {
         match end.checked_sub(back) {
-            Some(tile) => Word(self.cell(tile).load()),
-            None => Word::new(Word::RUNNING, O::IDENTITY),
+            Some(tile) => Entry::read(self.cells_of(tile)),
+            None => Entry::running(O::IDENTITY),
         }
     }
 
     /// Publishes for a tile that is late. If it has a running total by now, that stays.
     #[cold]
     fn publish_for(&self, tile: u32, total_of: impl Fn(usize) -> T) {
-        let word = Word::new(Word::TILE, total_of(tile as usize));
-        self.cell(tile).fetch_max(word.0);
+        Entry::tile(total_of(tile as usize)).write(self.cells_of(tile), |cell, word| {
+            cell.fetch_max(word);
+        });
     }
 
     fn pass_on(&self, before: T, total: T) -> T {
-        let word = Word::new(Word::RUNNING, O::combine(before, total));
-        self.cell(self.tile).store(word.0);
-        before
+        Entry::running(O::combine(before, total)).write(self.cells_of(self.tile), Atomic::store);
+        O::canonical(before)
     }
 }
 

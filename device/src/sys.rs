@@ -80,6 +80,8 @@ primitives! {
     unsafe fn cell_write_16(cell: *mut u16, value: u16) { *cell = value }
     unsafe fn cell_write_32(cell: *mut u32, value: u32) { *cell = value }
     unsafe fn cell_write_64(cell: *mut u64, value: u64) { *cell = value }
+    /// Such a load and such a store of 16 aligned bytes.
+    unsafe fn cell_copy_128(from: *const [u32; 4], to: *mut [u32; 4]) { *to = *from }
 
     safe fn wave_size() -> u32 { current().wave_size() }
     safe fn ballot(vote: bool) -> u64 { if_alone(vote.into()) }

@@ -172,8 +172,10 @@ pub(crate) fn scan_first<T: Pod, O: Operator<T>>(
     }
     let inclusive = kept(inclusive);
     Scan {
-        exclusive: by_words(inclusive, O::IDENTITY, |word, identity| {
-            sys::previous_lane(word, identity)
+        exclusive: O::undo(inclusive, value).unwrap_or_else(|| {
+            by_words(inclusive, O::IDENTITY, |word, identity| {
+                sys::previous_lane(word, identity)
+            })
         }),
         inclusive,
         total: read_lane(inclusive, lanes - 1),

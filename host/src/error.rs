@@ -25,6 +25,9 @@ pub enum Error {
         kernel: Box<str>,
         reason: Box<LaunchError>,
     },
+    /// A library over this crate refused its arguments. It lets such a call use `?` inside [`Stream::capture`](crate::Stream::capture).
+    #[error(transparent)]
+    Library(std::sync::Arc<dyn std::error::Error + Send + Sync>),
     /// An allocation did not fit.
     #[error("out of memory: {0}")]
     OutOfMemory(DriverError),

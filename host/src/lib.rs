@@ -56,7 +56,7 @@ pub use stream::{ForeignWork, Stream};
 #[doc(hidden)]
 pub mod __private {
     pub use crate::launch::{Launch, Tiling};
-    pub use crate::module::{Launchers, Signature, load};
+    pub use crate::module::{Instance, Launchers, Signature, load};
     pub use crate::platform::installed_hip;
 }
 

@@ -43,6 +43,7 @@ pub(crate) struct Settings {
     pub(crate) memory: u64,
     pub(crate) check_all: bool,
     pub(crate) seed: Option<u64>,
+    pub(crate) last_first: bool,
     pub(crate) work_limit: Option<u64>,
     pub(crate) print_counters: bool,
     /// The file to which each launch adds its counts by source line.
@@ -77,6 +78,11 @@ impl Settings {
             check_all: choose("REDWAVE_SIM_CHECK", &[("memory", false), ("all", true)])?
                 .unwrap_or(false),
             seed: read("REDWAVE_SIM_SEED", "a whole number below 2^64", number)?,
+            last_first: choose(
+                "REDWAVE_SIM_BLOCKS",
+                &[("together", false), ("last-first", true)],
+            )?
+            .unwrap_or(false),
             work_limit: read(
                 "REDWAVE_SIM_WORK_LIMIT",
                 "a positive whole number",

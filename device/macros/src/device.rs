@@ -32,7 +32,22 @@ pub(crate) fn entry_points(kernel: &Kernel<'_>) -> TokenStream {
         .map(|it| it.real_type(&quote_spanned!(it.span=> '_)));
     let unpacked = parameters.iter().map(|it| it.unpack(&arguments));
     let (description, parts) = (describe(kernel), parts_function(kernel));
-    let instances = kernel.instances.iter().map(|it| export(kernel, it));
+    let instances = kernel
+        .instances
+        .iter()
+        .map(|it| export_instance(kernel, it));
+    let template = kernel.template().map(|template| {
+        quote! {
+            unsafe impl #generics redwave_device::__private::Template for #template<#own_arguments> #where_clause {
+                const PARTS: redwave_device::__private::parts::Part = __redwave_parts::<#own_arguments>();
+                const DESCRIPTION: redwave_device::__private::Description<0> = __redwave_describe::<#own_arguments>();
+
+                unsafe fn run(#arguments: redwave_device::__private::Arguments) {
+                    unsafe { __redwave_unpack::<#own_arguments>(#arguments) }
+                }
+            }
+        }
+    });
 
     quote! {
         #[allow(dead_code, unused, clippy::all)]
@@ -55,6 +70,7 @@ pub(crate) fn entry_points(kernel: &Kernel<'_>) -> TokenStream {
             }
 
             #(#instances)*
+            #template
         };
     }
 }
@@ -102,26 +118,37 @@ fn describe(kernel: &Kernel<'_>) -> TokenStream {
     }
 }
 
-/// The module's path in the symbols tells a crate's kernels from each other and from those of its dependencies.
-fn export(kernel: &Kernel<'_>, Instance { suffix, arguments }: &Instance) -> TokenStream {
-    let name = format!(
-        ".{}.{}.{suffix}",
-        kernel.key,
-        kernel.function.sig.ident.unraw()
-    );
+fn export_instance(kernel: &Kernel<'_>, Instance { suffix, arguments }: &Instance) -> TokenStream {
+    let function = kernel.function.sig.ident.unraw();
+    export(
+        &format!(".{}.{function}.{suffix}", kernel.key),
+        &quote!(__redwave_parts::<#(#arguments),*>()),
+        &quote!(__redwave_describe::<#(#arguments),*>()),
+        &quote!(__redwave_unpack::<#(#arguments),*>),
+    )
+}
+
+/// The two symbols by which the builder finds a kernel. `name` is `.key.function.instance`, and the
+/// module's path before it tells a crate's kernels from each other and from those of its dependencies.
+pub(crate) fn export(
+    name: &str,
+    parts: &TokenStream,
+    described: &TokenStream,
+    unpack: &TokenStream,
+) -> TokenStream {
     let (description, body, on_gpu) = (symbol!(description), symbol!(body), on_gpu());
     quote! {
         const _: () = {
-            const __REDWAVE_PARTS: redwave_device::__private::parts::Part = __redwave_parts::<#(#arguments),*>();
+            const __REDWAVE_PARTS: redwave_device::__private::parts::Part = #parts;
 
             #[cfg_attr(#on_gpu, unsafe(export_name = ::core::concat!(#description, ::core::module_path!(), #name)))]
             static __REDWAVE_DESCRIPTION: redwave_device::__private::Description<{ __REDWAVE_PARTS.count() }> =
-                __redwave_describe::<#(#arguments),*>().with(&__REDWAVE_PARTS);
+                #described.with(&__REDWAVE_PARTS);
 
             #[cfg(#on_gpu)]
             #[unsafe(export_name = ::core::concat!(#body, ::core::module_path!(), #name))]
-            unsafe extern "C" fn body(arguments: *const *const u8) {
-                unsafe { __redwave_unpack::<#(#arguments),*>(redwave_device::__private::Arguments(arguments)) }
+            unsafe extern "C" fn __redwave_body(arguments: *const *const u8) {
+                unsafe { #unpack(redwave_device::__private::Arguments(arguments)) }
             }
         };
     }

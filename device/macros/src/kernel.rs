@@ -24,6 +24,7 @@ pub(crate) struct Kernel<'a> {
     pub(crate) contract: bool,
     pub(crate) stack: Option<Expr>,
     pub(crate) parameters: Vec<Parameter>,
+    /// A template has none.
     pub(crate) instances: Vec<Instance>,
     pub(crate) fingerprint: u64,
 }
@@ -55,12 +56,18 @@ impl<'a> Kernel<'a> {
 
         let generics = lifetimes::removed(&signature.generics);
         let count = generics.params.len();
-        let instances = if count == 0 && options.instances.is_empty() {
+        if options.template && !options.instances.is_empty() {
+            return refuse(
+                &signature.ident,
+                "a template lists no instances: each crate that uses it names its own",
+            );
+        }
+        let instances = if count == 0 && options.instances.is_empty() && !options.template {
             vec![Vec::new()]
         } else {
             options.instances
         };
-        if instances.is_empty() {
+        if instances.is_empty() && !options.template {
             return refuse(
                 &signature.generics,
                 "list the instances to compile, as in `#[kernel(instances(f32, u32))]`",
@@ -92,6 +99,12 @@ impl<'a> Kernel<'a> {
             contract: options.contract,
             stack,
         })
+    }
+
+    /// If it is a template, the name of the type that stands for it.
+    pub(crate) fn template(&self) -> Option<Ident> {
+        let name = &self.function.sig.ident;
+        (self.instances.is_empty()).then(|| Ident::new(&upper_camel_case(name), name.span()))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
-use syn::{Ident, ext::IdentExt, parse_quote};
+use syn::{Generics, Ident, ext::IdentExt, parse_quote};
 
 use crate::{
     device::parts_function,
@@ -12,23 +12,10 @@ use crate::{
 };
 
 pub(crate) fn launcher(kernel: &Kernel<'_>) -> TokenStream {
-    let function = kernel.function;
-    let (name, visibility, safety) = (&kernel.name, &function.vis, &function.sig.safety);
-    let documentation = function
-        .attrs
-        .iter()
-        .filter(|attribute| attribute.path().is_ident("doc"));
-    let [stream, grid, launch] = ["stream", "grid", "launch"].map(local);
-    let arguments = kernel
-        .parameters
-        .iter()
-        .filter_map(|it| argument(it, &launch));
-    let (inputs, pushes): (Vec<_>, Vec<_>) = arguments.unzip();
-    let on_gpu = on_gpu();
-
+    let (name, on_gpu) = (&kernel.name, on_gpu());
     let mut generics = kernel.generics.clone();
     let (signature, instance_trait) = if generics.params.is_empty() {
-        let constant = constant_name(kernel, &kernel.instances[0]);
+        let constant = constant_name(&symbol(kernel, &kernel.instances[0]));
         (quote!(Self::#constant), TokenStream::new())
     } else {
         let trait_name = format_ident!("Has{}", upper_camel_case(name));
@@ -42,7 +29,11 @@ pub(crate) fn launcher(kernel: &Kernel<'_>) -> TokenStream {
             instance_trait(kernel, &trait_name),
         )
     };
-    let (generics, _, where_clause) = generics.split_for_impl();
+    let module = quote!({
+        let () = <Self as ::redwave::__private::Launchers>::DECLARED;
+        Self::module(self)
+    });
+    let method = method(kernel, name, &generics, (&module, &signature));
     let signatures = signatures(kernel);
 
     quote! {
@@ -54,15 +45,39 @@ pub(crate) fn launcher(kernel: &Kernel<'_>) -> TokenStream {
             #signatures
 
             impl crate::Kernels {
-                #(#documentation)*
-                #visibility #safety fn #name #generics(&self, #stream: &::redwave::Stream, #grid: ::redwave::Grid, #(#inputs),*) -> ::redwave::Result<()> #where_clause {
-                    let () = <Self as ::redwave::__private::Launchers>::DECLARED;
-                    let mut #launch = ::redwave::__private::Launch::new(Self::module(self), #signature, #stream, #grid);
-                    #(#pushes)*
-                    unsafe { #launch.submit() }
-                }
+                #method
             }
         };
+    }
+}
+
+/// The method that launches a kernel, given expressions for its module and its signature.
+pub(crate) fn method(
+    kernel: &Kernel<'_>,
+    name: &Ident,
+    generics: &Generics,
+    (module, signature): (&TokenStream, &TokenStream),
+) -> TokenStream {
+    let function = kernel.function;
+    let (visibility, safety) = (&function.vis, &function.sig.safety);
+    let documentation = function
+        .attrs
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("doc"));
+    let [stream, grid, launch] = ["stream", "grid", "launch"].map(local);
+    let arguments = kernel
+        .parameters
+        .iter()
+        .filter_map(|it| argument(it, &launch));
+    let (inputs, pushes): (Vec<_>, Vec<_>) = arguments.unzip();
+    let (generics, _, where_clause) = generics.split_for_impl();
+    quote! {
+        #(#documentation)*
+        #visibility #safety fn #name #generics(&self, #stream: &::redwave::Stream, #grid: ::redwave::Grid, #(#inputs),*) -> ::redwave::Result<()> #where_clause {
+            let mut #launch = ::redwave::__private::Launch::new(#module, #signature, #stream, #grid);
+            #(#pushes)*
+            unsafe { #launch.submit() }
+        }
     }
 }
 
@@ -102,18 +117,12 @@ fn argument(parameter: &Parameter, launch: &Ident) -> Option<(TokenStream, Token
 fn signatures(kernel: &Kernel<'_>) -> TokenStream {
     let (parts, fingerprint) = (parts_function(kernel), kernel.fingerprint);
     let constants = kernel.instances.iter().map(|instance| {
-        let (constant, arguments) = (constant_name(kernel, instance), &instance.arguments);
-        let symbol = format!("{}{}", kernel.name.unraw(), instance.suffix);
-        quote! {
-            pub(crate) const #constant: &'static ::redwave::__private::Signature = {
-                const __REDWAVE_PARTS: redwave_device::__private::parts::Part = __redwave_parts::<#(#arguments),*>();
-                &::redwave::__private::Signature {
-                    name: #symbol,
-                    fingerprint: __REDWAVE_PARTS.fingerprint(#fingerprint),
-                    parameters: &__REDWAVE_PARTS.leaves::<{ __REDWAVE_PARTS.count() }>(),
-                }
-            };
-        }
+        let arguments = &instance.arguments;
+        signature(
+            &symbol(kernel, instance),
+            &quote!(__redwave_parts::<#(#arguments),*>()),
+            &quote!(#fingerprint),
+        )
     });
     quote! {
         #parts
@@ -143,7 +152,10 @@ fn instance_trait(kernel: &Kernel<'_>, trait_name: &Ident) -> TokenStream {
         "add it to the kernel's `instances(…)`",
     );
     let implementations = kernel.instances.iter().map(|instance| {
-        let (constant, arguments) = (constant_name(kernel, instance), &instance.arguments);
+        let (constant, arguments) = (
+            constant_name(&symbol(kernel, instance)),
+            &instance.arguments,
+        );
         quote! {
             #[cfg(not(#on_gpu))]
             unsafe impl #trait_name<#(#arguments),*> for crate::Kernels {
@@ -165,6 +177,29 @@ fn instance_trait(kernel: &Kernel<'_>, trait_name: &Ident) -> TokenStream {
     }
 }
 
-fn constant_name(kernel: &Kernel<'_>, instance: &Instance) -> Ident {
-    format_ident!("__signature_{}{}", kernel.name.unraw(), instance.suffix)
+/// The associated constant that has the signature of the kernel `symbol`.
+pub(crate) fn signature(
+    symbol: &str,
+    parts: &TokenStream,
+    fingerprint: &TokenStream,
+) -> TokenStream {
+    let constant = constant_name(symbol);
+    quote! {
+        pub(crate) const #constant: &'static ::redwave::__private::Signature = {
+            const __REDWAVE_PARTS: redwave_device::__private::parts::Part = #parts;
+            &::redwave::__private::Signature {
+                name: #symbol,
+                fingerprint: __REDWAVE_PARTS.fingerprint(#fingerprint),
+                parameters: &__REDWAVE_PARTS.leaves::<{ __REDWAVE_PARTS.count() }>(),
+            }
+        };
+    }
+}
+
+pub(crate) fn constant_name(symbol: &str) -> Ident {
+    format_ident!("__signature_{symbol}")
+}
+
+fn symbol(kernel: &Kernel<'_>, instance: &Instance) -> String {
+    format!("{}{}", kernel.name.unraw(), instance.suffix)
 }

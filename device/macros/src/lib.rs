@@ -15,6 +15,7 @@ mod parameter;
 mod plain_data;
 mod print;
 mod spelling;
+mod template;
 
 use proc_macro::TokenStream;
 use quote::quote;
@@ -27,7 +28,10 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
         Ok(kernel) => [
             function::function(&kernel),
             device::entry_points(&kernel),
-            launcher::launcher(&kernel),
+            match kernel.template() {
+                Some(name) => template::handle(&kernel, &name),
+                None => launcher::launcher(&kernel),
+            },
         ]
         .into_iter()
         .collect(),
@@ -38,6 +42,12 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
         }
     };
     output.into()
+}
+
+/// Re-exported by `redwave-device`.
+#[proc_macro]
+pub fn instances(input: TokenStream) -> TokenStream {
+    expand(input, template::instances)
 }
 
 /// Re-exported by `redwave-device`.

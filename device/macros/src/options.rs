@@ -15,6 +15,8 @@ pub(crate) struct Options {
     pub(crate) contract: bool,
     /// The bytes of stack for recursion.
     pub(crate) stack: Option<Expr>,
+    /// Whether other crates choose its instances.
+    pub(crate) template: bool,
     /// The generic arguments of each instance.
     pub(crate) instances: Vec<Vec<GenericArgument>>,
 }
@@ -45,13 +47,15 @@ impl Parse for Options {
                     .collect();
             } else if name == "contract" && !options.contract {
                 options.contract = true;
+            } else if name == "template" && !options.template {
+                options.template = true;
             } else if name == "stack" && options.stack.is_none() {
                 input.parse::<Token![=]>()?;
                 options.stack = Some(input.parse()?);
             } else {
                 return Err(syn::Error::new(
                     name.span(),
-                    "expected `block = …`, `instances(…)`, `stack = …` or `contract`, each at most once",
+                    "expected `block = …`, `instances(…)`, `template`, `stack = …` or `contract`, each at most once",
                 ));
             }
             if !input.is_empty() {

@@ -68,6 +68,8 @@ mod sealed {
         fn element(self, index: usize) -> Self::Element;
         /// Every slice must be aligned, and have the whole run.
         unsafe fn run<const N: usize>(self, run: RunIndex) -> [Self::Element; N];
+        /// Every slice must have the run at `start`, and a whole run on each side of it.
+        unsafe fn shifted_run<const N: usize>(self, start: usize) -> [Self::Element; N];
     }
 
     #[derive(Clone, Copy)]
@@ -95,7 +97,7 @@ impl<const N: usize> sealed::ElementWise for Runs<N> {
         inputs: I,
         new: impl FnMut(T, I::Item) -> T,
     ) {
-        output.update_runs::<N, I>(inputs, new);
+        output.update_runs::<N, I>(inputs, 0, new);
     }
 }
 
@@ -106,12 +108,17 @@ impl sealed::ElementWise for Packed {
         inputs: I,
         new: impl FnMut(T, I::Item) -> T,
     ) {
+        // The runs lie on the output's 16-byte boundaries, so that each can be stored whole.
+        let skew = match wide::NEEDS_ALIGNMENT {
+            true => output.region.first.addr() / size_of::<T>() % packed_run::<T>(),
+            false => 0,
+        };
         match const { packed_run::<T>() } {
-            16 => output.update_runs::<16, I>(inputs, new),
-            8 => output.update_runs::<8, I>(inputs, new),
-            4 => output.update_runs::<4, I>(inputs, new),
-            2 => output.update_runs::<2, I>(inputs, new),
-            _ => output.update_runs::<1, I>(inputs, new),
+            16 => output.update_runs::<16, I>(inputs, skew, new),
+            8 => output.update_runs::<8, I>(inputs, skew, new),
+            4 => output.update_runs::<4, I>(inputs, skew, new),
+            2 => output.update_runs::<2, I>(inputs, skew, new),
+            _ => output.update_runs::<1, I>(inputs, skew, new),
         }
     }
 }
@@ -143,6 +150,11 @@ impl<T: Pod> sealed::Inputs for &[T] {
     unsafe fn run<const N: usize>(self, run: RunIndex) -> [T; N] {
         // SAFETY: by the caller's promise.
         unsafe { wide::read(self.as_ptr().byte_add(run.offset::<[T; N]>()).cast()) }
+    }
+
+    unsafe fn shifted_run<const N: usize>(self, start: usize) -> [T; N] {
+        // SAFETY: by the caller's promise.
+        unsafe { wide::read_shifted(self.as_ptr().add(start).cast()) }
     }
 }
 
@@ -186,6 +198,12 @@ macro_rules! tuples {
                 let runs = unsafe { ($(self.$index.run::<N>(run),)*) };
                 array::from_fn(|index| ($(runs.$index[index],)*))
             }
+
+            unsafe fn shifted_run<const N: usize>(self, start: usize) -> [Self::Element; N] {
+                // SAFETY: the caller's promise covers every part.
+                let runs = unsafe { ($(self.$index.shifted_run::<N>(start),)*) };
+                array::from_fn(|index| ($(runs.$index[index],)*))
+            }
         }
     )*};
 }
@@ -211,11 +229,14 @@ impl<T: Pod, P: ElementWise> Output<'_, T, P> {
         P::update(self, inputs, new);
     }
 
-    /// Thread `t` of `n` updates runs `t`, `t + n` and so on, which are its shares of `Runs<N>`.
+    /// Thread `t` of `n` updates runs `t`, `t + n` and so on, which are its shares of `Runs<N>` if `skew`
+    /// is 0. Run `r` starts at element `r * N - skew`. `skew` must be the same in every thread, below
+    /// `N`, and 0 if the output is aligned.
     #[track_caller]
     fn update_runs<const N: usize, I: Inputs>(
         self,
         inputs: I,
+        skew: usize,
         mut new: impl FnMut(T, I::Item) -> T,
     ) {
         const { checked_side(N) };
@@ -223,8 +244,11 @@ impl<T: Pod, P: ElementWise> Output<'_, T, P> {
         let Some(inputs) = inputs.prefix(len) else {
             report::out_of_bounds(inputs.shortest(), inputs.shortest());
         };
-        let is_aligned = self.region.is_aligned::<[T; N]>() & inputs.is_aligned::<N>();
-        let whole_runs = if is_aligned { len / N } else { 0 };
+        if !(self.region.is_aligned::<[T; N]>() & inputs.is_aligned::<N>()) {
+            // SAFETY: no input is shorter.
+            return unsafe { self.update_unaligned::<N, I>(inputs, skew, new) };
+        }
+        let whole_runs = len / N;
         let mut update_whole = |run: RunIndex| {
             // SAFETY: the run is whole, aligned and this thread's, and no input is shorter.
             unsafe {
@@ -250,16 +274,44 @@ impl<T: Pod, P: ElementWise> Output<'_, T, P> {
             run += threads;
         }
 
-        // What is left is one short run, or every run of an unaligned view on NVIDIA.
-        let mut index = run * N;
-        while index < len {
+        // What is left is one short run.
+        for index in run * N..len {
             // SAFETY: the element exists, and is in this thread's run.
             let element = unsafe { &mut *first.add(index) };
             *element = new(*element, inputs.element(index));
-            index += 1;
-            if index.is_multiple_of(N) {
-                index += (threads - 1) * N;
+        }
+    }
+
+    /// The same on NVIDIA, if a view starts off the boundary that wide accesses need.
+    ///
+    /// # Safety
+    /// No input may be shorter than the output.
+    unsafe fn update_unaligned<const N: usize, I: Inputs>(
+        self,
+        inputs: I,
+        skew: usize,
+        mut new: impl FnMut(T, I::Item) -> T,
+    ) {
+        let (first, len) = (self.region.first, self.len());
+        let can_store = wide::is_aligned(first.wrapping_sub(skew).cast::<[T; N]>());
+        let (mut run, threads) = grid::index_and_threads();
+        while run < (len + skew).div_ceil(N) {
+            let (start, end) = ((run * N).saturating_sub(skew), run * N + N - skew);
+            if can_store & (start >= N) & (end + N <= len) {
+                // SAFETY: the run is whole, aligned and this thread's, and has another on each side.
+                unsafe {
+                    let place = first.add(start).cast::<[T; N]>();
+                    let (old, items) = (wide::read(place), inputs.shifted_run::<N>(start));
+                    wide::write(place, array::from_fn(|index| new(old[index], items[index])));
+                }
+            } else {
+                for index in start..end.min(len) {
+                    // SAFETY: the element exists, and is in this thread's run.
+                    let element = unsafe { &mut *first.add(index) };
+                    *element = new(*element, inputs.element(index));
+                }
             }
+            run += threads;
         }
     }
 }

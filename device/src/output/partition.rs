@@ -59,13 +59,20 @@ impl<L: Layout> sealed::Partition<2> for EachRow<L> {
     }
 }
 
-impl sealed::Partition<1> for Scatter {
-    const AXES: usize = 0;
+/// One implementation for every rank would overlap with that for layouts.
+macro_rules! scatter {
+    ($($rank:literal)*) => {$(
+        impl sealed::Partition<$rank> for Scatter {
+            const AXES: usize = 0;
 
-    fn tile_of<T>(_: BlockShape) -> [usize; 1] {
-        [usize::MAX]
-    }
+            fn tile_of<T>(_: BlockShape) -> [usize; $rank] {
+                [usize::MAX; $rank]
+            }
+        }
+    )*};
 }
+
+scatter!(1 2);
 
 /// What the host's side of a `#[kernel]` calls.
 #[cfg(not(gpu))]

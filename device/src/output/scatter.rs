@@ -1,10 +1,15 @@
-//! The partition that the kernel's author vouches for.
+//! The partition in which any thread may reach any element.
 
-use super::Output;
-use crate::report;
+use core::slice;
 
-/// No layout: any thread may reach any element, through `unsafe` code.
-/// [`Cells`](crate::cell::Cells) are the safe way to scatter.
+use bytemuck::Pod;
+
+use super::{Output, Output2d};
+use crate::{cell::Cell, layout::Region, report};
+
+/// No layout: any thread may reach any element, as a [`Cell`] or through `unsafe` code.
+///
+/// Unlike [`Cells`](crate::cell::Cells), it tells the host that the launch replaces the buffer's contents.
 #[derive(Debug)]
 pub enum Scatter {}
 
@@ -24,4 +29,28 @@ impl<T> Output<'_, T, Scatter> {
     pub fn as_mut_ptr(&mut self) -> *mut T {
         self.region.first
     }
+}
+
+impl<T: Pod> Output<'_, T, Scatter> {
+    /// Its elements, which any thread may read and write.
+    pub fn cells(&self) -> &[Cell<T>] {
+        // SAFETY: the region is this output.
+        unsafe { cells(self.region) }
+    }
+}
+
+impl<T: Pod> Output2d<'_, T, Scatter> {
+    /// The elements of row `y`, which any thread may read and write, if there is such a row.
+    pub fn row(&self, y: usize) -> Option<&[Cell<T>]> {
+        // SAFETY: the region is a row of this output.
+        (y < self.height()).then(|| unsafe { cells(self.region.row(y)) })
+    }
+}
+
+/// # Safety
+/// `region` must be part of a `Scatter` output that is borrowed for `'a`. No thread then holds a
+/// reference to an element.
+unsafe fn cells<'a, T>(region: Region<T, 1>) -> &'a [Cell<T>] {
+    // SAFETY: by the caller's promise, and a cell has its element's layout.
+    unsafe { slice::from_raw_parts(region.first.cast(), region.extent[0]) }
 }

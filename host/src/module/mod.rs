@@ -10,7 +10,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use hsaco_loader::signature::{Site, Variant};
 use image::Image;
-pub use typed::{Launchers, Signature, load};
+pub use typed::{Instance, Launchers, Signature, load};
 
 use crate::driver::{FunctionHandle, ModuleHandle};
 use crate::memory::Allocation;

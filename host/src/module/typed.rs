@@ -1,5 +1,7 @@
 //! Loading for the launchers that `#[kernel]` generates.
 
+use std::marker::PhantomData;
+
 use hsaco_loader::signature::{self, ParameterKind};
 use redwave_abi::Leaf;
 
@@ -30,6 +32,36 @@ pub struct Signature {
 pub unsafe trait Launchers {
     /// Named by each launcher.
     const DECLARED: () = ();
+}
+
+/// The loaded instance `K` of a template.
+pub struct Instance<K> {
+    module: Module,
+    signature: &'static Signature,
+    /// Invariant, since a subtype of `K` could be another instance.
+    template: PhantomData<fn(K) -> K>,
+}
+
+impl<K> Instance<K> {
+    /// # Safety
+    /// `module` must have been loaded with `signature` expected, and that kernel must be `K`.
+    pub unsafe fn new(module: &Module, signature: &'static Signature) -> Self {
+        Self {
+            module: module.clone(),
+            signature,
+            template: PhantomData,
+        }
+    }
+
+    /// The module that has it.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// What its launcher must pass.
+    pub fn signature(&self) -> &'static Signature {
+        self.signature
+    }
 }
 
 /// Selects, validates and loads `image`, which must have each `expected` kernel with the same signature.

@@ -18,6 +18,8 @@ pub(crate) struct Options {
     pub(crate) check: Check,
     /// Shuffles the order of waves. The launch then uses one core, so that the order repeats.
     pub(crate) seed: Option<u64>,
+    /// Runs one workgroup at a time, from the last to the first.
+    pub(crate) last_first: bool,
     /// How many instructions one core may run without ending a workgroup.
     pub(crate) work_bound: u64,
     /// Whether to fill in the [`Counters`](super::counters::Counters).
@@ -31,6 +33,7 @@ impl Default for Options {
         Self {
             check: Check::Memory,
             seed: None,
+            last_first: false,
             work_bound: 1 << 31,
             counters: false,
             stack_bytes: 1024,

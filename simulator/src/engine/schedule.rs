@@ -48,7 +48,7 @@ pub(crate) fn run(dispatch: &Dispatch) -> Result<Outcome, Finding> {
         failed: AtomicBool::new(false),
         outcome: Mutex::default(),
     };
-    if dispatch.options.seed.is_some() || launch.workgroups < 2 {
+    if dispatch.options.seed.is_some() || dispatch.options.last_first || launch.workgroups < 2 {
         queue.work();
     } else {
         // The calling thread works too, so a launch moves even while others fill the pool.
@@ -129,13 +129,22 @@ impl Queue<'_> {
 
     fn claim(&self) -> Option<u64> {
         let number = (!self.failed.load(Relaxed)).then(|| self.next.0.fetch_add(1, Relaxed));
-        number.filter(|number| *number < self.launch.workgroups)
+        let (count, options) = (self.launch.workgroups, self.launch.dispatch.options);
+        let number = number.filter(|number| *number < count)?;
+        Some(if options.last_first {
+            count - 1 - number
+        } else {
+            number
+        })
     }
 
     fn drain(&self, core: &mut Core) -> Result<(), Failure> {
         let (launch, options) = (self.launch, self.launch.dispatch.options);
         let mut random = options.seed.map(fastrand::Rng::with_seed);
-        let capacity = (RESIDENT_BYTES / Workgroup::footprint(launch)).max(2);
+        let capacity = match options.last_first {
+            true => 1,
+            false => (RESIDENT_BYTES / Workgroup::footprint(launch)).max(2),
+        };
         let least = if random.is_some() {
             SHUFFLED_WORKGROUPS.min(capacity)
         } else {

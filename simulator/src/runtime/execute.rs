@@ -132,6 +132,7 @@ impl Locked {
                 Check::Memory
             },
             seed: self.settings.seed,
+            last_first: self.settings.last_first,
             work_bound: self
                 .settings
                 .work_limit

@@ -222,6 +222,11 @@ pub fn neighbours_of_a_signed_byte(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     [a.into(), b.into(), 0, 0]
 }
 
+pub fn comparison_of_a_clamped_i16(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let clamped = (x[0] as i16).wrapping_add(4).max(-1).min(4);
+    [if clamped == 4 { x[1] } else { x[2] }, clamped as u64, 0, 0]
+}
+
 pub fn two_statics_or_a_local(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     static FIRST: [u8; 8] = *b"infinity";
     static SECOND: [u8; 8] = *b"not-a-nr";

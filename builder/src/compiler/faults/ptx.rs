@@ -46,6 +46,24 @@ pub(super) fn pair_to_widen(ptx: &str) -> String {
     })
 }
 
+/// Takes each minimum and maximum of 16 bits in 32.
+///
+/// For Hopper the driver merges the 16-bit form with a comparison of its result, which then goes wrong.
+pub(super) fn widen_extremes(ptx: &str) -> String {
+    edit(ptx, |opcode, operands| {
+        let (operation @ ("min.s" | "max.s" | "min.u" | "max.u"), [to, left, right]) =
+            (opcode.strip_suffix("16")?, &split(operands)[..])
+        else {
+            return None;
+        };
+        let sign = &operation[4..];
+        Some(format!(
+            "{{ .reg .b32 %left, %right; cvt.{sign}32.{sign}16 %left, {left}; cvt.{sign}32.{sign}16 %right, {right}; \
+             {operation}32 %left, %left, %right; cvt.u16.u32 {to}, %left; }}"
+        ))
+    })
+}
+
 /// Spells each integer `abs` as a maximum, since the driver takes its result to be positive.
 pub(super) fn expand_magnitudes(ptx: &str) -> String {
     edit(ptx, |opcode, operands| {

@@ -237,6 +237,14 @@ pub static FAULTS: &[Fault] = &[
         affects: NVIDIA,
         remedies: &[Remedy::EditPtx(ptx::multiply_to_negate)],
     },
+    // `x.max(0) == 0` is wrong for an `i16`, and so is a comparison of its minimum.
+    Fault {
+        name: "comparison_of_a_narrow_extreme",
+        upstream: NoReport,
+        reproducers: &[Reproducer("comparison_of_a_clamped_i16", "ptx", Emits("max.s16"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::EditPtx(ptx::widen_extremes)],
+    },
     // `i32::MIN.wrapping_abs()` is positive when it is compared or divided, and so at other widths.
     Fault {
         name: "magnitude_of_the_least_integer",

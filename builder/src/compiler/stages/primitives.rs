@@ -60,7 +60,13 @@ fn cells() -> String {
             }}\n"
         )
     };
-    [8, 16, 32, 64].map(definitions).concat()
+    let wide = "define void @__redwave_cell_copy_128(ptr %from, ptr %to) {
+        %racy = load <4 x i32>, ptr %from, align 16
+        %fixed = freeze <4 x i32> %racy
+        store <4 x i32> %fixed, ptr %to, align 16
+        ret void
+    }\n";
+    [8, 16, 32, 64].map(definitions).concat() + wide
 }
 
 fn half_dot(target: &Target) -> &'static str {

@@ -1,0 +1,92 @@
+//! Scanning in a single pass, by decoupled look-back.
+//!
+//! A block keeps its tile in registers while it learns the total of the tiles before it, so each
+//! element is read once. Block `n` has tile `n`.
+//!
+//! Floats are added in one order, whichever block runs first: the relay keeps to the order of the
+//! tiles, and a block that gives up waiting for another adds up that one's tile in the same order.
+
+use redwave_device::{operator::Operator, prelude::*, relay::Relay, unroll};
+
+/// The size of every block that scans.
+pub(crate) const THREADS: usize = 256;
+
+/// What a block needs to look back: zeroed cells, and a place to share the result.
+pub(crate) struct LookBack<'a, 'id, A> {
+    pub(crate) cells: Atomics<'a, u64>,
+    pub(crate) slot: Shared<'id, [A; 1]>,
+}
+
+/// What comes before a thread's items, and the total of its tile and all before that.
+pub(crate) struct Prefix<B, A> {
+    pub(crate) before: B,
+    pub(crate) total: A,
+}
+
+impl<A: Pod> LookBack<'_, '_, A> {
+    /// What comes before this wave, given its total. A wave can work out any earlier tile's total with `total_of`.
+    pub(crate) fn of_wave<O: Operator<A> + Default>(
+        self,
+        wave_total: A,
+        total_of: impl Fn(usize) -> A,
+    ) -> Prefix<A, A> {
+        let relay = Relay::new(self.cells, block::index(), O::default());
+        let waves = block::scan_waves(wave_total, O::default());
+        let mut before = O::IDENTITY;
+        if wave::index() == 0 {
+            relay.publish(waves.total);
+            before = relay.look_back_as_wave(waves.total, total_of);
+        }
+        let before = block::sync(self.slot.fill(|_| before))[0];
+        Prefix {
+            before: O::combine(before, waves.exclusive),
+            total: O::combine(before, waves.total),
+        }
+    }
+
+    /// What comes before each of this thread's runs of `Stripes<N, K>`, given the total of each.
+    /// `total_at` must give the same bits for the run that starts at an index in an earlier tile.
+    pub(crate) fn of_runs<O: Operator<A> + Default, const N: usize, const K: usize>(
+        self,
+        mut total_of_run: impl FnMut(usize) -> A,
+        total_at: impl Fn(usize) -> A,
+    ) -> Prefix<[A; K], A> {
+        let (mut before_runs, mut wave_total) = ([O::IDENTITY; K], O::IDENTITY);
+        unroll::<K>(|k| {
+            let stripe = wave::scan(total_of_run(k), O::default());
+            before_runs[k] = O::combine(wave_total, stripe.exclusive);
+            wave_total = O::combine(wave_total, stripe.total);
+        });
+        let Prefix { before, total } = self.of_wave::<O>(wave_total, |tile| {
+            // Lane `n` has wave `n`'s total, as in `block::scan_waves`.
+            let mut wave_total = O::IDENTITY;
+            for stripe in 0..wave::count() * K {
+                let start = (tile * THREADS * K + stripe * wave::size() + wave::lane()) * N;
+                let total = wave::reduce(total_at(start), O::default());
+                if wave::lane() == stripe / K {
+                    wave_total = O::combine(wave_total, total);
+                }
+            }
+            wave::reduce(wave_total, O::default())
+        });
+        unroll::<K>(|k| before_runs[k] = O::combine(before, before_runs[k]));
+        Prefix {
+            before: before_runs,
+            total,
+        }
+    }
+}
+
+/// Whether this is the one thread that reports a launch's total.
+pub(crate) fn is_last() -> bool {
+    block::index() + 1 == grid::blocks() && thread::index() == 0
+}
+
+/// The cells for `tiles` totals of `A`.
+#[cfg(not(gpu))]
+pub(crate) fn cells<A>(
+    stream: &redwave::Stream,
+    tiles: usize,
+) -> crate::Result<redwave::DeviceBuffer<u64>> {
+    Ok(stream.scratch(tiles * redwave_device::relay::cells_per_tile::<A>())?)
+}
