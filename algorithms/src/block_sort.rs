@@ -8,7 +8,10 @@ use core::{array, hint::select_unpredictable, ops::Range};
 
 use redwave_device::{prelude::*, unroll};
 
-use crate::exchange::{Array, Exchange, wides};
+use crate::{
+    exchange::{Array, Exchange, wides},
+    merge_path::MergePath,
+};
 
 /// Sorts the first `len` of the block's items, where each thread has `N` consecutive ones. `less`
 /// sees no others. The exchange must have room for all the items, and an odd `N` is fastest.
@@ -191,10 +194,11 @@ impl<'a, T: Pod, V: Pod, const N: usize, const PAIRS: bool> Staged<'a, T, V, N, 
         let passes = |(j, right): (u32, T), (i, left): (u32, T)| {
             (i >= segment.start) & (j < limit) && less(right, left)
         };
-        let taken = merge_path(middle - start, end - middle, skipped, |right, left| {
+        let path = MergePath::new([middle - start, end - middle], skipped, |right, left| {
             let (j, i) = (middle + right, start + left);
             passes((j, key(j)), (i, key(i)))
         });
+        let taken = path.search::<1>();
 
         let (mut i, mut j) = (start + taken, middle + skipped - taken);
         let (mut left, mut right) = (key(i), key(j));
@@ -213,24 +217,4 @@ impl<'a, T: Pod, V: Pod, const N: usize, const PAIRS: bool> Staged<'a, T, V, N, 
             |values| array::from_fn(|k| values.at(sources[k]).get()),
         )
     }
-}
-
-/// How many of the first `count` items in the stable merger of two sorted runs come from the left
-/// one. `passes(j, i)` says whether the right run's item `j` comes before the left run's item `i`.
-pub(crate) fn merge_path(
-    left: u32,
-    right: u32,
-    count: u32,
-    passes: impl Fn(u32, u32) -> bool,
-) -> u32 {
-    let (mut low, mut high) = (count.saturating_sub(right), count.min(left));
-    while low < high {
-        let probe = low + (high - low) / 2;
-        if passes(count - 1 - probe, probe) {
-            high = probe;
-        } else {
-            low = probe + 1;
-        }
-    }
-    low
 }

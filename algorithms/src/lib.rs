@@ -59,6 +59,7 @@ mod key;
 #[cfg(not(gpu))]
 mod launch;
 mod look_back;
+mod merge_path;
 mod pair;
 pub mod rank;
 mod segments;

@@ -58,16 +58,7 @@ impl<A: Pod> LookBack<'_, '_, A> {
             wave_total = O::combine(wave_total, stripe.total);
         });
         let Prefix { before, total } = self.of_wave::<O>(wave_total, |tile| {
-            // Lane `n` has wave `n`'s total, as in `block::scan_waves`.
-            let mut wave_total = O::IDENTITY;
-            for stripe in 0..wave::count() * K {
-                let start = (tile * THREADS * K + stripe * wave::size() + wave::lane()) * N;
-                let total = wave::reduce(total_at(start), O::default());
-                if wave::lane() == stripe / K {
-                    wave_total = O::combine(wave_total, total);
-                }
-            }
-            wave::reduce(wave_total, O::default())
+            of_stripes::<A, O, N, K>(tile, |start| wave::reduce(total_at(start), O::default()))
         });
         unroll::<K>(|k| before_runs[k] = O::combine(before, before_runs[k]));
         Prefix {
@@ -75,6 +66,24 @@ impl<A: Pod> LookBack<'_, '_, A> {
             total,
         }
     }
+}
+
+/// The total that the block of a whole tile of `Stripes<N, K>` publishes, worked out by one wave that
+/// does the work of each of that block's waves. `of_stripe` gives the total of the stripe in which this
+/// lane's run starts at an index.
+pub(crate) fn of_stripes<A: Pod, O: Operator<A> + Default, const N: usize, const K: usize>(
+    tile: usize,
+    of_stripe: impl Fn(usize) -> A,
+) -> A {
+    // Lane `n` has wave `n`'s total, as in `block::scan_waves`.
+    let mut wave_total = O::IDENTITY;
+    for stripe in 0..wave::count() * K {
+        let total = of_stripe((tile * THREADS * K + stripe * wave::size() + wave::lane()) * N);
+        if wave::lane() == stripe / K {
+            wave_total = O::combine(wave_total, total);
+        }
+    }
+    wave::reduce(wave_total, O::default())
 }
 
 /// Whether this is the one thread that reports a launch's total.

@@ -3,21 +3,23 @@
 use core::array;
 
 use bytemuck::Pod;
-use redwave_device::{block, grid, thread};
+use redwave_device::{block, grid, thread, unroll};
 
 use crate::{fold::Inputs, tile::Wide};
 
 /// How many loads a thread has in flight.
 const LOADS: usize = 4;
+/// The same, where each is of one element.
+const ITEMS: usize = 8;
 
 /// How many blocks of `threads` a sweep over `len` elements can keep busy.
 pub const fn blocks<T>(len: usize, threads: usize) -> usize {
-    let per_load = if is_word::<T>() {
-        size_of::<Wide>() / size_of::<T>()
+    let per_thread = if is_word::<T>() {
+        LOADS * size_of::<Wide>() / size_of::<T>()
     } else {
-        2
+        ITEMS
     };
-    len.div_ceil(threads * LOADS * per_load)
+    len.div_ceil(threads * per_thread)
 }
 
 /// Whether every slice of `T` has whole elements in each aligned 16 bytes.
@@ -37,17 +39,17 @@ pub fn for_each<T: Pod, const THREADS: usize>(x: &[T], mut visit: impl FnMut(usi
         let elements: &[T] = bytemuck::cast_slice(core::slice::from_ref(&wide));
         let first =
             head.len() + ((tile * LOADS + load) * THREADS + thread::index()) * elements.len();
-        for (offset, &element) in elements.iter().enumerate() {
-            visit(first + offset, element);
-        }
+        unroll::<16>(|offset| {
+            if let Some(&element) = elements.get(offset) {
+                visit(first + offset, element);
+            }
+        });
     };
 
     let mut index = block::index();
     while let Some(tile) = tiles.get(index) {
         let loaded: [Wide; LOADS] = array::from_fn(|load| tile[load][thread::index()]);
-        for (load, wide) in loaded.into_iter().enumerate() {
-            visit_wide(index, load, wide);
-        }
+        unroll::<LOADS>(|load| visit_wide(index, load, loaded[load]));
         index += grid::blocks();
     }
 
@@ -55,19 +57,20 @@ pub fn for_each<T: Pod, const THREADS: usize>(x: &[T], mut visit: impl FnMut(usi
     // loads all of that first, since a short slice's time is one wait for memory.
     if index == tiles.len() {
         let rest = &body[tiles.len() * LOADS * THREADS..];
-        let mut loaded: [Option<Wide>; LOADS] =
-            array::from_fn(|load| rest.get(load * THREADS + thread::index()).copied());
+        let position = |load: usize| load * THREADS + thread::index();
+        let words = |load: usize| rest.get(position(load)).map_or([0; 4], |it| it.0);
+        let [mut a, mut b, mut c, mut d]: [_; LOADS] = [words(0), words(1), words(2), words(3)];
         let edge = match thread::index().checked_sub(head.len()) {
             None => thread::index(),
             Some(offset) => x.len() - tail.len() + offset,
         };
         let at_edge = x.get(edge).copied();
         for load in 0..rest.len().div_ceil(THREADS) {
-            if let Some(wide) = loaded[0] {
-                visit_wide(index, load, wide);
+            if position(load) < rest.len() {
+                visit_wide(index, load, Wide(a));
             }
             // Moving the others up keeps them in registers, with one copy of `visit`.
-            loaded = array::from_fn(|next| loaded[(next + 1) % LOADS]);
+            (a, b, c, d) = (b, c, d, a);
         }
         if let Some(element) = at_edge {
             visit(edge, element);
@@ -76,16 +79,12 @@ pub fn for_each<T: Pod, const THREADS: usize>(x: &[T], mut visit: impl FnMut(usi
 }
 
 /// The same with a load for each element.
-pub(crate) fn by_elements<I: Inputs, const THREADS: usize>(
-    inputs: I,
-    mut visit: impl FnMut(usize, I::Item),
-) {
-    const ITEMS: usize = 2 * LOADS;
+fn by_elements<I: Inputs, const THREADS: usize>(inputs: I, mut visit: impl FnMut(usize, I::Item)) {
     let mut start = block::index() * THREADS * ITEMS;
     while let Some(tile) = inputs.part(start, THREADS * ITEMS) {
         let index = |k: usize| k * THREADS + thread::index();
         let items: [_; ITEMS] = array::from_fn(|k| tile.nearest(index(k)));
-        redwave_device::unroll::<ITEMS>(|k| {
+        unroll::<ITEMS>(|k| {
             if index(k) < tile.len() {
                 visit(start + index(k), items[k]);
             }

@@ -78,6 +78,15 @@ pub fn store_striped<T: Pod, const N: usize>(tile: &[Cell<T>], items: [T; N]) {
     });
 }
 
+/// Sets an element if that is `wanted`, and it exists.
+pub(crate) fn put<T: Pod>(wanted: bool, cells: &[Cell<T>], index: u32, value: T) {
+    if wanted & (index < cells.len().min(u32::MAX as usize) as u32)
+        && let Some(cell) = cells.get(index as usize)
+    {
+        cell.set(value);
+    }
+}
+
 /// Stores a run in as few accesses as its address allows.
 pub fn store_run<T: Pod, const N: usize>(cells: &[Cell<T>; N], run: [T; N]) {
     match as_wide::<T, N>(cells) {

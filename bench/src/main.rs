@@ -9,6 +9,8 @@ mod plain;
 mod quality;
 mod report;
 mod simulator;
+#[cfg(feature = "sweep")]
+mod sweep;
 mod timing;
 mod workload;
 mod workloads;
@@ -31,11 +33,17 @@ use crate::{report::Report, workload::Workload};
 #[command(name = "bench", args_conflicts_with_subcommands = true)]
 struct Arguments {
     /// Run only what has one of these in its name: plain/counts/KERNEL, plain/times/KERNEL,
-    /// quality/WORKLOAD, timing/WORKLOAD, timing/launch or simulator. On a GPU, the last runs only if it is named
+    /// quality/WORKLOAD, timing/WORKLOAD, timing/launch, sweep/ALGORITHM or simulator. On a GPU, the last runs only if it is named
     filter: Vec<String>,
     /// Also write the figures to this file
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Draws the sweep's cases
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// How many cases the sweep has for each algorithm
+    #[arg(long, default_value_t = 24)]
+    cases: usize,
     #[command(subcommand)]
     task: Option<Task>,
 }
@@ -45,7 +53,7 @@ enum Task {
     /// Print a section of what --json wrote as an SVG chart
     Chart {
         json: PathBuf,
-        /// plain/counts, plain/times, quality, timing, launch or simulator
+        /// plain/counts, plain/times, quality, timing, launch, sweep or simulator
         #[arg(default_value = "timing")]
         section: String,
     },
@@ -62,8 +70,8 @@ enum Task {
 }
 
 fn main() -> Result<()> {
-    let Arguments { filter, json, task } = Arguments::parse();
-    match task {
+    let arguments = Arguments::parse();
+    match arguments.task {
         Some(Task::Chart { json, section }) => {
             print_chart(&json, &section).with_context(|| format!("cannot chart {}", json.display()))
         }
@@ -71,9 +79,9 @@ fn main() -> Result<()> {
         Some(Task::Check { kernel }) => plain::check(&kernel),
         Some(Task::Simulate { len }) => simulator::simulate(len),
         None => {
-            let report = measure(&filter)?;
+            let report = measure(&arguments)?;
             print!("{report}");
-            if let Some(path) = json {
+            if let Some(path) = arguments.json {
                 fs::write(&path, serde_json::to_string_pretty(&report)? + "\n")
                     .with_context(|| format!("cannot write {}", path.display()))?;
             }
@@ -83,7 +91,8 @@ fn main() -> Result<()> {
     }
 }
 
-fn measure(filter: &[String]) -> Result<Report> {
+fn measure(arguments: &Arguments) -> Result<Report> {
+    let filter = &arguments.filter;
     let is_named = |name: &str| {
         filter
             .iter()
@@ -108,6 +117,14 @@ fn measure(filter: &[String]) -> Result<Report> {
         is_wanted("timing/launch")
             .then(launch::measure)
             .transpose()?,
+        #[cfg(feature = "sweep")]
+        sweep::measure(
+            |name| is_wanted(&format!("sweep/{name}")),
+            sweep::Draw {
+                seed: arguments.seed,
+                cases: arguments.cases,
+            },
+        )?,
         (is_named("simulator") || filter.is_empty() && on_simulator).then(simulator::measure),
     ];
     let sections: Vec<_> = sections.into_iter().flatten().collect();
@@ -117,7 +134,7 @@ fn measure(filter: &[String]) -> Result<Report> {
         .collect();
     ensure!(
         !sections.is_empty(),
-        "no benchmark matches {filter:?}; try plain, quality, timing, launch, simulator, {}",
+        "no benchmark matches {filter:?}; try plain, quality, timing, launch, simulator, {}, or sweep, which needs an NVIDIA GPU",
         names.join(", ")
     );
     Ok(Report {

@@ -11,9 +11,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use redwave::{Device, raw::Library};
+use redwave::{Device, Stream, raw::Library};
 
-use crate::workload::{Gpu, Vendor, Workload};
+use crate::workload::Workload;
 
 pub(crate) const CLANG: &str = "clang-22";
 
@@ -82,22 +82,21 @@ fn compile(compiler: &str, flags: &[&str], name: &str, source: &str) -> Result<O
 
 type Run = unsafe extern "C" fn(*mut c_void, *const *const c_void, *const usize) -> c_int;
 
-/// A [`Vendor`]'s source, compiled and loaded.
+/// CUDA C++ that defines the `run` of `vendor.h`, compiled and loaded.
 pub(crate) struct VendorLibrary(Run);
 
 impl VendorLibrary {
     /// `None` if nvcc is not installed.
-    pub(crate) fn compile(vendor: &Vendor, device: &Device) -> Result<Option<Self>> {
-        let source = [
-            include_str!("workloads/vendor.h"),
-            "#line 1\n",
-            vendor.source,
-        ]
-        .concat();
+    pub(crate) fn compile(
+        source: &str,
+        more_flags: &[&str],
+        device: &Device,
+    ) -> Result<Option<Self>> {
+        let source = [include_str!("workloads/vendor.h"), "#line 1\n", source].concat();
         let arch = format!("-arch={}", device.properties().arch);
         let flags = [
             &["-O3", "-std=c++17", "-shared", "-Xcompiler=-fPIC", &arch],
-            vendor.flags,
+            more_flags,
         ]
         .concat();
         let Some(path) = compile("nvcc", &flags, "vendor.cu", &source)? else {
@@ -113,19 +112,19 @@ impl VendorLibrary {
         })))
     }
 
-    /// Calls the source's `run` with `gpu.stream`.
+    /// Calls the source's `run` with `stream`.
     ///
     /// # Safety
     /// `buffers` and `sizes` must be what that function expects, and the buffers used on no other stream.
     pub(crate) unsafe fn run(
         &self,
-        gpu: &Gpu,
+        stream: &Stream,
         buffers: &[*const c_void],
         sizes: &[usize],
     ) -> Result<()> {
         // SAFETY: by the caller's promise.
         let call = |stream| unsafe { self.0(stream, buffers.as_ptr(), sizes.as_ptr()) };
-        let status = gpu.stream.foreign().run(call)?;
+        let status = stream.foreign().run(call)?;
         ensure!(status == 0, "the peer failed with status {status}");
         Ok(())
     }

@@ -77,7 +77,7 @@ fn compiled_peer(gpu: &Gpu, workload: &Workload) -> Result<Option<Peer>> {
     let Some(vendor) = &workload.vendor else {
         return Ok(None);
     };
-    let library = VendorLibrary::compile(vendor, device)?;
+    let library = VendorLibrary::compile(vendor.source, vendor.flags, device)?;
     Ok(Some((
         vendor.name,
         library.map(Side::Vendor),

@@ -119,6 +119,12 @@ impl<'m> Before<'m> {
         )
     }
 
+    /// The pointer, of the same type as `like`, that has an integer as its address.
+    pub fn pointer(self, address: Value<'m>, like: Value<'m>) -> Value<'m> {
+        assert!(address.integer_bits().is_some() && like.address_space().is_some());
+        self.cast(Opcode::IntToPtr, address, like.type_of())
+    }
+
     /// The same pointer in another address space.
     pub fn in_space(self, pointer: Value<'m>, space: AddressSpace) -> Value<'m> {
         if pointer.address_space().expect("a pointer") == space {

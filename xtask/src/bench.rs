@@ -11,6 +11,9 @@ pub(crate) struct Options {
     /// Also write the figures to this file
     #[arg(long, value_name = "FILE")]
     json: Option<String>,
+    /// Draws the sweep's cases [default: 1]
+    #[arg(long)]
+    seed: Option<String>,
     #[command(flatten)]
     selection: Selection,
 }
@@ -19,19 +22,33 @@ pub(crate) fn run(
     Options {
         filter,
         json,
+        seed,
         selection,
     }: &Options,
 ) -> Result<bool> {
+    // The sweep's kernels take minutes to build, and its peers are NVIDIA's.
+    let may_sweep = (filter.as_ref()).is_none_or(|filter| filter.to_lowercase().contains("sweep"));
+    let features = match selection.features() {
+        "nvidia" if may_sweep => "sweep",
+        features => features,
+    };
     let arguments = [
         "run",
         "--release",
         "--package",
         "redwave-bench",
         "--features",
-        selection.features(),
+        features,
         "--",
     ];
     let json = json.iter().flat_map(|file| ["--json", file]);
-    let command = cargo(arguments.into_iter().chain(filter.as_deref()).chain(json));
+    let seed = seed.iter().flat_map(|seed| ["--seed", seed]);
+    let command = cargo(
+        arguments
+            .into_iter()
+            .chain(filter.as_deref())
+            .chain(json)
+            .chain(seed),
+    );
     Ok(selection.apply(command).unchecked().run()?.status.success())
 }

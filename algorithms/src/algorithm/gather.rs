@@ -6,7 +6,7 @@ use crate::{declare::Function, tile};
 
 const THREADS: usize = 256;
 /// How many accesses a thread has in flight.
-const ITEMS: usize = 4;
+const ITEMS: usize = 2;
 
 /// Sets `output[i]` to `input[indices[i]]`, or to what a function makes of that. An index beyond the
 /// input is a panic.
@@ -50,11 +50,10 @@ pub fn gather_tiles<T: Pod, R: Pod, F: Function<(T,), Output = R>>(
     for mut share in output {
         let indices = &indices[share.tile() * THREADS * ITEMS..];
         let indices: [u32; ITEMS] = tile::load_striped(indices.len(), |position| indices[position]);
-        share.store(
-            indices
-                .map(|index| input[index as usize])
-                .map(|element| [function.call((element,))]),
-        );
+        let (mut elements, mut results) = ([T::zeroed(); ITEMS], [[R::zeroed()]; ITEMS]);
+        unroll::<ITEMS>(|k| elements[k] = input[indices[k] as usize]);
+        unroll::<ITEMS>(|k| results[k] = [function.call((elements[k],))]);
+        share.store(results);
     }
 }
 

@@ -13,6 +13,10 @@ use crate::{declare::Function, sweep};
 pub(crate) const THREADS: usize = 1024;
 pub(crate) const MOST_COUNTERS: usize = 8192;
 const BANKS: usize = 32;
+/// How many elements of a short input a thread takes.
+const ITEMS: usize = 4;
+/// With more bins than counters, the input is read once for each window of them, up to so many.
+const MOST_WINDOWS: usize = 4;
 
 /// Cuts `range` into as many equal bins as `counts` has elements, and sets each to the number of
 /// [samples](crate::Sample) in its bin. Samples outside the range are not counted, nor are NaNs.
@@ -82,8 +86,15 @@ impl<'id> Counters<'id> {
         self.counters[self.index(bin, 0)].fetch_add(1);
     }
 
+    /// Starts again from zero.
+    fn clear(&self) {
+        block::sync(&self.counters);
+        block::stride(MOST_COUNTERS).for_each(|index| self.counters[index].store(0));
+        block::sync(&self.counters);
+    }
+
     /// Has one thread call `count` with each bin that is not empty, and its count.
-    pub(crate) fn report(self, count: impl Fn(usize, u32)) {
+    pub(crate) fn report(&self, count: impl Fn(usize, u32)) {
         block::sync(&self.counters);
         for bin in block::stride(self.bins) {
             let total = (0..self.copies)
@@ -112,7 +123,7 @@ pub fn count_even<T: Pod, S: Sample, F: Function<(T,), Output = S>>(
     counts: Atomics<u32>,
     counters: Shared<[u32; MOST_COUNTERS]>,
 ) {
-    count(input, counts, counters, |element| {
+    count::<T, true>(input, counts, counters, |element| {
         let sample = function.call((element,));
         ((first <= sample) & (sample <= last)).then(|| sample.bin(first, even))
     });
@@ -133,15 +144,15 @@ pub fn count_by_edges<T: Pod, S: Pod + PartialOrd, F: Function<(T,), Output = S>
         );
     }
     let bins = counts.len() as u32;
-    count(input, counts, counters, |element| {
+    count::<T, false>(input, counts, counters, |element| {
         let sample = function.call((element,));
         let bin = (edges.partition_point(|&edge| edge <= sample) as u32).wrapping_sub(1);
         (bin < bins).then_some(bin)
     });
 }
 
-/// Adds each element's `bin` to `counts`.
-fn count<T: Pod>(
+/// Adds each element's `bin` to `counts`. Wide loads pay only if finding a bin `IS_QUICK`.
+fn count<T: Pod, const IS_QUICK: bool>(
     input: &[T],
     counts: Atomics<u32>,
     counters: Shared<[u32; MOST_COUNTERS]>,
@@ -155,20 +166,28 @@ fn count<T: Pod>(
     if const { size_of::<T>() == 1 } {
         // A byte has few values, so they are counted as they are, and each is binned once.
         let counters = Counters::new(counters, 256);
-        sweep::for_each::<u8, THREADS>(bytemuck::cast_slice(input), |_, byte| {
+        for_each::<u8, true>(bytemuck::cast_slice(input), |byte| {
             counters.add(byte.into())
         });
         counters.report(|byte, count| add(bin(bytemuck::cast(byte as u8)), count));
-    } else if counts.len() <= MOST_COUNTERS {
-        let counters = Counters::new(counters, counts.len());
-        sweep::for_each::<T, THREADS>(input, |_, element| {
-            bin(element).into_iter().for_each(|bin| counters.add(bin))
-        });
-        counters.report(|bin, count| add(Some(bin as u32), count));
+    } else if counts.len() <= MOST_WINDOWS * MOST_COUNTERS {
+        let counters = Counters::new(counters, counts.len().min(MOST_COUNTERS));
+        for first in (0..counts.len() as u32).step_by(MOST_COUNTERS) {
+            if first > 0 {
+                counters.clear();
+            }
+            for_each::<T, IS_QUICK>(input, |element| {
+                let in_window = bin(element).map_or(u32::MAX, |bin| bin.wrapping_sub(first));
+                if in_window < MOST_COUNTERS as u32 {
+                    counters.add(in_window);
+                }
+            });
+            counters.report(|bin, count| add(Some(first + bin as u32), count));
+        }
     } else {
         // A thread saves up a run of one bin, or all would wait for each other where most data is alike.
         let (mut latest, mut count) = (None, 0);
-        sweep::by_elements::<_, THREADS>((input,), |_, (element,)| {
+        for_each::<T, false>(input, |element| {
             let bin = bin(element);
             if bin != latest {
                 add(latest, count);
@@ -177,6 +196,20 @@ fn count<T: Pod>(
             count += 1;
         });
         add(latest, count);
+    }
+}
+
+/// A short input is spread over all the threads, where a sweep would give a few of them many elements.
+pub(crate) fn for_each<T: Pod, const IS_QUICK: bool>(input: &[T], mut visit: impl FnMut(T)) {
+    if IS_QUICK && input.len() > grid::threads() * ITEMS {
+        return sweep::for_each::<T, THREADS>(input, |_, element| visit(element));
+    }
+    // Each element is loaded while the one before is binned.
+    let load = |index: usize| input.get(index).copied().unwrap_or(T::zeroed());
+    let (mut index, mut next) = (thread::global_index(), load(thread::global_index()));
+    while index < input.len() {
+        index += grid::threads();
+        visit(core::mem::replace(&mut next, load(index)));
     }
 }
 
@@ -200,8 +233,11 @@ mod host {
     };
 
     /// No more blocks than are resident at once, since each has counters to clear and to add up.
-    pub(crate) fn grid<T>(stream: &Stream, len: usize) -> Grid {
-        Grid::blocks(sweep::blocks::<T>(len, THREADS).min(launch::resident_blocks(stream, THREADS)))
+    pub(crate) fn grid(stream: &Stream, len: usize) -> Grid {
+        Grid::blocks(
+            len.div_ceil(THREADS * ITEMS)
+                .min(launch::resident_blocks(stream, THREADS)),
+        )
     }
 
     pub fn even<T: Pod, S: Sample, F: Function<(T,), Output = S>>(
@@ -222,7 +258,7 @@ mod host {
         stream.fill(&mut counts, 0)?;
         Ok(kernel.launch(
             stream,
-            grid::<T>(stream, input.len()),
+            grid(stream, input.len()),
             function,
             input,
             first,
@@ -245,7 +281,7 @@ mod host {
         stream.fill(&mut counts, 0)?;
         Ok(kernel.launch(
             stream,
-            grid::<T>(stream, input.len()),
+            grid(stream, input.len()),
             function,
             input,
             edges,

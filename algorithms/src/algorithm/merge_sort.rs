@@ -1,19 +1,20 @@
 //! Merge sort, of a whole slice or of each of its segments.
 //!
-//! Each block sorts a tile. Then each pass merges neighbouring runs of tiles: one kernel finds where
-//! every tile of the result starts in its two runs, and another merges each tile in shared memory.
+//! Each block sorts a tile. Then each pass merges neighbouring runs of tiles from one buffer into
+//! another: a block finds where its tile of the result starts in both runs, and merges it in shared memory.
 //!
-//! With segments, only the one that straddles the middle of two runs has anything to merge. A pass
-//! lists the tiles of that segment, merges those, and copies them back.
+//! With segments, only the one that straddles the middle of two runs has anything to merge. The two
+//! buffers start alike, so a pass moves only that segment, and what the pass before it has changed.
 
 use core::ops::Range;
 
 use redwave_device::{cell::Cell, prelude::*};
 
 use crate::{
-    block_sort::{Items, Segments, Staged, Whole, merge_path},
+    block_sort::{Items, Segments, Staged, Whole},
     exchange::{self, Exchange},
     key::Order,
+    merge_path::MergePath,
     segments,
     tile::{self, Wide, checked_size, clamp},
 };
@@ -144,7 +145,8 @@ impl<T: Pod, V: Pod> Slices<'_, T, V> {
     }
 }
 
-/// Sorts each tile, in place or `into_spare`. With segments, it notes the one that each tile starts in.
+/// Sorts each tile, in place or `into_spare`. With segments it writes both, and notes the segment that
+/// each tile starts in.
 #[kernel(block = THREADS, template)]
 pub fn sort_tiles<
     T,
@@ -206,12 +208,11 @@ pub fn sort_tiles<
 
     staged.set_blocked(&items);
     exchange.sync();
-    let sorted = if into_spare {
-        Slices(&spare_keys, &spare_values)
-    } else {
-        Slices(&keys, &values)
-    };
-    sorted.store(staged, indices);
+    let (own, spare) = (Slices(&keys, &values), Slices(&spare_keys, &spare_values));
+    if BY_SEGMENT {
+        own.store(staged, indices.clone());
+    }
+    if BY_SEGMENT || into_spare { spare } else { own }.store(staged, indices);
 }
 
 /// The start and end of the segment that has index `first`, and the [links](Segments::links) of the
@@ -266,6 +267,23 @@ struct Merger {
 }
 
 impl Pass {
+    /// What the pass before has changed of a tile, unless this one writes all of that in `indices`.
+    fn stale(self, tile: u32, first_segments: &[[u32; 2]], indices: &Range<u32>) -> Range<u32> {
+        let Some(level) = self
+            .level
+            .checked_sub(1)
+            .filter(|_| !first_segments.is_empty())
+        else {
+            return 0..0;
+        };
+        let changed = Self { level, ..self }.merger(tile, first_segments).indices;
+        if indices.start <= changed.start && changed.end <= indices.end {
+            0..0
+        } else {
+            changed
+        }
+    }
+
     /// `first_segments` is empty unless there are segments.
     fn merger(self, tile: u32, first_segments: &[[u32; 2]]) -> Merger {
         let index_of = |tile: u32| tile.saturating_mul(self.tile_len).min(self.len);
@@ -286,8 +304,26 @@ impl Pass {
     }
 }
 
-/// Finds how many elements of the left run come before each tile of the result. With segments, it
-/// also adds the tiles that have any work to `listed`, and counts them in `listed_count`.
+impl Merger {
+    /// The search for how many elements of the left run come before `index` in the result.
+    fn path<T>(
+        &self,
+        index: u32,
+        key: impl Fn(usize) -> T,
+        less: impl Fn(T, T) -> bool,
+    ) -> MergePath<impl Fn(u32, u32) -> bool> {
+        let &Self {
+            start, middle, end, ..
+        } = self;
+        MergePath::new(
+            [middle - start, end - middle],
+            index - start,
+            move |right, left| less(key((middle + right) as usize), key((start + left) as usize)),
+        )
+    }
+}
+
+/// Finds how many elements of the left run come before each tile of the result.
 #[kernel(block = THREADS, template)]
 pub fn split<T: Pod, F: CheckedBitPattern, C: Order<T, F>>(
     function: F,
@@ -295,38 +331,20 @@ pub fn split<T: Pod, F: CheckedBitPattern, C: Order<T, F>>(
     pass: Pass,
     first_segments: &[[u32; 2]],
     splits: Output<u32>,
-    listed: Cells<u32>,
-    listed_count: Atomics<u32>,
 ) {
     for (tile, split) in splits {
-        let Merger {
-            start,
-            middle,
-            end,
-            indices,
-        } = pass.merger(tile as u32, first_segments);
+        let merger = pass.merger(tile as u32, first_segments);
         *split = 0;
-        if !indices.is_empty() {
-            *split = merge_path(
-                middle - start,
-                end - middle,
-                indices.start - start,
-                |right, left| {
-                    C::less(
-                        function,
-                        keys[(middle + right) as usize],
-                        keys[(start + left) as usize],
-                    )
-                },
-            );
-            if let [count] = &*listed_count {
-                listed[count.fetch_add(1) as usize].set(tile as u32);
-            }
+        if !merger.indices.is_empty() {
+            let key = |index: usize| keys[index.min(keys.len() - 1)];
+            *split = merger
+                .path(merger.indices.start, key, |a, b| C::less(function, a, b))
+                .search::<3>();
         }
     }
 }
 
-/// Merges every tile, or with segments the listed ones. With `only_copies`, it copies those instead.
+/// The blocks stride over the tiles. If there are no `splits`, each finds its own.
 #[kernel(block = THREADS, template)]
 pub fn merge_tiles<T, V, F, C, const PAIRS: bool, const N: usize, const WIDES: usize>(
     function: F,
@@ -337,9 +355,6 @@ pub fn merge_tiles<T, V, F, C, const PAIRS: bool, const N: usize, const WIDES: u
     pass: Pass,
     first_segments: &[[u32; 2]],
     splits: &[u32],
-    listed: &[u32],
-    listed_count: &[u32],
-    only_copies: bool,
     staging: Shared<[Wide; WIDES]>,
 ) where
     T: Pod,
@@ -347,62 +362,91 @@ pub fn merge_tiles<T, V, F, C, const PAIRS: bool, const N: usize, const WIDES: u
     F: CheckedBitPattern,
     C: Order<T, F>,
 {
-    let exchange = Exchange::new(staging);
+    let (exchange, less) = (Exchange::new(staging), |a, b| C::less(function, a, b));
     let staged = Staged::<T, V, N, PAIRS>::new(&exchange);
-    let count = listed_count
-        .first()
-        .map_or(splits.len(), |&count| count as usize);
-    for turn in (block::index()..count).step_by(grid::blocks()) {
-        let tile = listed.get(turn).map_or(turn, |&tile| tile as usize);
-        let Merger {
-            start,
-            middle,
-            end,
-            indices,
-        } = pass.merger(tile as u32, first_segments);
-        let len = indices.end - indices.start;
-        let (left, right, left_len) = if only_copies {
-            (indices.start, 0, len)
-        } else {
-            let (before, through) = (
-                splits[tile],
-                if indices.end == end {
-                    middle - start
+    // Where a tile's part of the left run starts and ends, counted from the run's start.
+    let left_part = |tile: usize, merger: &Merger| match splits.get(tile) {
+        Some(&before) if merger.indices.end == merger.end => [before, merger.middle - merger.start],
+        Some(&before) => [before, splits[tile + 1]],
+        None => {
+            let mut ends = [0; 2];
+            if wave::index() < 2 {
+                let index = if wave::index() == 0 {
+                    merger.indices.start
                 } else {
-                    splits[tile + 1]
-                },
-            );
-            assert!(
-                through.wrapping_sub(before) <= len,
-                "the comparison is not a total order"
-            );
-            (
-                start + before,
-                middle + (indices.start - start - before),
-                through - before,
-            )
-        };
-        let index = |position: u32| {
-            position
-                + if position < left_len {
+                    merger.indices.end
+                };
+                let taken = merger
+                    .path(index, |index| keys[index].get(), less)
+                    .search_as_wave();
+                ends = if wave::index() == 0 {
+                    [taken, 0]
+                } else {
+                    [0, taken]
+                };
+            }
+            block::scan_waves(ends, Max).total
+        }
+    };
+
+    for tile in (block::index()..pass.len.div_ceil(pass.tile_len) as usize).step_by(grid::blocks())
+    {
+        let merger = pass.merger(tile as u32, first_segments);
+        let mut stale = pass.stale(tile as u32, first_segments, &merger.indices);
+        // First a copy of what is stale, if anything is, and then the merger.
+        loop {
+            let is_copy = !stale.is_empty();
+            let indices = if is_copy {
+                stale
+            } else {
+                merger.indices.clone()
+            };
+            if indices.is_empty() {
+                break;
+            }
+            let len = indices.end - indices.start;
+            let (left, right, left_len) = if is_copy {
+                (indices.start, 0, len)
+            } else {
+                let [before, through] = left_part(tile, &merger);
+                assert!(
+                    through.wrapping_sub(before) <= len,
+                    "the comparison is not a total order"
+                );
+                (
+                    merger.start + before,
+                    merger.middle + (indices.start - merger.start - before),
+                    through - before,
+                )
+            };
+            let index = |position: u32| {
+                position.wrapping_add(if position < left_len {
                     left
                 } else {
                     right.wrapping_sub(left_len)
-                }
-        };
-        Slices(&keys, &values).stage(staged, len, index);
-        // A tile that comes from one run is in order already, and each thread stores what it staged.
-        if 0 < left_len && left_len < len {
-            exchange.sync();
-            let skipped = (thread::index() * N) as u32;
-            let items = staged.merge([0, left_len, len], 0..len, skipped, |a, b| {
-                C::less(function, a, b)
-            });
-            exchange.sync();
-            staged.set_blocked(&items);
-            exchange.sync();
+                })
+            };
+            Slices(&keys, &values).stage(staged, len, index);
+            // A tile that comes from one run is in order already, and each thread stores what it staged.
+            if 0 < left_len && left_len < len {
+                exchange.sync();
+                let items = staged.merge(
+                    [0, left_len, len],
+                    0..len,
+                    (thread::index() * N) as u32,
+                    less,
+                );
+                exchange.sync();
+                staged.set_blocked(&items);
+                exchange.sync();
+            }
+            Slices(&merged_keys, &merged_values).store(staged, indices);
+            if !is_copy {
+                break;
+            }
+            stale = 0..0;
+            block::barrier();
         }
-        Slices(&merged_keys, &merged_values).store(staged, indices);
     }
 }
 
@@ -564,20 +608,25 @@ mod host {
             let tiles = len.div_ceil(THREADS * N);
             let levels = tiles.next_power_of_two().ilog2();
             let if_merged = |len: usize| if levels > 0 { len } else { 0 };
-            let if_listed = |len: usize| if BY_SEGMENT { if_merged(len) } else { 0 };
+            let resident = launch::resident_blocks(stream, THREADS);
             let (mut spare_keys, mut spare_values) = (
                 launch::temporary(stream, if_merged(len))?,
                 launch::temporary(stream, if_merged(values.len()))?,
             );
-            let (mut splits, mut listed) = (
-                launch::temporary(stream, if_merged(tiles))?,
-                launch::temporary(stream, if_listed(tiles))?,
-            );
-            let mut first_segments = launch::temporary(stream, if_listed(tiles))?;
-            let mut listed_counts = stream.scratch(if_listed(levels as usize))?;
+            let mut first_segments =
+                launch::temporary(stream, if BY_SEGMENT { if_merged(tiles) } else { 0 })?;
+            // A block's own search holds it up and reads more, which matters only once blocks must queue.
+            let mut splits = launch::temporary(
+                stream,
+                if tiles > resident * if BY_SEGMENT { 4 } else { 1 } {
+                    tiles
+                } else {
+                    0
+                },
+            )?;
 
-            // Without segments each pass changes sides, and the last must end in the caller's buffers.
-            let into_spare = !BY_SEGMENT && levels % 2 == 1;
+            // Each pass changes sides, and the last must end in the caller's buffers.
+            let into_spare = levels % 2 == 1;
             let (mut from, mut to) = (
                 (keys.view_mut(), values.view_mut()),
                 (spare_keys.view_mut(), spare_values.view_mut()),
@@ -599,8 +648,9 @@ mod host {
                 (from, to) = (to, from);
             }
 
+            // With segments, most tiles may have nothing to do.
             let grid = if BY_SEGMENT {
-                Grid::blocks(tiles.min(launch::resident_blocks(stream, THREADS)))
+                Grid::blocks(tiles.min(2 * resident))
             } else {
                 grid
             };
@@ -610,37 +660,30 @@ mod host {
                     tile_len: (THREADS * N) as u32,
                     level,
                 };
-                let mut count = listed_counts
-                    .slice_mut(if_listed(level as usize)..if_listed(level as usize + 1))?;
-                split.launch(
-                    stream,
-                    Grid::auto(),
-                    function,
-                    &from.0,
-                    pass,
-                    &first_segments,
-                    &mut splits,
-                    &mut listed,
-                    &mut count,
-                )?;
-                for only_copies in [false, true].into_iter().take(1 + usize::from(BY_SEGMENT)) {
-                    merge_tiles.launch(
+                if !splits.is_empty() {
+                    split.launch(
                         stream,
-                        grid,
+                        Grid::auto(),
                         function,
-                        &mut from.0,
-                        &mut from.1,
-                        &mut to.0,
-                        &mut to.1,
+                        &from.0,
                         pass,
                         &first_segments,
-                        &splits,
-                        &listed,
-                        &count,
-                        only_copies,
+                        &mut splits,
                     )?;
-                    (from, to) = (to, from);
                 }
+                merge_tiles.launch(
+                    stream,
+                    grid,
+                    function,
+                    &mut from.0,
+                    &mut from.1,
+                    &mut to.0,
+                    &mut to.1,
+                    pass,
+                    &first_segments,
+                    &splits,
+                )?;
+                (from, to) = (to, from);
             }
             Ok(())
         }

@@ -6,8 +6,6 @@
 
 use redwave_device::{prelude::*, relay::Relay, unroll};
 
-use super::select::put;
-
 use crate::{
     Bits, Key,
     declare::Function,
@@ -15,7 +13,7 @@ use crate::{
     key::BitsOf,
     rank::{COUNTERS, DIGITS, Ranks},
     sweep,
-    tile::{IS_NVIDIA, Wide, checked_size, clamp, stripe_start},
+    tile::{IS_NVIDIA, Wide, checked_size, clamp, put, stripe_start},
 };
 
 /// Thread `d` sums the counts of digit `d`, and looks back for it.

@@ -97,13 +97,13 @@ fn in_order<I: Inputs, R: Pod, O: Operator<R> + Default>(
 
 /// Combines the blocks' totals, of which there are at most two for each thread.
 pub(crate) fn total_of<R: Pod, O: Operator<R> + Default>(totals: &[R]) -> R {
-    let [first, second] = [0, 1].map(|k| {
+    let own = |k: usize| {
         totals
             .get(2 * thread::index() + k)
             .copied()
             .unwrap_or(O::IDENTITY)
-    });
-    block::reduce(O::combine(first, second), O::default())
+    };
+    block::reduce(O::combine(own(0), own(1)), O::default())
 }
 
 /// Sets this block's element.

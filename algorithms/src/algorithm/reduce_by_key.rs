@@ -9,8 +9,8 @@ pub use crate::segments::runs;
 use crate::{
     declare::Function,
     look_back::{self, LookBack, THREADS},
-    pair::Pair,
-    segments::{Headed, Items, Keys, Restarting},
+    segments::{Headed, Items, Keys},
+    tile::put,
 };
 
 /// For each run of equal keys, writes its first key to `unique` and the total of its values to
@@ -135,32 +135,33 @@ fn reduce<T, V, F, O, const N: usize, const K: usize>(
             }
         });
     }
-    let items = Items {
+    let mut items = Items {
         values,
         heads: heads | end,
     };
-    let prefix = items.scan::<O>(look_back, |index| {
-        Pair(keys.is_head(index).into(), value(index))
-    });
+    let prefix = items.scan::<O>(look_back, |index| (keys.is_head(index), value(index)));
 
+    let (before_runs, mut before_stripe) = prefix.before;
     unroll::<K>(|k| {
-        let mut so_far = prefix.before[k];
-        unroll::<N>(|i| {
-            let (Pair(runs, total), item) = (so_far, items.get(k, i));
-            if let (Pair(1, _), Some(slot)) = (item, totals.get(runs.wrapping_sub(1) as usize)) {
-                slot.set(total);
-            }
-            if let (1, Some(slot)) = (heads >> (k * N + i) & 1, unique.get(runs as usize)) {
-                slot.set(own_keys[k][i]);
-            }
-            so_far = Restarting::<O>::combine(so_far, item);
-        });
+        let own = items.heads_of(k);
+        if wave::any(own != 0) {
+            let counts = wave::scan(own.count_ones(), Sum);
+            unroll::<N>(|i| {
+                if own & 1 << i != 0 {
+                    let run = before_stripe + counts.exclusive + (own % (1 << i)).count_ones();
+                    put(
+                        true,
+                        totals,
+                        run.wrapping_sub(1),
+                        items.total_before::<O>(before_runs[k], k, i),
+                    );
+                    put(end != 1 << (k * N + i), unique, run, own_keys[k][i]);
+                }
+            });
+            before_stripe += counts.total;
+        }
     });
-    if look_back::is_last()
-        && let [count] = count
-    {
-        count.set(prefix.total.0 - 1);
-    }
+    put(look_back::is_last(), count, 0, prefix.total.0 - 1);
 }
 
 #[cfg(not(gpu))]

@@ -11,6 +11,8 @@ const THREADS: usize = 256;
 /// The longest segments that a thread and a wave reduce.
 const MOST_FOR_THREAD: usize = 32;
 const MOST_FOR_WAVE: usize = 4096;
+/// The same for a wave if its block has no other segment.
+const MOST_FOR_LONE_WAVE: usize = 512;
 
 /// Sets `totals[s]` to the total of `input[offsets[s]..offsets[s + 1]]`, or of what a function makes
 /// of those. The offsets must rise from 0 to the input's length, or the launch panics. An empty
@@ -61,7 +63,12 @@ pub fn reduce_segments<T: Pod, R: Pod, F: Function<(T,), Output = R>, O: Operato
             .fold(total, |total, &x| O::combine(total, map((x,))));
     }
 
-    let mut waiting = wave::ballot(len > MOST_FOR_THREAD && len <= MOST_FOR_WAVE);
+    let most_for_wave = if per_block == 1 {
+        MOST_FOR_LONE_WAVE
+    } else {
+        MOST_FOR_WAVE
+    };
+    let mut waiting = wave::ballot(len > MOST_FOR_THREAD && len <= most_for_wave);
     while waiting != 0 {
         let lane = waiting.trailing_zeros() as usize;
         let of_lane = fold::as_wave::<_, R, O>((elements(of_wave + lane),), map);
@@ -71,10 +78,10 @@ pub fn reduce_segments<T: Pod, R: Pod, F: Function<(T,), Output = R>, O: Operato
         waiting &= waiting - 1;
     }
 
-    if block::reduce(u32::from(len > MOST_FOR_WAVE), Max) != 0 {
+    if block::reduce(u32::from(len > most_for_wave), Max) != 0 {
         for segment in of_block {
             let elements = elements(segment);
-            if elements.len() > MOST_FOR_WAVE {
+            if elements.len() > most_for_wave {
                 let of_segment = fold::as_block::<_, R, O>((elements,), map);
                 if own == Some(segment) {
                     total = of_segment;
@@ -123,10 +130,14 @@ mod host {
         let to_fill = segments / launch::resident_blocks(stream, THREADS);
         let per_block = match mean {
             ..=MOST_FOR_THREAD => THREADS.min(to_fill.max(THREADS * 4 / mean.max(4))),
-            _ if mean <= MOST_FOR_WAVE => (waves * 1024 / mean)
-                .min(to_fill)
-                .next_multiple_of(waves)
-                .max(waves),
+            _ if mean <= MOST_FOR_LONE_WAVE
+                || mean <= MOST_FOR_WAVE / 2 && to_fill >= waves / 2 =>
+            {
+                (waves * 1024 / mean)
+                    .min(to_fill)
+                    .next_multiple_of(waves)
+                    .max(waves)
+            }
             _ => 1,
         };
         let grid = Grid::blocks(segments.div_ceil(per_block));

@@ -6,8 +6,7 @@ pub use crate::segments::runs;
 use crate::{
     declare::Function,
     look_back::{LookBack, THREADS},
-    pair::Pair,
-    segments::{self, Headed, Items, Keys, Restarting},
+    segments::{self, Headed, Items, Keys},
     tile,
 };
 
@@ -97,8 +96,8 @@ pub fn scan_by_key<T, V, F, O, const IS_INCLUSIVE: bool, const N: usize, const K
         heads: keys.load::<N, K>().1,
     };
     let element = |index| {
-        Pair(
-            keys.is_head(index).into(),
+        (
+            keys.is_head(index),
             values.get(index).copied().unwrap_or(O::IDENTITY),
         )
     };
@@ -148,8 +147,8 @@ pub fn scan_by_segment<T, R, F, O, const IS_INCLUSIVE: bool, const N: usize, con
         unroll::<N>(|i| items.values[k][i] = map(elements[k][i]));
     });
     let element = |index| {
-        Pair(
-            heads_from(index) & 1,
+        (
+            heads_from(index) & 1 == 1,
             map(input.get(index).copied().unwrap_or(fill)),
         )
     };
@@ -163,21 +162,17 @@ fn scan<
     const N: usize,
     const K: usize,
 >(
-    items: Items<V, N, K>,
+    mut items: Items<V, N, K>,
     look_back: LookBack<'_, '_, Headed<V>>,
-    element: impl Fn(usize) -> Headed<V>,
+    element: impl Fn(usize) -> (bool, V),
     totals: &[Cell<V>],
 ) {
-    let (prefix, mut runs) = (items.scan::<O>(look_back, element), items.values);
+    let ((before_runs, _), mut runs) = (items.scan::<O>(look_back, element).before, items.values);
     unroll::<K>(|k| {
-        let mut so_far = prefix.before[k];
         unroll::<N>(|i| {
-            let (Pair(_, before), item) = (so_far, items.get(k, i));
-            so_far = Restarting::<O>::combine(so_far, item);
-            runs[k][i] = match item {
-                _ if IS_INCLUSIVE => so_far.1,
-                Pair(0, _) => before,
-                _ => O::START,
+            runs[k][i] = match !IS_INCLUSIVE && items.heads_of(k) & 1 << i != 0 {
+                true => O::START,
+                false => items.total_before::<O>(before_runs[k], k, i + usize::from(IS_INCLUSIVE)),
             };
         });
     });

@@ -5,13 +5,13 @@
 
 use core::array;
 
-use redwave_device::{cell::Cell, operator::Operator, prelude::*, unroll};
+use redwave_device::{operator::Operator, prelude::*, unroll};
 
 use crate::{
     declare::Function,
     look_back::{self, LookBack, THREADS},
     segments::Keys,
-    tile::{checked_size, clamp, stripe_start},
+    tile::{checked_size, clamp, put, stripe_start},
 };
 
 /// Copies the elements that a predicate holds for to the start of `selected`, which must be as long
@@ -136,15 +136,6 @@ pub fn unique_tiles<T: Pod, F: Function<(T,), Output: PartialEq>, const K: usize
         |_, element, [is_first], [before]| put(is_first, &unique, before, element),
     );
     put(look_back::is_last(), count.cells(), 0, total);
-}
-
-/// Sets an element if that is `wanted`, and it exists.
-pub(crate) fn put<T: Pod>(wanted: bool, cells: &[Cell<T>], index: u32, value: T) {
-    if wanted & (index < cells.len().min(u32::MAX as usize) as u32)
-        && let Some(cell) = cells.get(index as usize)
-    {
-        cell.set(value);
-    }
 }
 
 /// Numbers the members of each of some classes of elements. `classify` says which an element at an

@@ -185,7 +185,7 @@ pub fn softmax_parts<T: Real, const STEP: u8, const N: usize>(
     );
 
     if STEP == MEASURE {
-        return super::select::put(thread::index() == 0, &measures, number, [max, sum]);
+        return tile::put(thread::index() == 0, &measures, number, [max, sum]);
     }
     let scaled = |value: f32| T::nearest(value * sum.fast_recip());
     unroll::<HELD>(|k| {

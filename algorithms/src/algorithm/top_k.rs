@@ -10,7 +10,7 @@ use redwave_device::prelude::*;
 
 use super::{
     histogram::{self, Counters, MOST_COUNTERS},
-    select::{compact, put},
+    select::compact,
 };
 use crate::{
     Bits, Key,
@@ -18,7 +18,7 @@ use crate::{
     key::BitsOf,
     look_back::{self, LookBack},
     rank::DIGITS,
-    sweep,
+    tile::put,
 };
 
 /// Writes the elements with the greatest [`Key`](crate::Key)s to `greatest`, best first, and their
@@ -123,7 +123,7 @@ pub fn count_in_question<T: Pod, F: Function<(T,), Output: Key>>(
         Counters::new(counters, DIGITS),
         place::<BitsOf<F, T>>(earlier_counts.len() / DIGITS),
     );
-    sweep::for_each::<T, { histogram::THREADS }>(input, |_, element| {
+    histogram::for_each::<T, true>(input, |element| {
         let bits = !function.call((element,)).bits();
         if bits & known.mask == known.bits {
             counters.add(bits.digit(place).into());
@@ -228,7 +228,7 @@ mod host {
             let (earlier, own) = counts.view_mut().split_at(pass * DIGITS)?;
             count.launch(
                 stream,
-                histogram::grid::<T>(stream, len),
+                histogram::grid(stream, len),
                 function,
                 &input,
                 k as u32,

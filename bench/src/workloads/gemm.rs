@@ -122,7 +122,7 @@ impl<T: Element> Case for Gemm<T> {
         let (a, b, c) = (self.a.as_ptr(), self.b.as_ptr(), self.c.as_ptr());
         let (buffers, sizes) = ([a.cast(), b.cast(), c.cast()], [self.side, size_of::<T>()]);
         // SAFETY: each buffer is a square of that side, and the inputs' elements have that size.
-        unsafe { vendor.run(gpu, &buffers, &sizes) }
+        unsafe { vendor.run(&gpu.stream, &buffers, &sizes) }
     }
 
     /// Every element must be written, and a sample that meets every row and column must be right.

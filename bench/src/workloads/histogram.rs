@@ -77,7 +77,7 @@ impl Case for Histogram {
     fn run_vendor(&mut self, gpu: &Gpu, vendor: &VendorLibrary) -> Result<()> {
         let buffers = [self.bytes.as_ptr().cast(), self.counts.as_ptr().cast()];
         // SAFETY: the peer reads that many bytes, and writes 256 counts.
-        unsafe { vendor.run(gpu, &buffers, &[self.bytes.len()]) }
+        unsafe { vendor.run(&gpu.stream, &buffers, &[self.bytes.len()]) }
     }
 
     fn check(&self, gpu: &Gpu) -> Result<()> {

@@ -72,7 +72,7 @@ impl Case for Reduce {
     fn run_vendor(&mut self, gpu: &Gpu, vendor: &VendorLibrary) -> Result<()> {
         let buffers = [self.x.as_ptr().cast(), self.sum.as_ptr().cast()];
         // SAFETY: the peer reads that many floats, and writes one.
-        unsafe { vendor.run(gpu, &buffers, &[self.x.len()]) }
+        unsafe { vendor.run(&gpu.stream, &buffers, &[self.x.len()]) }
     }
 
     fn check(&self, gpu: &Gpu) -> Result<()> {

@@ -73,7 +73,7 @@ impl Case for Scan {
     fn run_vendor(&mut self, gpu: &Gpu, vendor: &VendorLibrary) -> Result<()> {
         let buffers = [self.x.as_ptr().cast(), self.sums.as_ptr().cast()];
         // SAFETY: the peer reads and writes that many integers.
-        unsafe { vendor.run(gpu, &buffers, &[self.x.len()]) }
+        unsafe { vendor.run(&gpu.stream, &buffers, &[self.x.len()]) }
     }
 
     fn check(&self, gpu: &Gpu) -> Result<()> {

@@ -101,7 +101,7 @@ impl Case for Sort {
     fn run_vendor(&mut self, gpu: &Gpu, vendor: &VendorLibrary) -> Result<()> {
         let buffers = [self.keys.as_ptr().cast(), self.spare.as_ptr().cast()];
         // SAFETY: the peer uses that many keys of each buffer.
-        unsafe { vendor.run(gpu, &buffers, &[self.keys.len()]) }
+        unsafe { vendor.run(&gpu.stream, &buffers, &[self.keys.len()]) }
     }
 
     fn check(&self, gpu: &Gpu) -> Result<()> {

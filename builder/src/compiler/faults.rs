@@ -3,6 +3,7 @@
 //! `tests/differential` builds every reproducer with its row's remedies and without, and expects the
 //! symptom only without. So after a change of LLVM, a row whose symptom is missed is a candidate to go.
 
+mod address_spaces;
 mod arithmetic;
 mod bits;
 mod branches;
@@ -18,6 +19,7 @@ mod row;
 mod subregisters;
 mod table;
 mod uniformity;
+mod wide_shifts;
 
 pub(super) use self::{operand::Operand, row::Remedy};
 pub use self::{

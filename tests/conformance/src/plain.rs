@@ -18,6 +18,13 @@ pub fn plain_quotients(divisor: u32, first: u32, out: Output<[u32; 2]>) {
 }
 
 #[kernel]
+pub fn indices_as_halves(out: Output<f16>) {
+    for (i, out) in out {
+        *out = f16::from_f32((i % 128) as f64 as f32);
+    }
+}
+
+#[kernel]
 pub fn square_less_one(x: &[f32], y: Output<f32>) {
     for (i, y) in y {
         *y = x[i] * x[i] - 1.0;

@@ -227,6 +227,25 @@ pub fn comparison_of_a_clamped_i16(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     [if clamped == 4 { x[1] } else { x[2] }, clamped as u64, 0, 0]
 }
 
+pub fn local_or_static_at_a_signed_index(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    static TABLE: [u32; 256] = { let mut table = [5; 256]; table[7] = 1; table };
+    let (local, byte) = ([1, 2, 3].map(|bits| x[1] as u32 & bits), x[0] as i8);
+    let index = |byte: i8| (byte as i16).wrapping_add(128) as usize;
+    let other = *(if byte & 8 != 0 { &TABLE[index(byte << 2)] } else { &TABLE[index(byte | 7)] });
+    [(*local.get(index(byte)).unwrap_or(&other)).into(), 0, 0, 0]
+}
+
+pub fn least_of_three_with_a_negation(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let [a, b, c] = [x[0] as i32, x[1] as i32, x[2] as i32];
+    [a.min(b.wrapping_neg()).min(c) as u64, b.wrapping_abs().max(a) as u64, 0, 0]
+}
+
+pub fn sum_with_a_wide_mask(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let masked = (u128::from(x[0]) << 64 | u128::from(x[1])) & !(u128::MAX << (x[2] & 127));
+    let sum = masked.wrapping_add(u128::from(x[3] & 7));
+    [sum as u64, (sum >> 64) as u64, 0, 0]
+}
+
 pub fn two_statics_or_a_local(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     static FIRST: [u8; 8] = *b"infinity";
     static SECOND: [u8; 8] = *b"not-a-nr";

@@ -7,12 +7,10 @@
 /// The driver negates in a 32-bit register, and what reads the result as a signed number may then
 /// see 32768 in place of -32768.
 pub(super) fn multiply_to_negate(ptx: &str) -> String {
-    edit(ptx, |opcode, operands| {
-        match (opcode, &split(operands)[..]) {
-            ("neg.s16", [to, from]) => Some(format!("mul.lo.s16 {to}, {from}, -1;")),
-            ("sub.s16", [to, from, less]) => Some(format!("mad.lo.s16 {to}, {less}, -1, {from};")),
-            _ => None,
-        }
+    edit(ptx, |opcode, operands| match (opcode, operands) {
+        ("neg.s16", [to, from]) => Some(format!("mul.lo.s16 {to}, {from}, -1;")),
+        ("sub.s16", [to, from, less]) => Some(format!("mad.lo.s16 {to}, {less}, -1, {from};")),
+        _ => None,
     })
 }
 
@@ -20,14 +18,12 @@ pub(super) fn multiply_to_negate(ptx: &str) -> String {
 ///
 /// The driver takes `(x << 1) + (x >> 63)` for a rotation even when `x` is signed.
 pub(super) fn extract_high_bits(ptx: &str) -> String {
-    edit(ptx, |opcode, operands| {
-        match (opcode, &split(operands)[..]) {
-            ("shr.s64", [to, from, shift]) => {
-                let kept = 64_u32.checked_sub(shift.parse().ok()?)?;
-                Some(format!("bfe.s64 {to}, {from}, {shift}, {kept};"))
-            }
-            _ => None,
+    edit(ptx, |opcode, operands| match (opcode, operands) {
+        ("shr.s64", [to, from, shift]) => {
+            let kept = 64_u32.checked_sub(shift.parse().ok()?)?;
+            Some(format!("bfe.s64 {to}, {from}, {shift}, {kept};"))
         }
+        _ => None,
     })
 }
 
@@ -36,13 +32,11 @@ pub(super) fn extract_high_bits(ptx: &str) -> String {
 /// The driver merges a `cvt` with its neighbours, and forgets that the bits were a float's, or that
 /// their top one may be set.
 pub(super) fn pair_to_widen(ptx: &str) -> String {
-    edit(ptx, |opcode, operands| {
-        match (opcode, &split(operands)[..]) {
-            ("cvt.u64.u32", [to, from]) if register_bits(from) == Some(32) => {
-                Some(format!("mov.b64 {to}, {{{from}, 0}};"))
-            }
-            _ => None,
+    edit(ptx, |opcode, operands| match (opcode, operands) {
+        ("cvt.u64.u32", [to, from]) if register_bits(from) == Some(32) => {
+            Some(format!("mov.b64 {to}, {{{from}, 0}};"))
         }
+        _ => None,
     })
 }
 
@@ -52,7 +46,7 @@ pub(super) fn pair_to_widen(ptx: &str) -> String {
 pub(super) fn widen_extremes(ptx: &str) -> String {
     edit(ptx, |opcode, operands| {
         let (operation @ ("min.s" | "max.s" | "min.u" | "max.u"), [to, left, right]) =
-            (opcode.strip_suffix("16")?, &split(operands)[..])
+            (opcode.strip_suffix("16")?, operands)
         else {
             return None;
         };
@@ -64,13 +58,32 @@ pub(super) fn widen_extremes(ptx: &str) -> String {
     })
 }
 
-/// Spells each integer `abs` as a maximum, since the driver takes its result to be positive.
+/// Spells each `neg.s32` as a complement and a sum.
+///
+/// For Hopper the driver merges two minima or maxima into one of three operands, and drops their signs.
+pub(super) fn complement_to_negate(ptx: &str) -> String {
+    edit(ptx, |opcode, operands| match (opcode, operands) {
+        ("neg.s32", [to, from]) => Some(format!("not.b32 {to}, {from}; add.s32 {to}, {to}, 1;")),
+        _ => None,
+    })
+}
+
+/// Spells each integer `abs` as a maximum, since the driver takes its result to be positive. The
+/// negation is [`complement_to_negate`]'s.
 pub(super) fn expand_magnitudes(ptx: &str) -> String {
     edit(ptx, |opcode, operands| {
-        let (bits, (to, from)) = (opcode.strip_prefix("abs.s")?, operands.split_once(", ")?);
-        Some(format!(
-            "{{ .reg .b{bits} %negated; mul.lo.s{bits} %negated, {from}, -1; max.s{bits} {to}, {from}, %negated; }}"
-        ))
+        match (opcode.strip_prefix("abs.s")?, operands) {
+            // As in `widen_extremes`.
+            ("16", [to, from]) => Some(format!(
+                "{{ .reg .b32 %wide, %negated; cvt.s32.s16 %wide, {from}; not.b32 %negated, %wide; \
+             add.s32 %negated, %negated, 1; max.s32 %wide, %wide, %negated; cvt.u16.u32 {to}, %wide; }}"
+            )),
+            (bits, [to, from]) => Some(format!(
+                "{{ .reg .b{bits} %negated; not.b{bits} %negated, {from}; add.s{bits} %negated, %negated, 1; \
+             max.s{bits} {to}, {from}, %negated; }}"
+            )),
+            _ => None,
+        }
     })
 }
 
@@ -81,9 +94,13 @@ pub(super) fn truncate_before_stores(ptx: &str) -> String {
     edit(ptx, |opcode, operands| {
         let (_, stored_type) = opcode.strip_prefix("st.")?.rsplit_once('.')?;
         let stored: u32 = stored_type[1..].parse().ok()?;
-        let (address, values) = operands.split_once("], ")?;
+        let (address, values) = operands.split_first()?;
         let (mut truncations, mut narrowed) = (String::new(), Vec::new());
-        for (index, value) in values.trim_matches(['{', '}']).split(", ").enumerate() {
+        for (index, value) in values
+            .iter()
+            .map(|it| it.trim_matches(['{', '}']))
+            .enumerate()
+        {
             narrowed.push(match register_bits(value).filter(|&bits| bits > stored) {
                 Some(bits) => {
                     let (narrow, least) = (format!("%narrow{index}"), stored.max(16));
@@ -100,12 +117,8 @@ pub(super) fn truncate_before_stores(ptx: &str) -> String {
             vector => format!("{{{}}}", vector.join(", ")),
         };
         (!truncations.is_empty())
-            .then(|| format!("{{ {truncations}{opcode} {address}], {values}; }}"))
+            .then(|| format!("{{ {truncations}{opcode} {address}, {values}; }}"))
     })
-}
-
-fn split(operands: &str) -> Vec<&str> {
-    operands.split(", ").collect()
 }
 
 /// The width of a register, which LLVM shows in its name.
@@ -119,10 +132,10 @@ fn register_bits(operand: &str) -> Option<u32> {
 }
 
 /// Replaces each instruction for which `replacement` gives text, from its opcode and operands.
-fn edit(ptx: &str, replacement: impl Fn(&str, &str) -> Option<String>) -> String {
+fn edit(ptx: &str, replacement: impl Fn(&str, &[&str]) -> Option<String>) -> String {
     let edited = |line: &str| {
         let (opcode, operands) = line.trim().strip_suffix(';')?.split_once([' ', '\t'])?;
-        replacement(opcode, operands.trim_start())
+        replacement(opcode, &Vec::from_iter(operands.trim_start().split(", ")))
     };
     let line = |line| edited(line).map_or(format!("{line}\n"), |text| format!("\t{text}\n"));
     ptx.lines().map(line).collect()

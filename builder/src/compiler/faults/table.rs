@@ -1,9 +1,10 @@
 //! The table of LLVM 22's faults. Each row says what a user would see, and the code of its remedies says why.
 
 use super::{
-    arithmetic, bits, branches, dot_products, dpp, fences, floats, indices, private_arrays, ptx,
+    address_spaces, arithmetic, bits, branches, dot_products, dpp, fences, floats, indices,
+    private_arrays, ptx,
     row::{Fault, Remedy, Reproducer, Symptom::*, Upstream::*},
-    subregisters, uniformity,
+    subregisters, uniformity, wide_shifts,
 };
 use crate::target::Architecture::{self, Amdgcn, Nvptx};
 
@@ -50,6 +51,14 @@ pub static FAULTS: &[Fault] = &[
         reproducers: &[Reproducer("two_statics_or_a_local", "ptx", Crash)],
         affects: NVIDIA,
         remedies: &[Remedy::Pass("generic-to-nvvm")],
+    },
+    // `*array.get(i + 128).unwrap_or(&other)`, for a local array and a negative `i`, reads 4 GiB too far.
+    Fault {
+        name: "stray_pointer_in_a_choice",
+        upstream: NoReport,
+        reproducers: &[Reproducer("local_or_static_at_a_signed_index", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Rewrite(address_spaces::widen_stray_pointers)],
     },
     // A private array of three bytes is read as four, at an odd address of shared memory.
     Fault {
@@ -244,6 +253,22 @@ pub static FAULTS: &[Fault] = &[
         reproducers: &[Reproducer("comparison_of_a_clamped_i16", "ptx", Emits("max.s16"))],
         affects: NVIDIA,
         remedies: &[Remedy::EditPtx(ptx::widen_extremes)],
+    },
+    // `a.min(-b).min(c)` is `a.min(b).min(c)` for `i32`s, and so with `max`.
+    Fault {
+        name: "negation_in_a_minimum_of_three",
+        upstream: NoReport,
+        reproducers: &[Reproducer("least_of_three_with_a_negation", "ptx", Emits("neg.s32"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::EditPtx(ptx::complement_to_negate)],
+    },
+    // `(x & ((1_u128 << n) - 1)) + small` loses the carry between its halves.
+    Fault {
+        name: "shift_of_128_bits",
+        upstream: NoReport,
+        reproducers: &[Reproducer("sum_with_a_wide_mask", "ptx", Omits("addc"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::Rewrite(wide_shifts::split)],
     },
     // `i32::MIN.wrapping_abs()` is positive when it is compared or divided, and so at other widths.
     Fault {

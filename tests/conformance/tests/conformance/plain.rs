@@ -9,6 +9,7 @@ suite![
     wide_accesses_keep_to_their_slices,
     a_short_input_panics_at_its_index,
     a_division_by_an_argument_is_exact,
+    an_index_converts_to_a_half,
     only_a_kernel_that_asks_is_contracted,
 ];
 
@@ -44,6 +45,15 @@ fn a_short_input_panics_at_its_index() -> Result {
             && message.ends_with("the len is 599 but the index is 599"),
         "{message}"
     );
+    Ok(())
+}
+
+fn an_index_converts_to_a_half() -> Result {
+    let (kernels, stream) = open()?;
+    let mut halves = stream.zeros(300)?;
+    kernels.indices_as_halves(&stream, Grid::auto(), &mut halves)?;
+    let values = stream.download(&halves)?.into_iter().map(f32::from);
+    ensure!(values.eq((0..300_u16).map(|i| f32::from(i % 128))));
     Ok(())
 }
 

@@ -64,16 +64,18 @@ fn fallbacks_are_right() -> Result {
 }
 
 fn no_kernel_uses_scratch_memory() -> Result {
+    let mut users = Vec::new();
     for bundle in [Kernels::bundle(), redwave_kernels::Kernels::bundle()] {
         for arch in ["gfx1100", "gfx1201", "gfx942"] {
-            for kernel in hsaco_loader::select(bundle, &arch.parse()?)?.kernels() {
-                ensure!(
-                    kernel.private_segment_size == 0,
-                    "{} on {arch}",
-                    kernel.name
-                );
-            }
+            let object = hsaco_loader::select(bundle, &arch.parse()?)?;
+            let kernels = object
+                .kernels()
+                .iter()
+                .filter(|kernel| kernel.private_segment_size > 0);
+            users.extend(kernels.map(|kernel| format!("{} on {arch}", kernel.name)));
         }
     }
+    ensure!(users.is_empty(), "{users:?}");
+
     Ok(())
 }

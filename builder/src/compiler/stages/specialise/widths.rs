@@ -113,6 +113,8 @@ impl<'m> Planner<'_, 'm> {
                 fits(&operands, &[WORD, INTEGER])
             }
             (Call, "usub.sat") => fits(&operands, &[WORD]),
+            // A conversion to 16 bits of float is rare enough to be left as it is.
+            (UIToFP | SIToFP, _) if instruction.value().float_bits().is_none() => None,
             (UIToFP, _) => fits(&[first], &[WORD]),
             (SIToFP, _) => fits(&[first], &[WORD, INTEGER]),
             (LShr, _) if is_short_shift() => fits(&[first], &[WORD]),

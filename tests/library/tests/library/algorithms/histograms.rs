@@ -5,14 +5,20 @@ use redwave_harness::Result;
 use super::case::{Case, Property, properties};
 
 pub(super) const PROPERTIES: &[Property] = properties![
-    integer_bins_are_exact: 4096,
+    integer_bins_are_exact: 32_768,
     bins_of_64_bits_are_exact_at_their_edges: 2048,
     float_bins_pass_over_nan: 2048,
     given_bins_are_half_open: 2048,
 ];
 
-/// More than shared memory has counters for.
-const MOST_BINS: usize = 20_000;
+/// Bins are counted in shared memory at once, or there in several windows, or in global memory.
+fn bins(case: &Case<'_>) -> usize {
+    match case.draw(|rng| rng.u8(..5)) {
+        0 => case.draw(|rng| rng.usize(8192..=32_768)),
+        1 => case.draw(|rng| rng.usize(32_769..40_000)),
+        _ => case.scale(8192),
+    }
+}
 
 fn tally(bins: usize, of_samples: impl IntoIterator<Item = Option<usize>>) -> Vec<u32> {
     let mut counts = vec![0; bins];
@@ -24,7 +30,7 @@ fn tally(bins: usize, of_samples: impl IntoIterator<Item = Option<usize>>) -> Ve
 }
 
 fn integer_bins_are_exact(case: &Case<'_>) -> Result {
-    let (reach, bins) = (case.scale(i32::MAX as usize) as i32, case.scale(MOST_BINS));
+    let (reach, bins) = (case.scale(i32::MAX as usize) as i32, bins(case));
     let (x, range) = (case.data(|rng| rng.i32(-reach..=reach)), -reach / 2..reach);
     let (input, mut counts) = (case.input(&x)?, case.output(bins)?);
     case.run(|own, stream| own.count_i32(stream, input.view(), range.clone(), counts.view_mut()))?;
@@ -45,7 +51,7 @@ fn bins_of_64_bits_are_exact_at_their_edges(case: &Case<'_>) -> Result {
             rng.u64(..) >> rng.u32(..64)
         }
     });
-    let (values, bins) = (u128::from(last) + 1, case.scale(MOST_BINS) as u128);
+    let (values, bins) = (u128::from(last) + 1, bins(case) as u128);
     let x = case.data(|rng| {
         ((rng.u128(..=bins) * values / bins) as u64).wrapping_add_signed(rng.i64(-2..=2))
     });
@@ -56,7 +62,7 @@ fn bins_of_64_bits_are_exact_at_their_edges(case: &Case<'_>) -> Result {
 }
 
 fn float_bins_pass_over_nan(case: &Case<'_>) -> Result {
-    let (mut records, bins, range) = (case.records(), case.scale(MOST_BINS), -3.0..0.0);
+    let (mut records, bins, range) = (case.records(), bins(case), -3.0..0.0);
     let edges = [
         f32::NAN,
         range.start,
@@ -84,7 +90,7 @@ fn float_bins_pass_over_nan(case: &Case<'_>) -> Result {
 }
 
 fn given_bins_are_half_open(case: &Case<'_>) -> Result {
-    let bins = case.scale(MOST_BINS);
+    let bins = bins(case);
     let value = |rng: &mut fastrand::Rng| f64::from(rng.i32(-(bins as i32)..=bins as i32));
     let mut limits = Vec::from_iter((0..=bins).map(|_| case.draw(value)));
     limits.sort_by(f64::total_cmp);

@@ -1,0 +1,83 @@
+//! The fault with a choice between a pointer into private or shared memory and one into global memory.
+//!
+//! LLVM splits `array[i + 128]` into `array + i`, which may lie before the array, and `+ 128`. If the
+//! choice comes between the two, the first sum wraps in 32 bits and the second carries in 64.
+
+use std::collections::HashSet;
+
+use redwave_llvm::{
+    AddressSpace, Function, Instruction, IntPredicate,
+    Opcode::{Add, AddrSpaceCast, GetElementPtr, Phi, Select, Sub},
+    Value,
+};
+
+use crate::{Target, compiler::analysis::data_flow::sources};
+
+/// Widens each such pointer with its sign, in arithmetic that LLVM cannot move back.
+pub(super) fn widen_stray_pointers(function: Function<'_>, _: &Target) {
+    // The back end may yet move these sums into 32 bits, so it must not see where they start.
+    let choices = function
+        .instructions()
+        .filter(|it| matches!(it.opcode(), Select | Phi));
+    let flat = choices.filter(|it| it.value().address_space() == Some(AddressSpace::GENERIC));
+    let chosen: HashSet<_> = flat.flat_map(|choice| origins(choice.value())).collect();
+    for sum in function
+        .instructions()
+        .filter(|it| chosen.contains(&it.value()) && may_stray(it.value()))
+    {
+        let start = sum.operands()[0];
+        if origins(start)
+            .iter()
+            .filter_map(|it| it.as_instruction())
+            .any(is_widening)
+        {
+            let address = sum.insert_opaque_copy_before(sum.before().address(start), "v");
+            sum.set_operand(0, sum.before().pointer(address, start));
+        }
+    }
+
+    for cast in function.instructions().filter(|&it| is_widening(it)) {
+        let (narrow, at) = (cast.operands()[0], cast.before());
+        let origins = origins(narrow);
+        if !origins.iter().copied().any(may_stray) {
+            continue;
+        }
+        let zero = narrow.module().int64(0);
+        let aperture = at.address(at.in_space(at.pointer(zero, narrow), AddressSpace::GENERIC));
+        let offset = at.resize_as(at.resize(at.address(narrow), 32), 64, true);
+        let mut address = at.binary(Add, aperture, offset);
+        // The narrow form of a null pointer is -1.
+        if origins.iter().any(|&it| is_null(it)) {
+            let is_null = at.compare(IntPredicate::Eq, offset, at.with(Sub, zero, 1));
+            address = at.select(is_null, zero, address);
+        }
+        cast.replace_with(at.pointer(cast.insert_opaque_copy_before(address, "v"), cast.value()));
+    }
+}
+
+/// All that a pointer is chosen from, or is an offset of.
+fn origins(pointer: Value<'_>) -> HashSet<Value<'_>> {
+    sources(pointer, |it| {
+        it.value().address_space().is_some() && matches!(it.opcode(), GetElementPtr | Select | Phi)
+    })
+}
+
+fn may_stray(pointer: Value<'_>) -> bool {
+    pointer
+        .as_instruction()
+        .is_some_and(|it| it.opcode() == GetElementPtr && !it.is_in_bounds())
+}
+
+fn is_widening(instruction: Instruction<'_>) -> bool {
+    instruction.opcode() == AddrSpaceCast
+        && matches!(
+            instruction.operands()[0].address_space(),
+            Some(AddressSpace::PRIVATE | AddressSpace::SHARED)
+        )
+}
+
+fn is_null(pointer: Value<'_>) -> bool {
+    pointer.address_space().is_some()
+        && pointer.as_instruction().is_none()
+        && pointer.symbols().is_empty()
+}
