@@ -10,7 +10,7 @@ use redwave_device::{prelude::*, unroll};
 
 use crate::{
     exchange::{Array, Exchange, wides},
-    merge_path::MergePath,
+    search::merge_path,
 };
 
 /// Sorts the first `len` of the block's items, where each thread has `N` consecutive ones. `less`
@@ -113,7 +113,7 @@ impl<T: Pod, V: Pod, const N: usize, const PAIRS: bool> Items<T, V, N, PAIRS> {
     /// Odd-even transposition, which is stable and needs only constant indices.
     fn sort_own(&mut self, links: u32, less: impl Fn(T, T) -> bool) {
         for _ in 0..N.div_ceil(2) {
-            for parity in [0, 1] {
+            unroll::<2>(|parity| {
                 unroll::<N>(|i| {
                     if i % 2 == parity && i + 1 < N {
                         let is_swapped =
@@ -122,7 +122,7 @@ impl<T: Pod, V: Pod, const N: usize, const PAIRS: bool> Items<T, V, N, PAIRS> {
                         swap_if(is_swapped, &mut self.values, i);
                     }
                 });
-            }
+            });
         }
     }
 }
@@ -194,11 +194,11 @@ impl<'a, T: Pod, V: Pod, const N: usize, const PAIRS: bool> Staged<'a, T, V, N, 
         let passes = |(j, right): (u32, T), (i, left): (u32, T)| {
             (i >= segment.start) & (j < limit) && less(right, left)
         };
-        let path = MergePath::new([middle - start, end - middle], skipped, |right, left| {
+        let path = merge_path([middle - start, end - middle], skipped, |right, left| {
             let (j, i) = (middle + right, start + left);
             passes((j, key(j)), (i, key(i)))
         });
-        let taken = path.search::<1>();
+        let taken = path.alone::<1>();
 
         let (mut i, mut j) = (start + taken, middle + skipped - taken);
         let (mut left, mut right) = (key(i), key(j));

@@ -59,9 +59,9 @@ mod key;
 #[cfg(not(gpu))]
 mod launch;
 mod look_back;
-mod merge_path;
 mod pair;
 pub mod rank;
+mod search;
 mod segments;
 pub mod sweep;
 pub mod tile;

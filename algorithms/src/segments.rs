@@ -28,6 +28,7 @@ pub(crate) fn checked(offsets: &[u32], segment: usize, len: usize) -> Range<usiz
 /// How many segments there are. Only an empty slice can have none.
 #[cfg(not(gpu))]
 pub(crate) fn count(offsets: usize, len: usize) -> crate::Result<usize> {
+    crate::error::check_countable("offsets", offsets)?;
     crate::error::check_at_least("offsets", offsets, if len == 0 { 1 } else { 2 })?;
     Ok(offsets - 1)
 }

@@ -107,7 +107,9 @@ pub fn store_stripes<T: Pod, const N: usize, const K: usize>(tile: &[Cell<T>], r
         if const { IS_NVIDIA && size_of::<[T; N]>() == 16 && size_of::<T>() == align_of::<T>() } {
             return store_unaligned(tile, runs);
         }
-        return unroll::<K>(|k| unroll::<N>(|i| tile[start(k) + i].set(runs[k][i])));
+        // Constant offsets from one address become part of each store.
+        let (own, stripe) = (&tile[start(0)..], wave::size() * N);
+        return unroll::<K>(|k| unroll::<N>(|i| own[k * stripe + i].set(runs[k][i])));
     }
     unroll::<K>(|k| {
         unroll::<N>(|i| {

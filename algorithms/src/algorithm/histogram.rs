@@ -5,6 +5,8 @@
 
 mod sample;
 
+use core::ops::Range;
+
 use redwave_device::{prelude::*, shared};
 
 pub use self::sample::{Even, Sample};
@@ -82,7 +84,13 @@ impl<'id> Counters<'id> {
         }
     }
 
-    pub(crate) fn add(&self, bin: u32) {
+    /// As [`add`](Self::add) where there are 256 bins, in fewer instructions.
+    pub(crate) fn add_byte(&self, bin: u8) {
+        self.counters.as_chunks::<BANKS>().0[usize::from(bin)][thread::index() % BANKS]
+            .fetch_add(1);
+    }
+
+    fn add(&self, bin: u32) {
         self.counters[self.index(bin, 0)].fetch_add(1);
     }
 
@@ -123,7 +131,7 @@ pub fn count_even<T: Pod, S: Sample, F: Function<(T,), Output = S>>(
     counts: Atomics<u32>,
     counters: Shared<[u32; MOST_COUNTERS]>,
 ) {
-    count::<T, true>(input, counts, counters, |element| {
+    count::<T, true>(input, counts, counters, |element, _| {
         let sample = function.call((element,));
         ((first <= sample) & (sample <= last)).then(|| sample.bin(first, even))
     });
@@ -143,41 +151,48 @@ pub fn count_by_edges<T: Pod, S: Pod + PartialOrd, F: Function<(T,), Output = S>
             "`edges` must not fall, but do after index {bin}"
         );
     }
-    let bins = counts.len() as u32;
-    count::<T, false>(input, counts, counters, |element| {
-        let sample = function.call((element,));
-        let bin = (edges.partition_point(|&edge| edge <= sample) as u32).wrapping_sub(1);
-        (bin < bins).then_some(bin)
+    count::<T, false>(input, counts, counters, |element, wanted| {
+        let (sample, edges) = (
+            function.call((element,)),
+            edges.get(wanted.start as usize..=wanted.end as usize)?,
+        );
+        let [first, inner @ .., last] = edges else {
+            return None;
+        };
+        (*first <= sample && sample < *last)
+            .then(|| wanted.start + inner.partition_point(|&edge| edge <= sample) as u32)
     });
 }
 
-/// Adds each element's `bin` to `counts`. Wide loads pay only if finding a bin `IS_QUICK`.
+/// Adds each element's `bin` to `counts`. That need not be found if it lies outside the given bins.
+/// Wide loads pay only if finding it `IS_QUICK`.
 fn count<T: Pod, const IS_QUICK: bool>(
     input: &[T],
     counts: Atomics<u32>,
     counters: Shared<[u32; MOST_COUNTERS]>,
-    bin: impl Fn(T) -> Option<u32>,
+    bin: impl Fn(T, Range<u32>) -> Option<u32>,
 ) {
     let add = |bin: Option<u32>, count: u32| {
         if let Some(total) = bin.and_then(|bin| counts.get(bin as usize)) {
             total.fetch_add(count);
         }
     };
+    let bins = counts.len() as u32;
     if const { size_of::<T>() == 1 } {
         // A byte has few values, so they are counted as they are, and each is binned once.
         let counters = Counters::new(counters, 256);
-        for_each::<u8, true>(bytemuck::cast_slice(input), |byte| {
-            counters.add(byte.into())
-        });
-        counters.report(|byte, count| add(bin(bytemuck::cast(byte as u8)), count));
+        for_each::<u8, true>(bytemuck::cast_slice(input), |byte| counters.add_byte(byte));
+        counters.report(|byte, count| add(bin(bytemuck::cast(byte as u8), 0..bins), count));
     } else if counts.len() <= MOST_WINDOWS * MOST_COUNTERS {
         let counters = Counters::new(counters, counts.len().min(MOST_COUNTERS));
-        for first in (0..counts.len() as u32).step_by(MOST_COUNTERS) {
+        for first in (0..bins).step_by(MOST_COUNTERS) {
             if first > 0 {
                 counters.clear();
             }
             for_each::<T, IS_QUICK>(input, |element| {
-                let in_window = bin(element).map_or(u32::MAX, |bin| bin.wrapping_sub(first));
+                let window = first..bins.min(first + MOST_COUNTERS as u32);
+                let in_window =
+                    bin(element, window).map_or(u32::MAX, |bin| bin.wrapping_sub(first));
                 if in_window < MOST_COUNTERS as u32 {
                     counters.add(in_window);
                 }
@@ -188,7 +203,7 @@ fn count<T: Pod, const IS_QUICK: bool>(
         // A thread saves up a run of one bin, or all would wait for each other where most data is alike.
         let (mut latest, mut count) = (None, 0);
         for_each::<T, false>(input, |element| {
-            let bin = bin(element);
+            let bin = bin(element, 0..bins);
             if bin != latest {
                 add(latest, count);
                 (latest, count) = (bin, 0);

@@ -5,6 +5,7 @@
 //!
 //! With segments, only the one that straddles the middle of two runs has anything to merge. The two
 //! buffers start alike, so a pass moves only that segment, and what the pass before it has changed.
+//! A tile's edge moves back to the start of a segment that is near, so short ones need no pass at all.
 
 use core::ops::Range;
 
@@ -14,7 +15,7 @@ use crate::{
     block_sort::{Items, Segments, Staged, Whole},
     exchange::{self, Exchange},
     key::Order,
-    merge_path::MergePath,
+    search::{Search, merge_path},
     segments,
     tile::{self, Wide, checked_size, clamp},
 };
@@ -174,8 +175,34 @@ pub fn sort_tiles<
     F: CheckedBitPattern,
     C: Order<T, F>,
 {
-    let start = (block::index() * THREADS * N) as u32;
-    let indices = start..(start + (THREADS * N) as u32).min(keys.len() as u32);
+    let (tile, tiling) = (
+        block::index() as u32,
+        Tiling::new(keys.len(), N, BY_SEGMENT),
+    );
+    // For the tile's two nominal edges, how many offsets lie at or before each.
+    let mut passed = [0; 2];
+    if BY_SEGMENT {
+        for segment in grid::stride(offsets.len() - 1) {
+            segments::checked(offsets, segment, keys.len());
+        }
+        passed = for_both_edges(|edge| {
+            let index = tiling.nominal_edge(tile + edge);
+            Search {
+                low: 0,
+                high: offsets.len() as u32,
+                is_before: |at: u32| offsets[at as usize] <= index,
+            }
+            .with_wave()
+        });
+    }
+    let segment_at = |edge: usize| BY_SEGMENT.then(|| segment_before(offsets, passed[edge]));
+    let segments = [segment_at(0), segment_at(1)];
+    let start = tiling.edge(tile, segments[0]);
+    let indices = start
+        ..tiling
+            .edge(tile + 1, segments[1])
+            .max(start)
+            .min(start + (THREADS * N) as u32);
     let (len, exchange) = (indices.end - start, Exchange::new(staging));
     let (staged, less) = (Staged::<T, V, N, PAIRS>::new(&exchange), |a, b| {
         C::less(function, a, b)
@@ -185,12 +212,20 @@ pub fn sort_tiles<
 
     let mut items = staged.blocked();
     if BY_SEGMENT {
-        for segment in grid::stride(offsets.len() - 1) {
-            segments::checked(offsets, segment, keys.len());
+        super::reduce::set(first_segments, segments[0].unwrap_or_default());
+        // A tile whose edge has moved back starts with that segment, so the offsets before it do not matter.
+        let first = start + (thread::index() * N) as u32;
+        let is_before = |at: u32| offsets[at as usize] <= first;
+        let passed = Search {
+            low: passed[0],
+            high: passed[1],
+            is_before,
         }
-        let (segment, links) =
-            find_segment(offsets, start + (thread::index() * N) as u32, N as u32);
-        super::reduce::set(first_segments, segment);
+        .alone::<1>();
+        let (segment, links) = (
+            segment_before(offsets, passed),
+            links(&offsets[passed as usize..], first, N as u32),
+        );
         let in_tile = segment.map(|index| index.saturating_sub(start).min(len) as u16);
         let of_threads = block::sync(of_threads.fill(|_| in_tile));
         let links = links & Whole(len).links(N);
@@ -215,19 +250,72 @@ pub fn sort_tiles<
     if BY_SEGMENT || into_spare { spare } else { own }.store(staged, indices);
 }
 
-/// The start and end of the segment that has index `first`, and the [links](Segments::links) of the
-/// `n` elements from there on.
-fn find_segment(offsets: &[u32], first: u32, n: u32) -> ([u32; 2], u32) {
-    let (earlier, later) = offsets.split_at(offsets.partition_point(|&offset| offset <= first));
+/// Has one wave work out `find(0)` and another `find(1)`, and gives every thread both.
+fn for_both_edges(find: impl FnOnce(u32) -> u32) -> [u32; 2] {
+    let mut found = [0; 2];
+    if wave::index() < 2 {
+        let own = find(wave::index() as u32);
+        found = if wave::index() == 0 {
+            [own, 0]
+        } else {
+            [0, own]
+        };
+    }
+    block::scan_waves(found, Max).total
+}
+
+/// The start and end of the segment that the offset with `passed` before it ends.
+fn segment_before(offsets: &[u32], passed: u32) -> [u32; 2] {
+    let offset = |index: u32| offsets.get(index as usize).copied().unwrap_or(u32::MAX);
+    [offset(passed.wrapping_sub(1)), offset(passed)]
+}
+
+/// The [links](Segments::links) of the `n` elements from index `first` on, given the offsets beyond it.
+fn links(later: &[u32], first: u32, n: u32) -> u32 {
     let heads = later
         .iter()
         .map(|offset| offset.wrapping_sub(first + 1))
         .take_while(|&link| link < n - 1);
-    let bounds = [earlier.last(), later.first()].map(|offset| offset.copied().unwrap_or(first));
-    (
-        bounds,
-        heads.fold(u32::MAX, |links, link| links & !(1 << link)),
-    )
+    heads.fold(u32::MAX, |links, link| links & !(1 << link))
+}
+
+/// Where a slice's tiles start.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Tiling {
+    len: u32,
+    /// The distance between nominal edges, and how far one may move back. A block can hold their sum.
+    step: u32,
+    slack: u32,
+}
+
+impl Tiling {
+    fn new(len: usize, items: usize, by_segment: bool) -> Self {
+        let (len, most) = (len as u32, (THREADS * items) as u32);
+        let slack = if by_segment { most / 16 } else { 0 };
+        Self {
+            len,
+            step: most - slack,
+            slack,
+        }
+    }
+
+    fn tiles(self) -> u32 {
+        self.len.div_ceil(self.step)
+    }
+
+    fn nominal_edge(self, tile: u32) -> u32 {
+        tile.saturating_mul(self.step).min(self.len)
+    }
+
+    /// Where a tile starts, given the segment at its nominal edge.
+    fn edge(self, tile: u32, segment: Option<[u32; 2]>) -> u32 {
+        let nominal = self.nominal_edge(tile);
+        match segment {
+            Some([start, _]) if start <= nominal && nominal - start <= self.slack => start,
+            _ => nominal,
+        }
+    }
 }
 
 /// The segments of a tile.
@@ -251,8 +339,7 @@ impl Segments for InTile<'_> {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Pass {
-    len: u32,
-    tile_len: u32,
+    tiling: Tiling,
     level: u32,
 }
 
@@ -286,7 +373,10 @@ impl Pass {
 
     /// `first_segments` is empty unless there are segments.
     fn merger(self, tile: u32, first_segments: &[[u32; 2]]) -> Merger {
-        let index_of = |tile: u32| tile.saturating_mul(self.tile_len).min(self.len);
+        let index_of = |tile: u32| {
+            self.tiling
+                .edge(tile, first_segments.get(tile as usize).copied())
+        };
         let (first, tiles) = (tile & !((2 << self.level) - 1), 1 << self.level);
         let [mut start, middle, mut end] = [first, first + tiles, first + 2 * tiles].map(index_of);
         if !first_segments.is_empty() {
@@ -311,11 +401,11 @@ impl Merger {
         index: u32,
         key: impl Fn(usize) -> T,
         less: impl Fn(T, T) -> bool,
-    ) -> MergePath<impl Fn(u32, u32) -> bool> {
+    ) -> Search<impl Fn(u32) -> bool> {
         let &Self {
             start, middle, end, ..
         } = self;
-        MergePath::new(
+        merge_path(
             [middle - start, end - middle],
             index - start,
             move |right, left| less(key((middle + right) as usize), key((start + left) as usize)),
@@ -339,7 +429,7 @@ pub fn split<T: Pod, F: CheckedBitPattern, C: Order<T, F>>(
             let key = |index: usize| keys[index.min(keys.len() - 1)];
             *split = merger
                 .path(merger.indices.start, key, |a, b| C::less(function, a, b))
-                .search::<3>();
+                .alone::<3>();
         }
     }
 }
@@ -368,29 +458,19 @@ pub fn merge_tiles<T, V, F, C, const PAIRS: bool, const N: usize, const WIDES: u
     let left_part = |tile: usize, merger: &Merger| match splits.get(tile) {
         Some(&before) if merger.indices.end == merger.end => [before, merger.middle - merger.start],
         Some(&before) => [before, splits[tile + 1]],
-        None => {
-            let mut ends = [0; 2];
-            if wave::index() < 2 {
-                let index = if wave::index() == 0 {
-                    merger.indices.start
-                } else {
-                    merger.indices.end
-                };
-                let taken = merger
-                    .path(index, |index| keys[index].get(), less)
-                    .search_as_wave();
-                ends = if wave::index() == 0 {
-                    [taken, 0]
-                } else {
-                    [0, taken]
-                };
-            }
-            block::scan_waves(ends, Max).total
-        }
+        None => for_both_edges(|edge| {
+            let index = if edge == 0 {
+                merger.indices.start
+            } else {
+                merger.indices.end
+            };
+            merger
+                .path(index, |index| keys[index].get(), less)
+                .with_wave()
+        }),
     };
 
-    for tile in (block::index()..pass.len.div_ceil(pass.tile_len) as usize).step_by(grid::blocks())
-    {
+    for tile in (block::index()..pass.tiling.tiles() as usize).step_by(grid::blocks()) {
         let merger = pass.merger(tile as u32, first_segments);
         let mut stale = pass.stale(tile as u32, first_segments, &merger.indices);
         // First a copy of what is stale, if anything is, and then the merger.
@@ -605,7 +685,8 @@ mod host {
             let (Self(sort_tiles, split, merge_tiles), len) = (self, keys.len());
             check_countable("keys", len)?;
             check_length("values", values.len(), if PAIRS { len } else { 0 })?;
-            let tiles = len.div_ceil(THREADS * N);
+            let tiling = Tiling::new(len, N, BY_SEGMENT);
+            let tiles = tiling.tiles() as usize;
             let levels = tiles.next_power_of_two().ilog2();
             let if_merged = |len: usize| if levels > 0 { len } else { 0 };
             let resident = launch::resident_blocks(stream, THREADS);
@@ -655,11 +736,7 @@ mod host {
                 grid
             };
             for level in 0..levels {
-                let pass = Pass {
-                    len: len as u32,
-                    tile_len: (THREADS * N) as u32,
-                    level,
-                };
+                let pass = Pass { tiling, level };
                 if !splits.is_empty() {
                     split.launch(
                         stream,

@@ -144,7 +144,7 @@ pub fn sort_by_digit<T, V, F, const PAIRS: bool, const ITEMS: usize, const WIDES
     let mut digits = Digits::default();
     unroll::<ITEMS>(|item| digits.include(item, digit(own_keys[item][0])));
     if len < tile_len {
-        // What fills out a short tile sorts last, and so lands beyond the output's end.
+        // What fills out a short tile sorts last, and is not stored.
         unroll::<ITEMS>(|item| {
             if stripe_start::<1, ITEMS>(item) >= len {
                 digits.include(item, u8::MAX);
@@ -187,20 +187,19 @@ pub fn sort_by_digit<T, V, F, const PAIRS: bool, const ITEMS: usize, const WIDES
     let shifts = block::sync(shifts.fill(|_| (lesser + before).wrapping_sub(ranks.start)));
 
     let (sorted_keys, sorted_values) = (sorted_keys.cells(), sorted_values.cells());
-    unroll::<ITEMS>(|item| {
-        let position = (item * THREADS + thread::index()) as u32;
-        let key = staged_keys.at(position).get();
+    let store = |position: usize| {
+        let (position, key) = (position as u32, staged_keys.at(position as u32).get());
         let index = shifts[usize::from(digit(key))].wrapping_add(position);
-        put(position < len as u32, sorted_keys, index, key);
+        put(true, sorted_keys, index, key);
         if PAIRS {
-            put(
-                position < len as u32,
-                sorted_values,
-                index,
-                staged_values.at(position).get(),
-            );
+            put(true, sorted_values, index, staged_values.at(position).get());
         }
-    });
+    };
+    if len == tile_len {
+        unroll::<ITEMS>(|item| store(item * THREADS + thread::index()));
+    } else {
+        block::stride(len).for_each(store);
+    }
 }
 
 /// A digit for each of a thread's items, four to a register.

@@ -5,11 +5,10 @@
 
 use redwave_device::{cell::Cell, operator::Operator, prelude::*, unroll};
 
-pub use crate::segments::runs;
 use crate::{
     declare::Function,
     look_back::{self, LookBack, THREADS},
-    segments::{Headed, Items, Keys},
+    segments::{self, Headed, Items, Keys},
     tile::put,
 };
 
@@ -56,10 +55,15 @@ macro_rules! run_lengths {
                 lengths: impl $crate::__private::Write<u32>,
                 count: impl $crate::__private::Write<u32>
             )
-            { tiles: __file::MeasureRuns<$T, __Function, { __file::runs::<$T, u8>() * 4 }> }
+            { tiles: __file::MeasureRuns<$T, __Function, { __file::runs::<$T, u32>() }> }
         }
     };
     ($($declaration:tt)*) => { $crate::__declare!(run_lengths $($declaration)*); };
+}
+
+/// How many runs a thread has. It keeps its keys to the end, so it has fewer than a scan does.
+pub const fn runs<T, V>() -> usize {
+    (segments::runs::<T, V>() * 5).div_ceil(8)
 }
 
 #[kernel(block = THREADS, template)]

@@ -63,10 +63,7 @@ pub fn scan_tiles<T, R, F, O, const IS_INCLUSIVE: bool, const N: usize, const K:
     O: Operator<R> + Default,
 {
     // The function must see only real elements, since it may panic on others.
-    let (Some(&fill), Some(totals)) = (
-        input.first(),
-        totals.cells().get(block::index() * THREADS * N * K..),
-    ) else {
+    let Some(&fill) = input.first() else {
         return;
     };
     let (elements, map) = (
@@ -103,7 +100,13 @@ pub fn scan_tiles<T, R, F, O, const IS_INCLUSIVE: bool, const N: usize, const K:
     if !IS_INCLUSIVE && block::index() == 0 && thread::index() == 0 {
         runs[0][0] = O::START;
     }
-    tile::store_stripes(totals, runs);
+    tile::store_stripes(
+        totals
+            .cells()
+            .get(block::index() * THREADS * N * K..)
+            .unwrap_or_default(),
+        runs,
+    );
 }
 
 #[cfg(not(gpu))]

@@ -79,7 +79,7 @@ macro_rules! unique {
 
 /// How many elements a thread has. A word has a bit for each.
 pub const fn items<T>() -> usize {
-    clamp(192 / checked_size::<T>(), 1, 32)
+    clamp(128 / checked_size::<T>(), 1, 32)
 }
 
 #[kernel(block = THREADS, template)]

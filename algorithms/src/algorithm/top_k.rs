@@ -126,7 +126,7 @@ pub fn count_in_question<T: Pod, F: Function<(T,), Output: Key>>(
     histogram::for_each::<T, true>(input, |element| {
         let bits = !function.call((element,)).bits();
         if bits & known.mask == known.bits {
-            counters.add(bits.digit(place).into());
+            counters.add_byte(bits.digit(place));
         }
     });
     counters.report(|digit, count| {

@@ -246,6 +246,11 @@ pub fn sum_with_a_wide_mask(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     [sum as u64, (sum >> 64) as u64, 0, 0]
 }
 
+pub fn negative_zero_or_minus_one(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let step = if f32::from_bits(x[0] as u32) < 0.5 { -0.0 } else { -1.0 };
+    [(step + -((x[1] % 2) as f32)).to_bits().into(), 0, 0, 0]
+}
+
 pub fn two_statics_or_a_local(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     static FIRST: [u8; 8] = *b"infinity";
     static SECOND: [u8; 8] = *b"not-a-nr";

@@ -87,6 +87,16 @@ pub(super) fn expand_magnitudes(ptx: &str) -> String {
     })
 }
 
+/// Spells each choice of an `f32` negative zero as a choice of bits.
+///
+/// The driver makes a choice between it and 1 or -1 by converting a `bool`, which gives a positive zero.
+pub(super) fn choose_negative_zero_as_bits(ptx: &str) -> String {
+    edit(ptx, |opcode, operands| {
+        let is_affected = opcode == "selp.f32" && operands.contains(&"0f80000000");
+        is_affected.then(|| format!("selp.b32 {};", operands.join(", ").replace("0f", "0x")))
+    })
+}
+
 /// Truncates each register that is wider than the store of it.
 ///
 /// If a float instruction wrote that register, the driver would convert its value to an integer.

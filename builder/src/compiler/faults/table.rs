@@ -270,6 +270,14 @@ pub static FAULTS: &[Fault] = &[
         affects: NVIDIA,
         remedies: &[Remedy::Rewrite(wide_shifts::split)],
     },
+    // `if c { -0.0 } else { -1.0 }` gives 0.0 for an `f32`, and so can `round` of a small negative number.
+    Fault {
+        name: "choice_of_a_negative_zero",
+        upstream: NoReport,
+        reproducers: &[Reproducer("negative_zero_or_minus_one", "ptx", Emits("0f80000000"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::EditPtx(ptx::choose_negative_zero_as_bits)],
+    },
     // `i32::MIN.wrapping_abs()` is positive when it is compared or divided, and so at other widths.
     Fault {
         name: "magnitude_of_the_least_integer",

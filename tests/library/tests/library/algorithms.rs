@@ -36,7 +36,10 @@ pub(crate) fn tests() -> Vec<Test> {
     );
     let mut tests = Vec::from_iter(properties.into_iter().flatten().map(test));
     tests.push(fallback.alone(&[("REDWAVE_SIM_BLOCKS", "last-first")]));
-    tests.extend(tests![no_kernel_uses_scratch_memory]);
+    tests.extend(tests![
+        long_merges_search_beforehand,
+        no_kernel_uses_scratch_memory
+    ]);
     tests.extend(errors::tests());
     tests
 }
@@ -60,7 +63,15 @@ fn fallbacks_are_right() -> Result {
         sorts::LOOKING_BACK,
     ];
     (looking_back.into_iter().flatten())
-        .try_for_each(|property| Case::check_with_tiles(&gpu, property))
+        .try_for_each(|property| Case::check_with_tiles(&gpu, property, 2))
+}
+
+fn long_merges_search_beforehand() -> Result {
+    let gpu = Gpu::open()?;
+    let multiprocessors = gpu.stream.device().properties().multiprocessors as usize;
+    (sorts::MERGING.iter()).try_for_each(|(property, tiles)| {
+        Case::check_with_tiles(&gpu, property, tiles * multiprocessors)
+    })
 }
 
 fn no_kernel_uses_scratch_memory() -> Result {

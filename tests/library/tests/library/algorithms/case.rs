@@ -65,9 +65,9 @@ impl<'a> Case<'a> {
             .try_for_each(|len| Case::check(&gpu, property, len, rng.u64(..)))
     }
 
-    /// One case with three tiles.
-    pub(super) fn check_with_tiles(gpu: &'a Gpu, property: &Property) -> Result {
-        Self::check(gpu, property, 2 * property.1 + 5, 1)
+    /// One case with this many whole tiles, and a short one.
+    pub(super) fn check_with_tiles(gpu: &'a Gpu, property: &Property, tiles: usize) -> Result {
+        Self::check(gpu, property, tiles * property.1 + 5, 1)
     }
 
     fn check(gpu: &'a Gpu, &Property(name, _, holds): &Property, len: usize, seed: u64) -> Result {

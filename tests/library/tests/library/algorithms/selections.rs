@@ -5,8 +5,8 @@ use redwave_harness::Result;
 use super::case::{Case, Property, properties};
 
 pub(super) const PROPERTIES: &[Property] = properties![
-    select_filters: 6144,
-    partition_keeps_both_orders: 4096,
+    select_filters: 4096,
+    partition_keeps_both_orders: 2560,
     unique_dedups: 8192,
     top_k_is_the_start_of_a_stable_sort: 8192,
 ];

@@ -12,12 +12,24 @@ use super::case::{Case, Property, properties};
 
 pub(super) const LOOKING_BACK: &[Property] = properties![a_struct_is_sorted_by_its_key: 1792];
 
+/// With the number of tiles, for each multiprocessor, beyond which a kernel of its own does the searching.
+pub(super) const MERGING: [(Property, usize); 2] = [
+    (
+        Property("a long merge sort", 1792, a_merge_sort_is_stable),
+        8,
+    ),
+    (
+        Property("a long sort by segment", 2640, each_segment_is_sorted),
+        32,
+    ),
+];
+
 pub(super) const PROPERTIES: &[Property] = properties![
     floats_are_sorted_by_total_cmp: 5632,
     pairs_are_sorted_into_falling_order: 2048,
     a_struct_is_sorted_by_its_key: 1792,
     a_merge_sort_is_stable: 1792,
-    each_segment_is_sorted: 2816,
+    each_segment_is_sorted: 2640,
     a_kernel_can_sort_its_block: 288,
     lower_bounds_are_partition_points: 256,
     upper_bounds_follow_a_comparison: 256,
