@@ -19,6 +19,8 @@ pub mod mandelbrot;
 pub mod matmul;
 #[path = "nbody/kernel.rs"]
 pub mod nbody;
+#[path = "particles/kernel.rs"]
+pub mod particles;
 #[path = "path_tracer/kernel.rs"]
 pub mod path_tracer;
 #[path = "saxpy/kernel.rs"]

@@ -145,7 +145,7 @@ impl<V: Pod, const N: usize, const K: usize> Items<V, N, K> {
         match i.checked_sub(1) {
             Some(last) => restart::<V, O>(
                 before_run,
-                self.heads_of(k) % (1 << i) != 0,
+                self.heads_of(k) & ((1 << i) - 1) != 0,
                 self.values[k][last],
             ),
             None => before_run,

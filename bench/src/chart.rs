@@ -1,5 +1,7 @@
 //! A section's ratios beside their targets, as SVG.
 
+mod by_size;
+
 use anyhow::{Result, ensure};
 
 use crate::report::{Section, Target};
@@ -10,8 +12,15 @@ const LINE: usize = 24;
 const LEFT: f64 = 320.0;
 const SPAN: f64 = 470.0;
 
-/// A bar for each row that has a target and a ratio.
 pub(crate) fn svg(section: &Section) -> Result<String> {
+    match section.name.as_str() {
+        "sweep" => Ok(by_size::panels(section)),
+        _ => bars(section),
+    }
+}
+
+/// A bar for each row that has a target and a ratio.
+fn bars(section: &Section) -> Result<String> {
     let bars: Vec<_> = section
         .rows
         .iter()

@@ -93,6 +93,15 @@ pub(crate) enum Target {
     AtMost(f64),
 }
 
+impl Target {
+    pub(crate) fn is_met_by(self, ratio: f64) -> bool {
+        match self {
+            Self::AtLeast(bound) => ratio >= bound,
+            Self::AtMost(bound) => ratio <= bound,
+        }
+    }
+}
+
 impl Row {
     pub(crate) fn new(name: &str, case: &str, unit: &str, ours: f64) -> Self {
         Self {
@@ -115,10 +124,10 @@ impl Row {
     }
 
     pub(crate) fn aiming(self, target: Option<Target>) -> Self {
-        let met = self.ratio.zip(target).map(|(ratio, target)| match target {
-            Target::AtLeast(bound) => ratio >= bound,
-            Target::AtMost(bound) => ratio <= bound,
-        });
+        let met = self
+            .ratio
+            .zip(target)
+            .map(|(ratio, target)| target.is_met_by(ratio));
         Self {
             target,
             met,

@@ -35,13 +35,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// A block is device code if it has a kernel, a whole program if it has `main`, and otherwise the
+/// A block is device code if it has a kernel or an algorithm, a whole program if it has `main`, and otherwise the
 /// statements of a host function, to which this crate is `kernels`.
 fn item(name: &str, code: &str) -> String {
     let test = format!(
         "#[test]\nfn {name}() -> anyhow::Result<()> {{\nuse std::prelude::rust_2024::*;\nuse redwave::{{Device, Grid}};\nuse crate as kernels;\n"
     );
-    if code.contains("#[kernel") {
+    if code.contains("#[kernel") || code.contains("use redwave_algorithms") {
         format!(
             "pub use {name}::*;\npub mod {name} {{\nuse redwave_device::prelude::*;\n{code}}}\n"
         )

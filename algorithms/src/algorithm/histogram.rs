@@ -5,8 +5,6 @@
 
 mod sample;
 
-use core::ops::Range;
-
 use redwave_device::{prelude::*, shared};
 
 pub use self::sample::{Even, Sample};
@@ -131,7 +129,7 @@ pub fn count_even<T: Pod, S: Sample, F: Function<(T,), Output = S>>(
     counts: Atomics<u32>,
     counters: Shared<[u32; MOST_COUNTERS]>,
 ) {
-    count::<T, true>(input, counts, counters, |element, _| {
+    count::<T, true>(input, counts, counters, |element| {
         let sample = function.call((element,));
         ((first <= sample) & (sample <= last)).then(|| sample.bin(first, even))
     });
@@ -151,48 +149,40 @@ pub fn count_by_edges<T: Pod, S: Pod + PartialOrd, F: Function<(T,), Output = S>
             "`edges` must not fall, but do after index {bin}"
         );
     }
-    count::<T, false>(input, counts, counters, |element, wanted| {
-        let (sample, edges) = (
-            function.call((element,)),
-            edges.get(wanted.start as usize..=wanted.end as usize)?,
-        );
-        let [first, inner @ .., last] = edges else {
-            return None;
-        };
-        (*first <= sample && sample < *last)
-            .then(|| wanted.start + inner.partition_point(|&edge| edge <= sample) as u32)
+    let bins = counts.len() as u32;
+    count::<T, false>(input, counts, counters, |element| {
+        let sample = function.call((element,));
+        let bin = (edges.partition_point(|&edge| edge <= sample) as u32).wrapping_sub(1);
+        (bin < bins).then_some(bin)
     });
 }
 
-/// Adds each element's `bin` to `counts`. That need not be found if it lies outside the given bins.
-/// Wide loads pay only if finding it `IS_QUICK`.
+/// Adds each element's `bin` to `counts`. Wide loads and windows pay only if finding it `IS_QUICK`.
 fn count<T: Pod, const IS_QUICK: bool>(
     input: &[T],
     counts: Atomics<u32>,
     counters: Shared<[u32; MOST_COUNTERS]>,
-    bin: impl Fn(T, Range<u32>) -> Option<u32>,
+    bin: impl Fn(T) -> Option<u32>,
 ) {
     let add = |bin: Option<u32>, count: u32| {
         if let Some(total) = bin.and_then(|bin| counts.get(bin as usize)) {
             total.fetch_add(count);
         }
     };
-    let bins = counts.len() as u32;
+    let windows = if IS_QUICK { MOST_WINDOWS } else { 1 };
     if const { size_of::<T>() == 1 } {
         // A byte has few values, so they are counted as they are, and each is binned once.
         let counters = Counters::new(counters, 256);
         for_each::<u8, true>(bytemuck::cast_slice(input), |byte| counters.add_byte(byte));
-        counters.report(|byte, count| add(bin(bytemuck::cast(byte as u8), 0..bins), count));
-    } else if counts.len() <= MOST_WINDOWS * MOST_COUNTERS {
+        counters.report(|byte, count| add(bin(bytemuck::cast(byte as u8)), count));
+    } else if counts.len() <= windows * MOST_COUNTERS {
         let counters = Counters::new(counters, counts.len().min(MOST_COUNTERS));
-        for first in (0..bins).step_by(MOST_COUNTERS) {
+        for first in (0..counts.len() as u32).step_by(MOST_COUNTERS) {
             if first > 0 {
                 counters.clear();
             }
             for_each::<T, IS_QUICK>(input, |element| {
-                let window = first..bins.min(first + MOST_COUNTERS as u32);
-                let in_window =
-                    bin(element, window).map_or(u32::MAX, |bin| bin.wrapping_sub(first));
+                let in_window = bin(element).map_or(u32::MAX, |bin| bin.wrapping_sub(first));
                 if in_window < MOST_COUNTERS as u32 {
                     counters.add(in_window);
                 }
@@ -203,7 +193,7 @@ fn count<T: Pod, const IS_QUICK: bool>(
         // A thread saves up a run of one bin, or all would wait for each other where most data is alike.
         let (mut latest, mut count) = (None, 0);
         for_each::<T, false>(input, |element| {
-            let bin = bin(element, 0..bins);
+            let bin = bin(element);
             if bin != latest {
                 add(latest, count);
                 (latest, count) = (bin, 0);

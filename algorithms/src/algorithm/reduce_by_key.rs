@@ -5,10 +5,11 @@
 
 use redwave_device::{cell::Cell, operator::Operator, prelude::*, unroll};
 
+pub use crate::segments::runs;
 use crate::{
     declare::Function,
     look_back::{self, LookBack, THREADS},
-    segments::{self, Headed, Items, Keys},
+    segments::{Headed, Items, Keys},
     tile::put,
 };
 
@@ -55,15 +56,15 @@ macro_rules! run_lengths {
                 lengths: impl $crate::__private::Write<u32>,
                 count: impl $crate::__private::Write<u32>
             )
-            { tiles: __file::MeasureRuns<$T, __Function, { __file::runs::<$T, u32>() }> }
+            { tiles: __file::MeasureRuns<$T, __Function, { __file::runs_of_keys::<$T>() }> }
         }
     };
     ($($declaration:tt)*) => { $crate::__declare!(run_lengths $($declaration)*); };
 }
 
-/// How many runs a thread has. It keeps its keys to the end, so it has fewer than a scan does.
-pub const fn runs<T, V>() -> usize {
-    (segments::runs::<T, V>() * 5).div_ceil(8)
+/// How many runs a thread has when it has no values to load.
+pub const fn runs_of_keys<T>() -> usize {
+    (runs::<T, u32>() * 5).div_ceil(8)
 }
 
 #[kernel(block = THREADS, template)]
@@ -84,12 +85,12 @@ pub fn reduce_runs<T, V, F, O, const N: usize, const K: usize>(
 {
     let own = values.load_tile::<Stripes<N, K>>(block::index(), O::IDENTITY);
     let value = |index: usize| values.get(index).copied().unwrap_or(O::IDENTITY);
-    let outputs = (&*unique, &*totals, count.cells());
     reduce::<T, V, F, O, N, K>(
         Keys { keys, function },
         own,
         value,
-        outputs,
+        (unique, totals),
+        count.cells(),
         LookBack { cells, slot },
     );
 }
@@ -104,12 +105,12 @@ pub fn measure_runs<T: Pod, F: Function<(T,), Output: PartialEq>, const K: usize
     cells: Atomics<u64>,
     slot: Shared<[Headed<u32>; 1]>,
 ) {
-    let outputs = (&*unique, &*lengths, count.cells());
     reduce::<T, u32, F, Sum, 4, K>(
         Keys { keys, function },
         [[1; 4]; K],
         |_| 1,
-        outputs,
+        (unique, lengths),
+        count.cells(),
         LookBack { cells, slot },
     );
 }
@@ -119,7 +120,8 @@ fn reduce<T, V, F, O, const N: usize, const K: usize>(
     keys: Keys<'_, T, F>,
     values: [[V; N]; K],
     value: impl Fn(usize) -> V,
-    (unique, totals, count): (&[Cell<T>], &[Cell<V>], &[Cell<u32>]),
+    (unique, totals): (Cells<T>, Cells<V>),
+    count: &[Cell<u32>],
     look_back: LookBack<'_, '_, Headed<V>>,
 ) where
     T: Pod,
@@ -155,11 +157,11 @@ fn reduce<T, V, F, O, const N: usize, const K: usize>(
                     let run = before_stripe + counts.exclusive + (own % (1 << i)).count_ones();
                     put(
                         true,
-                        totals,
+                        &totals,
                         run.wrapping_sub(1),
                         items.total_before::<O>(before_runs[k], k, i),
                     );
-                    put(end != 1 << (k * N + i), unique, run, own_keys[k][i]);
+                    put(end != 1 << (k * N + i), &unique, run, own_keys[k][i]);
                 }
             });
             before_stripe += counts.total;

@@ -67,8 +67,8 @@ impl<T: Pod> Entry<T> {
     /// Its state is the least of its words'.
     fn read_words(cells: &[Atomic<u64>]) -> Self {
         let (mut state, mut value) = (u32::MAX, T::zeroed());
-        for word in 0..words::<T>() {
-            let cell = cells[word].load();
+        for (word, cell) in cells[..words::<T>()].iter().enumerate() {
+            let cell = cell.load();
             state = state.min((cell >> 32) as u32);
             let bytes = &mut bytemuck::bytes_of_mut(&mut value)[4 * word..];
             let len = bytes.len().min(4);

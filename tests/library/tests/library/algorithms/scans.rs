@@ -14,7 +14,7 @@ pub(super) const PROPERTIES: &[Property] = properties![
     an_exclusive_scan_maps_only_real_elements: 16_384,
     a_scan_starts_again_at_each_key: 4096,
     a_scan_starts_again_at_each_segment: 8192,
-    runs_are_reduced_in_order: 2560,
+    runs_are_reduced_in_order: 4096,
     runs_are_measured: 5120,
 ];
 
