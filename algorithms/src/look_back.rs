@@ -8,6 +8,8 @@
 
 use redwave_device::{operator::Operator, prelude::*, relay::Relay, unroll};
 
+use crate::tile::IS_NVIDIA;
+
 /// The size of every block that scans.
 pub(crate) const THREADS: usize = 256;
 
@@ -52,10 +54,25 @@ impl<A: Pod> LookBack<'_, '_, A> {
         total_at: impl Fn(usize) -> A,
     ) -> Prefix<[A; K], A> {
         let (mut before_runs, mut wave_total) = ([O::IDENTITY; K], O::IDENTITY);
+        let mut add = |k: usize, exclusive: A, total: A| {
+            before_runs[k] = O::combine(wave_total, exclusive);
+            wave_total = O::combine(wave_total, total);
+        };
         unroll::<K>(|k| {
-            let stripe = wave::scan(total_of_run(k), O::default());
-            before_runs[k] = O::combine(wave_total, stripe.exclusive);
-            wave_total = O::combine(wave_total, stripe.total);
+            if const { IS_NVIDIA || size_of::<A>() != 4 || !K.is_multiple_of(4) } {
+                let stripe = wave::scan(total_of_run(k), O::default());
+                add(k, stripe.exclusive, stripe.total);
+            } else if k % 4 == 0 {
+                // On CDNA each step of a scan must idle after the one before, unless others come between.
+                let totals = [
+                    total_of_run(k),
+                    total_of_run(k + 1),
+                    total_of_run(k + 2),
+                    total_of_run(k + 3),
+                ];
+                let stripes = wave::scan(totals, Each(O::default()));
+                unroll::<4>(|i| add(k + i, stripes.exclusive[i], stripes.total[i]));
+            }
         });
         let Prefix { before, total } = self.of_wave::<O>(wave_total, |tile| {
             of_stripes::<A, O, N, K>(tile, |start| wave::reduce(total_at(start), O::default()))
@@ -65,6 +82,23 @@ impl<A: Pod> LookBack<'_, '_, A> {
             before: before_runs,
             total,
         }
+    }
+}
+
+/// An operator, for each of four values.
+#[derive(Clone, Copy)]
+struct Each<O>(O);
+
+impl<A: Pod, O: Operator<A>> Operator<[A; 4]> for Each<O> {
+    const IDENTITY: [A; 4] = [O::IDENTITY; 4];
+
+    fn combine(left: [A; 4], right: [A; 4]) -> [A; 4] {
+        [0, 1, 2, 3].map(|i| O::combine(left[i], right[i]))
+    }
+
+    fn undo(total: [A; 4], right: [A; 4]) -> Option<[A; 4]> {
+        let undo = |i: usize| O::undo(total[i], right[i]);
+        Some([undo(0)?, undo(1)?, undo(2)?, undo(3)?])
     }
 }
 

@@ -58,19 +58,26 @@ pub fn for_each<T: Pod, const THREADS: usize>(x: &[T], mut visit: impl FnMut(usi
     if index == tiles.len() {
         let rest = &body[tiles.len() * LOADS * THREADS..];
         let position = |load: usize| load * THREADS + thread::index();
-        let words = |load: usize| rest.get(position(load)).map_or([0; 4], |it| it.0);
-        let [mut a, mut b, mut c, mut d]: [_; LOADS] = [words(0), words(1), words(2), words(3)];
         let edge = match thread::index().checked_sub(head.len()) {
             None => thread::index(),
             Some(offset) => x.len() - tail.len() + offset,
         };
         let at_edge = x.get(edge).copied();
-        for load in 0..rest.len().div_ceil(THREADS) {
-            if position(load) < rest.len() {
-                visit_wide(index, load, Wide(a));
+        if let Some(last) = rest.len().checked_sub(1) {
+            // As arrays, or behind branches, LLVM would keep these in a register for each byte.
+            let bits = |load: usize| {
+                let [low, high]: [u64; 2] = bytemuck::cast(rest[position(load).min(last)]);
+                (low, high)
+            };
+            const { assert!(LOADS == 4) };
+            let (mut a, mut b, mut c, mut d) = (bits(0), bits(1), bits(2), bits(3));
+            for load in 0..rest.len().div_ceil(THREADS) {
+                if position(load) < rest.len() {
+                    visit_wide(index, load, bytemuck::cast([a.0, a.1]));
+                }
+                // Moving the others up keeps them in registers, with one copy of `visit`.
+                (a, b, c, d) = (b, c, d, a);
             }
-            // Moving the others up keeps them in registers, with one copy of `visit`.
-            (a, b, c, d) = (b, c, d, a);
         }
         if let Some(element) = at_edge {
             visit(edge, element);

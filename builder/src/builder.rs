@@ -89,13 +89,19 @@ impl Builder {
         self
     }
 
-    /// For the test of the table of LLVM's faults: builds no variants, perhaps one kernel alone, and
-    /// perhaps without one fault's remedy. Nothing else can leave a remedy out: no variable, flag, feature or build script.
+    /// For the test of the table of LLVM's faults: builds perhaps one kernel alone, perhaps without one
+    /// fault's remedy, and perhaps without variants. Nothing else can leave a remedy out: no variable, flag, feature or build script.
     #[doc(hidden)]
-    pub fn trial(mut self, kernel: Option<&str>, without: Option<&Fault>) -> Self {
+    pub fn trial(
+        mut self,
+        kernel: Option<&str>,
+        without: Option<&Fault>,
+        has_variants: bool,
+    ) -> Self {
         self.settings.trial = Some(Trial {
             kernel: kernel.map(str::to_owned),
             without: without.map(|fault| fault.name),
+            has_variants,
         });
         self
     }

@@ -62,10 +62,12 @@ pub fn scan_tiles<T, R, F, O, const IS_INCLUSIVE: bool, const N: usize, const K:
     F: Function<(T,), Output = R>,
     O: Operator<R> + Default,
 {
-    // The function must see only real elements, since it may panic on others.
-    let Some(&fill) = input.first() else {
+    let start = block::index() * THREADS * N * K;
+    if input.len() != totals.len() || start >= input.len() {
         return;
-    };
+    }
+    // The function must see only real elements, since it may panic on others.
+    let (fill, totals) = (input[0], &totals.cells()[start..]);
     let (elements, map) = (
         input.load_tile::<Stripes<N, K>>(block::index(), fill),
         |x: T| function.call((x,)),
@@ -74,11 +76,16 @@ pub fn scan_tiles<T, R, F, O, const IS_INCLUSIVE: bool, const N: usize, const K:
     let mut runs = [[O::IDENTITY; N]; K];
     let prefix = LookBack { cells, slot }.of_runs::<O, N, K>(
         |k| {
-            runs[k][0] = map(elements[k][0]);
-            for i in 1..N {
-                runs[k][i] = O::combine(runs[k][i - 1], map(elements[k][i]));
+            runs[k] = elements[k].map(map);
+            let mut total = runs[k][0];
+            for item in &mut runs[k][1..] {
+                total = O::combine(total, *item);
+                // Where the grouping is free, these totals need not be kept, and GPUs add three at once.
+                if !O::IS_EXACT {
+                    *item = total;
+                }
             }
-            runs[k][N - 1]
+            total
         },
         |start| {
             let run = input.iter().skip(start).take(N);
@@ -89,24 +96,17 @@ pub fn scan_tiles<T, R, F, O, const IS_INCLUSIVE: bool, const N: usize, const K:
     );
 
     unroll::<K>(|k| {
-        let (before, in_run) = (prefix.before[k], runs[k]);
+        let (before, mut exclusive) = (prefix.before[k], prefix.before[k]);
         unroll::<N>(|i| {
-            runs[k][i] = match (i + usize::from(IS_INCLUSIVE)).checked_sub(1) {
-                Some(last) => O::combine(before, in_run[last]),
-                None => before,
-            };
+            let inclusive = O::combine(if O::IS_EXACT { exclusive } else { before }, runs[k][i]);
+            runs[k][i] = if IS_INCLUSIVE { inclusive } else { exclusive };
+            exclusive = inclusive;
         });
     });
     if !IS_INCLUSIVE && block::index() == 0 && thread::index() == 0 {
         runs[0][0] = O::START;
     }
-    tile::store_stripes(
-        totals
-            .cells()
-            .get(block::index() * THREADS * N * K..)
-            .unwrap_or_default(),
-        runs,
-    );
+    tile::store_stripes(totals, runs);
 }
 
 #[cfg(not(gpu))]

@@ -49,6 +49,8 @@ pub(crate) struct Trial {
     pub(crate) kernel: Option<String>,
     /// The name of the fault whose remedy is left out, if any.
     pub(crate) without: Option<&'static str>,
+    /// Most symptoms are looked for in the kernel's own code.
+    pub(crate) has_variants: bool,
 }
 
 impl Settings {

@@ -15,7 +15,7 @@ use crate::batch::Batch;
 use crate::case::Case;
 use crate::cpu::Reference;
 use crate::gpu::{self, Gpu};
-use crate::{assembly, check};
+use crate::{Kind, assembly, check};
 
 /// Tells this test's executable to run one trial: a fault's name, the index of a reproducer, and
 /// `with` or `without`.
@@ -126,7 +126,11 @@ fn run_trial(
     let kernel = case.map_or((*name).to_owned(), |_| format!("run_{name}"));
     let built = Builder::new(batch.directory())
         .targets([target.clone()])
-        .trial(Some(&kernel), without)
+        .trial(
+            Some(&kernel),
+            without,
+            unreduced().iter().any(|it| it.name == *name),
+        )
         .build(batch.directory().join(label.replace(' ', "-") + ".hipfb"));
     let built = match (built, symptom) {
         (Err(error), Symptom::Refusal(text)) if error.to_string().contains(text) => {
@@ -157,9 +161,14 @@ fn run_trial(
     })
 }
 
+/// Random functions whose faults show only in their variants, and not in any shorter form that was tried.
+fn unreduced() -> [Case; 2] {
+    [Kind::MEMORY.case(1_200_516), Kind::CALLS.case(1_211_134)]
+}
+
 fn batch() -> Batch {
     Batch {
         name: "faults".to_owned(),
-        cases: Case::reduced().collect(),
+        cases: Case::reduced().chain(unreduced()).collect(),
     }
 }

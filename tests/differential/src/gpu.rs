@@ -25,12 +25,12 @@ fn builder(batch: &Batch) -> Result<Builder> {
     let builder = Builder::new(batch.directory());
     Ok(match env::var("REDWAVE_DIFF_WITHOUT").as_deref() {
         Err(_) => builder,
-        Ok("variants") => builder.trial(None, None),
+        Ok("variants") => builder.trial(None, None, false),
         Ok(name) => {
             let fault = FAULTS.iter().find(|fault| fault.name == name);
             let unknown =
                 || format!("REDWAVE_DIFF_WITHOUT is `{name}`: not `variants`, nor a fault");
-            builder.trial(None, Some(fault.with_context(unknown)?))
+            builder.trial(None, Some(fault.with_context(unknown)?), false)
         }
     })
 }

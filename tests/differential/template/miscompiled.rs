@@ -153,12 +153,12 @@ pub fn fraction_of_what_is_never_nan(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
 }
 
 pub async fn difference_from_another_lanes_value(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
-    let difference = (x[1] as u32).wrapping_sub(wave::scan(x[0] as u32, Sum).await.exclusive);
+    let difference = (x[1] as u32).wrapping_sub(wave::scan(x[0] as u32, Xor).await.exclusive);
     [wave::shuffle(difference, wave::lane() ^ 1).await.into(), 0, 0, 0]
 }
 
 pub async fn shift_by_another_lanes_value(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
-    let shifted = (x[1] as u32).wrapping_shl(wave::scan(x[0] as u32, Sum).await.exclusive);
+    let shifted = (x[1] as u32).wrapping_shl(wave::scan(x[0] as u32, Xor).await.exclusive);
     [wave::shuffle(shifted, wave::lane() ^ 1).await.into(), 0, 0, 0]
 }
 
@@ -225,14 +225,6 @@ pub fn neighbours_of_a_signed_byte(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
 pub fn comparison_of_a_clamped_i16(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     let clamped = (x[0] as i16).wrapping_add(4).max(-1).min(4);
     [if clamped == 4 { x[1] } else { x[2] }, clamped as u64, 0, 0]
-}
-
-pub fn local_or_static_at_a_signed_index(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
-    static TABLE: [u32; 256] = { let mut table = [5; 256]; table[7] = 1; table };
-    let (local, byte) = ([1, 2, 3].map(|bits| x[1] as u32 & bits), x[0] as i8);
-    let index = |byte: i8| (byte as i16).wrapping_add(128) as usize;
-    let other = *(if byte & 8 != 0 { &TABLE[index(byte << 2)] } else { &TABLE[index(byte | 7)] });
-    [(*local.get(index(byte)).unwrap_or(&other)).into(), 0, 0, 0]
 }
 
 pub fn least_of_three_with_a_negation(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {

@@ -1,19 +1,29 @@
-//! The fault with a choice between a pointer into private or shared memory and one into global memory.
-//!
-//! LLVM splits `array[i + 128]` into `array + i`, which may lie before the array, and `+ 128`. If the
-//! choice comes between the two, the first sum wraps in 32 bits and the second carries in 64.
+//! Faults with generic pointers, which may point into private, shared or global memory.
 
 use std::collections::HashSet;
 
 use redwave_llvm::{
-    AddressSpace, Function, Instruction, IntPredicate,
+    AddressSpace, Attribute, Function, Instruction, IntPredicate,
     Opcode::{Add, AddrSpaceCast, GetElementPtr, Phi, Select, Sub},
     Value,
 };
 
-use crate::{Target, compiler::analysis::data_flow::sources};
+use crate::{
+    Target,
+    compiler::analysis::{calls::has_recursion, data_flow::sources},
+};
 
-/// Widens each such pointer with its sign, in arithmetic that LLVM cannot move back.
+/// Leaves the loop that runs recursion as it is. Its pointers are undefined on many of its ways.
+pub(super) fn keep_recursion_unpeeled(function: Function<'_>) {
+    if has_recursion(function) {
+        // LLVM still unrolls a loop over a small array, for which it raises the threshold.
+        function.add(Attribute::Text("amdgpu-unroll-threshold", "0"));
+    }
+}
+
+/// LLVM splits `array[i + 128]` into `array + i`, which may lie before the array, and `+ 128`. If a
+/// choice of address spaces comes between the two, the first sum wraps in 32 bits and the second
+/// carries in 64. This widens each such pointer with its sign, in arithmetic that LLVM cannot move back.
 pub(super) fn widen_stray_pointers(function: Function<'_>, _: &Target) {
     // The back end may yet move these sums into 32 bits, so it must not see where they start.
     let choices = function

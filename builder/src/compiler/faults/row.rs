@@ -57,6 +57,8 @@ pub(crate) enum Remedy {
     Option(&'static str),
     /// Links in this IR, whose functions stand in for intrinsics from the start.
     StandIns(&'static str),
+    /// Changes each kernel just before `-O3`.
+    Prepare(fn(Function<'_>)),
     /// Runs a pass right after `-O3`.
     Pass(&'static str),
     /// Takes a target feature from the kernels that the rule picks. The last function replaces

@@ -5,11 +5,11 @@
 
 use redwave_llvm::{Attribute, Function};
 
-use crate::{Target, compiler::symbols::STACK_METADATA};
+use crate::{Target, compiler::analysis::calls::has_recursion};
 
 /// Keeps the back end from joining accesses in a kernel with recursion.
 pub(super) fn keep_accesses_apart(function: Function<'_>, _: &Target) {
-    if (function.instructions()).any(|it| it.has_metadata(STACK_METADATA)) {
+    if has_recursion(function) {
         // The pass leaves alone a function that may not use vector registers unasked.
         function.add(Attribute::NoImplicitFloat);
     }

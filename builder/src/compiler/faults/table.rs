@@ -52,11 +52,19 @@ pub static FAULTS: &[Fault] = &[
         affects: NVIDIA,
         remedies: &[Remedy::Pass("generic-to-nvvm")],
     },
+    // The same pass crashes on a pointer that is undefined on a way which peeling has just made dead.
+    Fault {
+        name: "undefined_pointer_after_peeling",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/215525"]),
+        reproducers: &[Reproducer("calls_1211134", "gfx942", Crash)],
+        affects: AMD,
+        remedies: &[Remedy::Prepare(address_spaces::keep_recursion_unpeeled)],
+    },
     // `*array.get(i + 128).unwrap_or(&other)`, for a local array and a negative `i`, reads 4 GiB too far.
     Fault {
         name: "stray_pointer_in_a_choice",
         upstream: NoReport,
-        reproducers: &[Reproducer("local_or_static_at_a_signed_index", "gfx1100", WrongResult)],
+        reproducers: &[Reproducer("memory_1200516", "gfx1100", WrongResult)],
         affects: AMD,
         remedies: &[Remedy::Rewrite(address_spaces::widen_stray_pointers)],
     },

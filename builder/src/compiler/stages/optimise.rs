@@ -11,6 +11,11 @@ use crate::{
 
 pub(crate) fn run(unit: &mut Unit, backend: &Backend) -> Result<()> {
     let machine = Some(&backend.machine);
+    for remedy in unit.settings.remedies().on(unit.architecture) {
+        if let Remedy::Prepare(prepare) = remedy {
+            unit.kernel_functions()?.into_iter().for_each(prepare);
+        }
+    }
     unit.module
         .run_passes("always-inline,default<O3>", machine)?;
     for remedy in unit.settings.remedies().on(unit.architecture) {

@@ -23,8 +23,12 @@ const MOST_INSTRUCTIONS: usize = 6_000;
 
 pub(crate) fn run(unit: &mut Unit) -> Result<()> {
     let (mut variants, mut entries) = (Vec::new(), Vec::new());
-    // A trial looks for a fault's symptom in the kernel's own code.
-    if unit.settings.trial.is_none() {
+    if unit
+        .settings
+        .trial
+        .as_ref()
+        .is_none_or(|it| it.has_variants)
+    {
         for (kernel, function) in unit.kernels.iter().zip(unit.kernel_functions()?) {
             variants.extend(signature(kernel, function).map(|variant| (variant, kernel.clone())));
         }

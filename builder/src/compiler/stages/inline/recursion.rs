@@ -372,15 +372,7 @@ impl<'m> Rewriter<'_, 'm> {
 
     /// A variable that LLVM will keep in registers, for values of the type of `like`.
     fn variable(&self, like: Value<'m>) -> Value<'m> {
-        let variable = self.start().allocate_like(like);
-        // An undefined pointer can crash LLVM where it infers address spaces, and so can a null one
-        // (https://github.com/llvm/llvm-project/pull/205749). So a pointer starts as that to a spare word.
-        if let (Some(space), Some(declaration)) = (like.address_space(), variable.as_instruction())
-        {
-            let (spare, at) = (self.start().allocate(4, 4), declaration.after());
-            at.store(at.in_space(spare, space), variable, 1);
-        }
-        variable
+        self.start().allocate_like(like)
     }
 
     fn start(&self) -> Before<'m> {
