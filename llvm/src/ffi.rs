@@ -136,6 +136,7 @@ api! {
     fn LLVMGetAggregateElement(Ref, c_uint) -> Ref;
     fn LLVMGetConstOpcode(Ref) -> c_int;
     fn LLVMGetGEPSourceElementType(Ref) -> Ref;
+    fn LLVMGetNSW(Ref) -> Bool;
     fn LLVMGetNUW(Ref) -> Bool;
     fn LLVMGetAlignment(Ref) -> c_uint;
     fn LLVMGetAllocatedType(Ref) -> Ref;

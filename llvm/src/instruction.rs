@@ -54,6 +54,12 @@ impl<'m> Instruction<'m> {
         self.opcode() == Opcode::Add && unsafe { (self.0.api().LLVMGetNUW)(self.0.raw) } != 0
     }
 
+    /// Whether it is an `add nsw`, which cannot wrap as a signed number.
+    pub fn is_add_nsw(self) -> bool {
+        // SAFETY: it is an `add`.
+        self.opcode() == Opcode::Add && unsafe { (self.0.api().LLVMGetNSW)(self.0.raw) } != 0
+    }
+
     /// Whether it is an `add`, or an `or` of operands that share no bit.
     pub fn is_sum(self) -> bool {
         // SAFETY: it is an `or`.
@@ -213,8 +219,17 @@ impl<'m> Instruction<'m> {
 
     /// Asks that the loop whose latch this branch is be unrolled completely.
     pub fn request_full_unrolling(self) {
+        self.set_loop_request("llvm.loop.unroll.full");
+    }
+
+    /// Asks that it not be unrolled at all.
+    pub fn forbid_unrolling(self) {
+        self.set_loop_request("llvm.loop.unroll.disable");
+    }
+
+    fn set_loop_request(self, request: &str) {
         let Value { module, raw } = self.0;
-        let (api, context, request) = (module.api, module.context, "llvm.loop.unroll.full");
+        let (api, context) = (module.api, module.context);
         // SAFETY: the nodes are of this context. A loop's node starts with itself, so a temporary
         // stands there until it exists. Replacing the temporary also frees it.
         unsafe {

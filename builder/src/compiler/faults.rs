@@ -7,6 +7,7 @@ mod address_spaces;
 mod arithmetic;
 mod bits;
 mod branches;
+mod counters;
 mod dot_products;
 mod dpp;
 mod fences;

@@ -47,8 +47,8 @@ const ONCE_MISCOMPILED: &[(Kind, &[u64])] = &[
 /// Seeds whose `memory` functions go wrong without the remedy for `strength_reduction_ignores_wrap`.
 const GENERAL_SEEDS: [u64; 4] = [1_000_158, 1_000_160, 1_000_268, 1_000_600];
 
-/// Seeds of [`CHECKS`] whose variants the builder has got wrong.
-const CHECKS_ONCE_MISCOMPILED: [u64; 1] = [400_725];
+/// Seeds of [`CHECKS`] that have been miscompiled.
+const CHECKS_ONCE_MISCOMPILED: [u64; 2] = [400_725, 1_300_746];
 
 fn main() -> Result<ExitCode> {
     if let Some(outcome) = faults::run_trial_if_asked() {

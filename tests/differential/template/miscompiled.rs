@@ -238,6 +238,16 @@ pub fn sum_with_a_wide_mask(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     [sum as u64, (sum >> 64) as u64, 0, 0]
 }
 
+pub fn loop_past_its_bound(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (mut counter, mut sum) = (3_u64, x[0]);
+    while counter >= 2 {
+        sum = sum.wrapping_mul(31) ^ counter;
+        if sum % 4 == 0 || counter.count_ones() == 60 { break; }
+        counter = counter.wrapping_sub(5);
+    }
+    [sum, counter, 0, 0]
+}
+
 pub fn negative_zero_or_minus_one(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     let step = if f32::from_bits(x[0] as u32) < 0.5 { -0.0 } else { -1.0 };
     [(step + -((x[1] % 2) as f32)).to_bits().into(), 0, 0, 0]

@@ -1,8 +1,8 @@
 //! The table of LLVM 22's faults. Each row says what a user would see, and the code of its remedies says why.
 
 use super::{
-    address_spaces, arithmetic, bits, branches, dot_products, dpp, fences, floats, indices,
-    private_arrays, ptx,
+    address_spaces, arithmetic, bits, branches, counters, dot_products, dpp, fences, floats,
+    indices, private_arrays, ptx,
     row::{Fault, Remedy, Reproducer, Symptom::*, Upstream::*},
     subregisters, uniformity, wide_shifts,
 };
@@ -285,6 +285,14 @@ pub static FAULTS: &[Fault] = &[
         reproducers: &[Reproducer("negative_zero_or_minus_one", "ptx", Emits("0f80000000"))],
         affects: NVIDIA,
         remedies: &[Remedy::EditPtx(ptx::choose_negative_zero_as_bits)],
+    },
+    // A loop ends where its counter steps over the bound and wraps, and so misses the panic that would follow.
+    Fault {
+        name: "counter_that_wraps",
+        upstream: NoReport,
+        reproducers: &[Reproducer("loop_past_its_bound", "ptx", Omits("nounroll"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::Rewrite(counters::keep_rolled)],
     },
     // `i32::MIN.wrapping_abs()` is positive when it is compared or divided, and so at other widths.
     Fault {
