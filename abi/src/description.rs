@@ -48,6 +48,8 @@ pub struct Description<const N: usize> {
     pub contract: u64,
     /// The bytes of stack that each thread has for recursion.
     pub stack: u64,
+    /// How many blocks a multiprocessor should have the registers for, or 0.
+    pub min_blocks: u64,
     /// The parameters, in order.
     pub parameters: [ParameterDescription; N],
 }
@@ -203,6 +205,7 @@ impl Description<0> {
             block: self.block,
             contract: self.contract,
             stack: self.stack,
+            min_blocks: self.min_blocks,
             parameters: parameters.described(),
         }
     }
@@ -215,6 +218,7 @@ impl Description<0> {
             block: [0, 1, 2].map(|axis| word(header, offset_of!(Self, block) + 8 * axis)),
             contract: word(header, offset_of!(Self, contract)),
             stack: word(header, offset_of!(Self, stack)),
+            min_blocks: word(header, offset_of!(Self, min_blocks)),
             parameters: [],
         };
         let parameters = parameters.chunks_exact(size_of::<ParameterDescription>());
@@ -249,15 +253,21 @@ mod tests {
 
     #[test]
     fn a_description_is_read_whole_or_not_at_all() {
-        let mut words = [0_u64; 17];
-        words[..10].copy_from_slice(&[7, 64, 4, 0, 1, 512, 1, 12, 4, b'x'.into()]);
+        let mut words = [0_u64; 18];
+        words[..11].copy_from_slice(&[7, 64, 4, 0, 1, 512, 3, 1, 12, 4, b'x'.into()]);
         let words = words.map(u64::to_le_bytes);
         let bytes = words.as_flattened();
         assert_eq!(bytes.len(), size_of::<Description<1>>());
 
         let (it, mut parameters) = Description::read(bytes).unwrap();
-        let header = (it.fingerprint, it.block, it.contract, it.stack);
-        assert_eq!(header, (7, [64, 4, 0], 1, 512));
+        let header = (
+            it.fingerprint,
+            it.block,
+            it.contract,
+            it.stack,
+            it.min_blocks,
+        );
+        assert_eq!(header, (7, [64, 4, 0], 1, 512, 3));
         let x = parameters.next().unwrap();
         assert_eq!((x.kind, x.size, x.align, x.name()), (1, 12, 4, "x"));
         for cut in [8, bytes.len() - 8] {

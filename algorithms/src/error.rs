@@ -46,6 +46,21 @@ pub enum Error {
         given: usize,
         least: usize,
     },
+    /// The lengths of an array's axes do not fit the other arguments.
+    #[error("`{argument}` has the shape {given:?}, but must have {expected:?}")]
+    #[non_exhaustive]
+    Axes {
+        argument: &'static str,
+        given: std::vec::Vec<usize>,
+        expected: std::vec::Vec<usize>,
+    },
+    /// An argument is not of the kind that the algorithm takes.
+    #[error("`{argument}` must {requirement}")]
+    #[non_exhaustive]
+    Unfit {
+        argument: &'static str,
+        requirement: &'static str,
+    },
     /// A histogram's range cannot be cut into bins.
     #[error(
         "`range` must have a value in it, and for floats two finite ends whose distance is finite too"
@@ -117,4 +132,46 @@ pub(crate) fn check_at_least(argument: &'static str, given: usize, least: usize)
 /// Refuses a length whose indices do not fit in 32 bits, with those of the padding in its last tile.
 pub(crate) fn check_countable(argument: &'static str, given: usize) -> Result {
     check_at_most(argument, given, (1 << 32) - (1 << 16))
+}
+
+pub(crate) fn check_axes<const N: usize>(
+    argument: &'static str,
+    given: [usize; N],
+    expected: [usize; N],
+) -> Result {
+    if given != expected {
+        return Err(Error::Axes {
+            argument,
+            given: given.into(),
+            expected: expected.into(),
+        });
+    }
+    Ok(())
+}
+
+pub(crate) fn require(argument: &'static str, is_met: bool, requirement: &'static str) -> Result {
+    is_met.then_some(()).ok_or(Error::Unfit {
+        argument,
+        requirement,
+    })
+}
+
+/// Refuses a view whose last two axes a kernel could not take as a `View2d`.
+pub(crate) fn check_rows<T: bytemuck::Pod, const N: usize>(
+    argument: &'static str,
+    view: redwave::ViewNd<'_, T, N>,
+) -> Result {
+    let (shape, strides) = (view.shape(), view.strides());
+    let (height, width) = (shape[N - 2], shape[N - 1]);
+    require(
+        argument,
+        width <= 1 || strides[N - 1] == 1,
+        "have contiguous rows",
+    )?;
+    let reach = width.max(if height > 1 { strides[N - 2] } else { 0 });
+    require(
+        argument,
+        height.max(reach * size_of::<T>()) < 1 << 31,
+        "have fewer than 2^31 rows, less than 2^31 bytes apart",
+    )
 }

@@ -1,4 +1,4 @@
-//! Sorts, scans, reductions and selections on the GPU, for your own types.
+//! Sorts, scans, reductions, selections, matrix products and attention on the GPU, for your own types.
 //!
 //! One line in a kernel crate compiles an algorithm, and gives the crate's `Kernels` a method that
 //! picks its launches and its temporary memory. Only what a crate names is compiled.
@@ -61,6 +61,7 @@ mod launch;
 mod look_back;
 mod pair;
 pub mod rank;
+mod real;
 mod search;
 mod segments;
 pub mod sweep;
@@ -70,11 +71,15 @@ pub mod tile;
 #[doc(hidden)]
 pub mod algorithm {
     pub mod arg_min;
+    pub mod attention;
     pub mod bounds;
+    pub mod embedding;
     pub mod gather;
+    pub mod gemm;
     pub mod histogram;
     pub mod map;
     pub mod merge_sort;
+    pub mod norm;
     pub mod radix_sort;
     pub mod reduce;
     pub mod reduce_by_key;
@@ -87,10 +92,16 @@ pub mod algorithm {
     pub mod transpose;
 }
 
-pub use algorithm::{histogram::Sample, softmax::Real};
+#[cfg(not(gpu))]
+pub use algorithm::{
+    attention::Attention,
+    gemm::{Matrices, MatricesMut},
+};
+pub use algorithm::{gemm::Transposed, histogram::Sample};
 #[cfg(not(gpu))]
 pub use error::{Error, Result};
 pub use key::{Bits, Key};
+pub use real::{Real, gelu};
 
 /// What the macros expand to. Nothing here is stable.
 #[doc(hidden)]
@@ -98,7 +109,7 @@ pub mod __private {
     #[cfg(not(gpu))]
     pub use redwave::{
         Stream,
-        arg::{DeviceWrite, Read, Read2d, Write, Write2d},
+        arg::{DeviceWrite, Read, Read2d, ReadNd, Write, Write2d, WriteNd},
     };
     pub use redwave_device;
 

@@ -3,9 +3,13 @@
 mod chart;
 mod counts;
 mod data;
+#[cfg(feature = "drawn")]
+mod drawn;
 mod launch;
 mod peers;
 mod plain;
+#[cfg(feature = "products")]
+mod products;
 mod quality;
 mod report;
 mod simulator;
@@ -33,15 +37,15 @@ use crate::{report::Report, workload::Workload};
 #[command(name = "bench", args_conflicts_with_subcommands = true)]
 struct Arguments {
     /// Run only what has one of these in its name: plain/counts/KERNEL, plain/times/KERNEL,
-    /// quality/WORKLOAD, timing/WORKLOAD, timing/launch, sweep/ALGORITHM or simulator. On a GPU, the last runs only if it is named
+    /// quality/WORKLOAD, timing/WORKLOAD, timing/launch, sweep/ALGORITHM, products/WORK or simulator. On a GPU, the last runs only if it is named
     filter: Vec<String>,
     /// Also write the figures to this file
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
-    /// Draws the sweep's cases
+    /// Draws the cases of the sweep and the products
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// How many cases the sweep has for each algorithm
+    /// How many cases they have for each algorithm
     #[arg(long, default_value_t = 24)]
     cases: usize,
     #[command(subcommand)]
@@ -53,7 +57,7 @@ enum Task {
     /// Print a section of what --json wrote as an SVG chart
     Chart {
         json: PathBuf,
-        /// plain/counts, plain/times, quality, timing, launch, sweep or simulator
+        /// plain/counts, plain/times, quality, timing, launch, sweep, products or simulator
         #[arg(default_value = "timing")]
         section: String,
     },
@@ -107,6 +111,11 @@ fn measure(arguments: &Arguments) -> Result<Report> {
     };
     let on_simulator = Runtime::global()?.platform() == Platform::Sim;
 
+    #[cfg(feature = "drawn")]
+    let draw = drawn::Draw {
+        seed: arguments.seed,
+        cases: arguments.cases,
+    };
     let sections = [
         plain::count(|kernel| is_wanted(&format!("plain/counts/{kernel}"))),
         plain::time(|kernel| !on_simulator && is_wanted(&format!("plain/times/{kernel}")))?,
@@ -118,13 +127,9 @@ fn measure(arguments: &Arguments) -> Result<Report> {
             .then(launch::measure)
             .transpose()?,
         #[cfg(feature = "sweep")]
-        sweep::measure(
-            |name| is_wanted(&format!("sweep/{name}")),
-            sweep::Draw {
-                seed: arguments.seed,
-                cases: arguments.cases,
-            },
-        )?,
+        sweep::measure(|name| is_wanted(&format!("sweep/{name}")), draw)?,
+        #[cfg(feature = "products")]
+        products::measure(|name| is_wanted(&format!("products/{name}")), draw)?,
         (is_named("simulator") || filter.is_empty() && on_simulator).then(simulator::measure),
     ];
     let sections: Vec<_> = sections.into_iter().flatten().collect();
@@ -134,7 +139,7 @@ fn measure(arguments: &Arguments) -> Result<Report> {
         .collect();
     ensure!(
         !sections.is_empty(),
-        "no benchmark matches {filter:?}; try plain, quality, timing, launch, simulator, {}, or sweep, which needs an NVIDIA GPU",
+        "no benchmark matches {filter:?}; try plain, quality, timing, launch, simulator, {}, or sweep and products, which need an NVIDIA GPU",
         names.join(", ")
     );
     Ok(Report {

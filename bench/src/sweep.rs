@@ -2,30 +2,23 @@
 
 mod algorithms;
 mod cases;
-mod torch;
+
 mod trial;
 
 use anyhow::{Context, Result};
-use fastrand::Rng;
+
 use rayon::prelude::*;
 use redwave::Platform;
 
 use self::{
     algorithms::{ALL, Algorithm, Peer},
-    trial::{Machine, Trial},
+    trial::Trial,
 };
 use crate::{
+    drawn::{Draw, Machine, summarised},
     peers::VendorLibrary,
-    report::{Row, Section, Target},
+    report::{Row, Section},
 };
-
-/// Which cases to draw.
-#[derive(Clone, Copy)]
-pub(crate) struct Draw {
-    pub(crate) seed: u64,
-    /// How many for each algorithm.
-    pub(crate) cases: usize,
-}
 
 pub(crate) fn measure(is_wanted: impl Fn(&str) -> bool, draw: Draw) -> Result<Option<Section>> {
     let chosen = Vec::from_iter(ALL.iter().filter(|it| is_wanted(it.name)));
@@ -60,9 +53,7 @@ fn rows(
     peer: &VendorLibrary,
     draw: Draw,
 ) -> Result<Vec<Row>> {
-    let mut rng = Rng::with_seed(algorithm.name.bytes().fold(draw.seed, |seed, byte| {
-        seed.wrapping_mul(31) ^ u64::from(byte)
-    }));
+    let mut rng = draw.rng(algorithm.name);
     let first_instance = rng.usize(..algorithm.instances.len());
     let mut rows = Vec::new();
     for case in 0..draw.cases {
@@ -84,30 +75,10 @@ fn rows(
         ));
     }
 
-    let ratios: Option<Vec<f64>> = rows.iter().map(|row| row.ratio).collect();
-    let mean = (ratios.as_ref())
-        .map(|all| (all.iter().map(|it| it.ln()).sum::<f64>() / all.len() as f64).exp());
-    let worst = ratios.and_then(|all| all.into_iter().reduce(f64::min));
     let targets = if algorithm.peer == Peer::Copy {
         [0.97, 0.90]
     } else {
         [1.0, 0.70]
     };
-    for ((case, ratio), target) in [("geometric mean", mean), ("worst", worst)]
-        .into_iter()
-        .zip(targets)
-    {
-        let (name, peer_name) = (algorithm.name.into(), algorithm.peer.name().into());
-        rows.push(
-            Row {
-                name,
-                case: case.into(),
-                peer_name,
-                ratio,
-                ..Row::default()
-            }
-            .aiming(Some(Target::AtLeast(target))),
-        );
-    }
-    Ok(rows)
+    Ok(summarised(rows, targets.map(Some)))
 }

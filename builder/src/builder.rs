@@ -140,14 +140,20 @@ impl Builder {
         let manifest = fs::canonicalize(&manifest).map_err(Error::io(manifest))?;
         let toolchain = Toolchain::find(&self.directory)?;
         let work = self.work_directory(directory)?;
-        let targets: BTreeSet<Target> = if self.targets.is_empty() {
+        let mut targets: BTreeSet<Target> = if self.targets.is_empty() {
             Target::defaults()
         } else {
             self.targets.clone()
         }
         .into_iter()
         .collect();
-        let images: Vec<_> = targets
+        if targets
+            .iter()
+            .any(|it| it.architecture() == Architecture::Nvptx)
+        {
+            targets.extend([Target::Ptx, Target::Hopper]);
+        }
+        let mut images: Vec<_> = targets
             .into_iter()
             .map(|target| (target.clone(), directory.join(target.file_name())))
             .collect();
@@ -171,6 +177,7 @@ impl Builder {
             }
         }
 
+        images.retain(|(_, path)| !fs::metadata(path).is_ok_and(|file| file.len() == 0));
         let contents = images
             .iter()
             .map(|(target, path)| Ok((target.bundle_id(), files::read(path)?)))
@@ -185,7 +192,9 @@ impl Builder {
         )?;
         let signatures = match &images[0].0 {
             Target::Amd(_) => CodeObject::parse(&contents[0].1)?.signatures()?,
-            Target::Ptx => Signatures::from_ptx(&String::from_utf8_lossy(&contents[0].1))?,
+            Target::Ptx | Target::Hopper => {
+                Signatures::from_ptx(&String::from_utf8_lossy(&contents[0].1))?
+            }
         };
         let kernels = signatures.unwrap_or_default().kernels;
         Ok(Artifacts {
@@ -217,6 +226,10 @@ impl Builder {
         }
 
         let make = |(target, path): &(Target, PathBuf)| {
+            if *target == Target::Hopper && !prepared.suits_hopper {
+                // An empty file tells the next build that nothing is missing.
+                return files::write(path, &[]);
+            }
             self.report(&target.to_string());
             let image = finish(llvm, &prepared, toolchain, target);
             files::write(

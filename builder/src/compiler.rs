@@ -19,6 +19,7 @@ mod unit;
 use std::sync::Arc;
 
 use hsaco_loader::signature::{Signature, Site, kernel_name};
+use redwave_abi::symbol;
 use redwave_llvm::{Llvm, Module, catch_fatal};
 
 pub(crate) use self::unit::{Settings, Trial};
@@ -40,6 +41,7 @@ const PREPARE: &[fn(&mut Unit) -> Result<()>] = &[
     convergence::run,     // Prove or check that threads reach barriers and wave operations together
     inclusive_ranges::run, // Make loops over `a..=b` countable
     variants::run,        // Copy each kernel, for the launches that allow faster code
+    min_blocks::run,      // Limit registers, where a kernel asks for that
     prune::run,           // Drop all that no kernel needs
 ];
 
@@ -47,13 +49,15 @@ const PREPARE: &[fn(&mut Unit) -> Result<()>] = &[
 #[rustfmt::skip]
 const FINISH: &[fn(&mut Unit, &Backend) -> Result<()>] = &[
     primitives::run,      // Define what `redwave-device` leaves to the processor
+    unroll::run,          // Unroll the loops over a matrix's fragments, whose counts are now known
     specialise::run,      // Prove the variants' checks and narrow their arithmetic, given preconditions
     optimise::run,        // LLVM's -O3
     dot_products::run,    // Multiply four pairs of bytes at once
     merge_checks::run,    // Test neighbouring checks in one branch
     live_sites::run,      // Keep the sites of the panics and prints that are left
-    late_primitives::run, // Define what the next two stages insert calls of
+    late_primitives::run, // Define what `exchanges` and `panics` insert calls of
     exchanges::run,       // Place the shared memory of block reductions
+    workspace::run,       // And that of matrix products
     panics::run,          // Give panics their code
     remainders::run,      // Make `%` of floats exact on NVIDIA
     tidy::run,            // Inline all that the last three added
@@ -72,6 +76,8 @@ pub(crate) struct Prepared {
     crate_name: String,
     bitcode: Vec<u8>,
     pub(crate) kernels: Vec<Signature>,
+    /// Whether Hopper would get other code than NVIDIA's other GPUs.
+    pub(crate) suits_hopper: bool,
     sites: Vec<Site>,
     settings: Settings,
 }
@@ -97,6 +103,10 @@ pub(crate) fn prepare(
     }
     PREPARE.iter().try_for_each(|stage| stage(&mut unit))?;
     Ok(Prepared {
+        suits_hopper: unit
+            .module
+            .function(symbol!(primitive matrix_begin_products))
+            .is_some(),
         bitcode: unit.module.bitcode()?,
         crate_name: unit.crate_name,
         kernels: unit.kernels,

@@ -2,13 +2,14 @@
 
 use std::{fmt, fs, path::Path, str::FromStr};
 
-use hsaco_loader::{InstructionSet, PTX_BUNDLE_ID, TargetId};
+use hsaco_loader::{HOPPER_BUNDLE_ID, InstructionSet, PTX_BUNDLE_ID, TargetId};
 
 use crate::{Error, Result};
 
 const DEFAULT_PROCESSORS: &str =
     "gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1102 gfx1151 gfx1200 gfx1201";
 const PTX_PROCESSOR: &str = "sm_80";
+const HOPPER_PROCESSOR: &str = "sm_90a";
 
 /// One image of a bundle. It parses from `gfx1100`, `GFX942:sramecc+:xnack-` or `ptx`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,6 +19,8 @@ pub enum Target {
     Amd(TargetId),
     /// PTX, which NVIDIA's driver compiles for any GPU of compute capability 8.0 or later.
     Ptx,
+    /// PTX with `wgmma`, for compute capability 9.0 alone. It comes with [`Ptx`](Self::Ptx), if the crate has a block's 16-bit product.
+    Hopper,
 }
 
 /// The targets that one run of rustc serves.
@@ -53,7 +56,7 @@ impl Target {
     pub(crate) fn architecture(&self) -> Architecture {
         match self {
             Self::Amd(_) => Architecture::Amdgcn,
-            Self::Ptx => Architecture::Nvptx,
+            Self::Ptx | Self::Hopper => Architecture::Nvptx,
         }
     }
 
@@ -61,6 +64,7 @@ impl Target {
         match self {
             Self::Amd(id) => id.processor(),
             Self::Ptx => PTX_PROCESSOR,
+            Self::Hopper => HOPPER_PROCESSOR,
         }
     }
 
@@ -68,15 +72,17 @@ impl Target {
     pub(crate) fn isa(&self) -> Option<&'static InstructionSet> {
         match self {
             Self::Amd(id) => Some(id.facts().isa),
-            Self::Ptx => None,
+            Self::Ptx | Self::Hopper => None,
         }
     }
 
     /// LLVM's feature string.
     pub(crate) fn features(&self) -> String {
-        let Self::Amd(id) = self else {
-            // PTX 7.8 needs the driver of CUDA 11.8.
-            return "+ptx78".to_owned();
+        let id = match self {
+            Self::Amd(id) => id,
+            // These need the drivers of CUDA 11.8 and 12.0.
+            Self::Ptx => return "+ptx78".to_owned(),
+            Self::Hopper => return "+ptx80".to_owned(),
         };
         let settings = [("sramecc", id.sramecc()), ("xnack", id.xnack())];
         let features = settings
@@ -89,6 +95,7 @@ impl Target {
         match self {
             Self::Amd(id) => id.bundle_id(),
             Self::Ptx => PTX_BUNDLE_ID.to_owned(),
+            Self::Hopper => HOPPER_BUNDLE_ID.to_owned(),
         }
     }
 
@@ -112,6 +119,9 @@ impl FromStr for Target {
         {
             return Ok(Self::Ptx);
         }
+        if name.trim().eq_ignore_ascii_case(HOPPER_PROCESSOR) {
+            return Ok(Self::Hopper);
+        }
         name.parse().map(Self::Amd).map_err(Error::UnknownTarget)
     }
 }
@@ -121,6 +131,7 @@ impl fmt::Display for Target {
         match self {
             Self::Amd(id) => id.fmt(formatter),
             Self::Ptx => formatter.pad("ptx"),
+            Self::Hopper => formatter.pad(HOPPER_PROCESSOR),
         }
     }
 }

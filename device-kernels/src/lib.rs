@@ -24,13 +24,10 @@
 pub mod add;
 pub mod fill;
 #[cfg(feature = "algorithms")]
-mod gemm_f16;
-#[cfg(feature = "algorithms")]
-mod gemm_f32;
+mod gemm;
 #[cfg(feature = "algorithms")]
 mod instances;
-#[cfg(all(feature = "algorithms", not(gpu)))]
-mod shape;
+
 pub mod square;
 
 #[cfg(not(gpu))]

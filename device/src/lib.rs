@@ -136,6 +136,9 @@ pub use redwave_device_macros::instances;
 ///
 /// `contract` lets the compiler fuse `a * b + c` into one operation that rounds once, as hipcc does by default.
 ///
+/// `min_blocks = 3` limits a thread's registers on NVIDIA, so that a multiprocessor holds three of the declared
+/// blocks. It has no effect on AMD, where what does not fit would need scratch memory.
+///
 /// `stack = 8192` gives each thread that many bytes for recursion, in place of 2048.
 ///
 /// A generic kernel lists its `instances`, as tuples if it has several generic parameters. Or it is

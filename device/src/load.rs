@@ -1,12 +1,10 @@
 //! Wide reads from a slice.
 
-use core::array;
-
 use bytemuck::Pod;
 
 use crate::{
     layout::{Arrays, Items, Layout, Tile},
-    sys, wide,
+    sys, unroll, wide,
 };
 
 /// Wide reads from a slice, which may be an input or a readable shared array.
@@ -47,7 +45,14 @@ impl<T: Pod> Load<T> for [T] {
             // An opaque start keeps this arithmetic in the cold branch.
             let start = sys::opaque(start as u64) as usize;
             let rest = self.get(start..).unwrap_or_default();
-            array::from_fn(|index| rest.get(index).copied().unwrap_or(fill))
+            // A choice between an element and `fill` could become one between their addresses, which keeps `fill` in memory.
+            let mut run = [fill; N];
+            unroll::<N>(|index| {
+                if let Some(&element) = rest.get(index) {
+                    run[index] = element;
+                }
+            });
+            run
         }
     }
 

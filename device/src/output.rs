@@ -11,15 +11,17 @@
 //! | `Output<T, PerBlock>`, `Output<T, PerWave>` | the elements of its block or wave, if it is the first there | each index and [`Slot`] |
 //! | `Output<T, Packed>` | runs of 16 bytes, whatever `T` is | |
 //! | `Output<T, L>`, for [`Runs`], [`Stripes`], [`BlockStripes`] or a layout of your own | its runs in each of its block's tiles | each [`Share`] |
-//! | `Output<T, Scatter>`, `Output2d<T, Scatter>` | nothing: it reaches any element as a [cell](crate::cell) | |
+//! | `Output<T, Scatter>`, `Output2d<T, Scatter>`, `OutputNd<T, N, Scatter>` | nothing: it reaches any element as a [cell](crate::cell) | |
 //! | `Output2d<T>` | elements, striding along both axes | each `(x, y)` and element |
 //! | `Output2d<T, L>`, for [`Tiles`] or a layout of your own | its runs in each of its block's tiles | each [`Share`] |
 //! | `Output2d<T, Rows<N>>`, `Output2d<T, EachRow<L>>` | its runs in the rows of its block | each `y` and its [`Shares`] |
 //! | `Output2d<T, WaveTiles<W, H>>` | its part of the [`matrix`](crate::matrix) fragments of its wave | each [`WaveTile`] |
+//! | `Output2d<T, BlockTiles<W, H>>` | nothing: it reaches any element of its block's tiles as a cell | each tile's origin and cells |
 //! | `OutputNd<T, N>` | every n-th element, in row-major order | each index and element |
 //! | `OutputNd<T, N, Tiled>` | one element of each of its block's tiles | each [`Point`] |
 
 pub(crate) mod any_rank;
+mod block_tiles;
 mod element_wise;
 mod elements;
 mod partition;
@@ -31,6 +33,7 @@ mod wave_tiles;
 use core::marker::PhantomData;
 
 pub use any_rank::{ElementsNd, OutputNd, Point, Points, Tiled};
+pub use block_tiles::{BlockTileIter, BlockTiles};
 pub use element_wise::{ElementWise, Inputs, Packed};
 pub use elements::{Elements, Elements2d, Slot, Slots};
 pub use partition::Partition;

@@ -59,6 +59,15 @@ primitives! {
     /// Shared memory, aligned to 16, for the block to write before its next barrier and to read before
     /// the one after. There is a slot for each of `waves`, and the size of one must be a constant.
     safe fn block_scratch(_waves: u32, _slot_bytes: u32) -> *mut u8 { core::ptr::null_mut() }
+    /// Waits for the block, and lends it shared memory, aligned to 1024, until `release_workspace`. The size must be a constant.
+    safe fn claim_workspace(_bytes: u32) -> *mut u8 { panic!("a block's matrix products need shared memory, which the host lacks: launch the kernel on the simulator") }
+    safe fn release_workspace() {}
+    /// Orders the accesses of a wave's lanes to shared memory.
+    safe fn wave_barrier() { if_alone(()) }
+    /// A hint: the loop that has this `counter` is to be unrolled completely.
+    safe fn unroll_loop(_counter: usize) {}
+    /// A hint: the compiler is to move no instruction across this.
+    safe fn keep_order() {}
     safe fn acquire_fence(_scope: u32) { core::sync::atomic::fence(core::sync::atomic::Ordering::Acquire) }
     safe fn release_fence(_scope: u32) { core::sync::atomic::fence(core::sync::atomic::Ordering::Release) }
 
@@ -102,6 +111,8 @@ primitives! {
     safe fn f16_to_f32(bits: u32) -> f32 { half::f16::from_bits(bits as u16).to_f32() }
     safe fn f32_to_f16(x: f32) -> u32 { half::f16::from_f32(x).to_bits().into() }
     safe fn f32_to_bf16(x: f32) -> u32 { half::bf16::from_f32(x).to_bits().into() }
+    /// Two values as `f16` or `bf16`, in one word.
+    safe fn matrix_pack(low: f32, high: f32, is_brain: bool) -> u32 { let round = if is_brain { f32_to_bf16 } else { f32_to_f16 }; round(low) | round(high) << 16 }
     /// `sum` plus the products of two pairs of `f16`.
     safe fn dot_f16(a: u32, b: u32, sum: f32) -> f32 { f16_to_f32(a >> 16).mul_add(f16_to_f32(b >> 16), f16_to_f32(a).mul_add(f16_to_f32(b), sum)) }
 

@@ -48,3 +48,12 @@ pub fn global_index() -> usize {
         block::index() * block::size() + index()
     }
 }
+
+/// As [`index`], but new to the optimiser. What is computed from it is not hoisted out of a loop or a
+/// cold branch, to where it would take up registers.
+pub(crate) fn unknown_index() -> usize {
+    let unknown = sys::opaque_word(index() as u32) as usize;
+    // SAFETY: it is the thread's index.
+    unsafe { core::hint::assert_unchecked(unknown < block::size()) };
+    unknown
+}

@@ -1,6 +1,13 @@
 //! Read-only 2-D views.
 
-use core::{array, hint, marker::PhantomData, ops::Index, ptr, slice};
+use core::{
+    array,
+    marker::PhantomData,
+    ops::{Index, Range, RangeBounds},
+    ptr, slice,
+};
+
+use redwave_abi::bounds;
 
 use crate::{report, wide};
 
@@ -29,6 +36,23 @@ impl<T> Pitched<T> {
             width: width as u32,
             height: height as u32,
             pitch_bytes: pitch_bytes as u32,
+        }
+    }
+
+    /// The same rows, with elements of another type of the same layout.
+    pub(crate) fn cast<U>(self) -> Pitched<U> {
+        const { assert!(size_of::<T>() == size_of::<U>() && align_of::<T>() == align_of::<U>()) };
+        let Self {
+            first,
+            width,
+            height,
+            pitch_bytes,
+        } = self;
+        Pitched {
+            first: first.cast(),
+            width,
+            height,
+            pitch_bytes,
         }
     }
 
@@ -63,32 +87,24 @@ impl<T> Pitched<T> {
         fits(x, width, self.width) & fits(y, height, self.height)
     }
 
-    /// The element in column `x` of row `y`, or `fill`. It has no branch, so several such reads are
-    /// in flight together. On AMD, a load behind a branch would also make later code wait for it.
-    ///
-    /// # Safety
-    /// There must be elements, and they must be readable.
-    pub(crate) unsafe fn read_or(&self, x: usize, y: usize, fill: T) -> T
-    where
-        T: Copy,
-    {
-        let (x, y) = (narrowed(x), narrowed(y));
-        let (near_x, near_y) = (x.min(self.width - 1), y.min(self.height - 1));
-        // SAFETY: the nearest element exists.
-        let nearest = unsafe { *self.at(near_x as usize, near_y as usize) };
-        hint::select_unpredictable((x < self.width) & (y < self.height), nearest, fill)
-    }
-
     /// The part from column `x` and row `y` on. If it has no elements, it may have no address.
     pub(crate) fn from(&self, x: usize, y: usize) -> Self {
         let (x, y) = (narrowed(x), narrowed(y));
+        // AMD's scalar unit has no saturating subtraction, but it has these.
+        let beyond = |extent: u32, start: u32| {
+            extent
+                .wrapping_sub(start.min(1 << 31))
+                .cast_signed()
+                .max(0)
+                .cast_unsigned()
+        };
         let row = self
             .first
             .wrapping_byte_add(y as usize * self.pitch_bytes as usize);
         Self {
             first: row.wrapping_add(x as usize),
-            width: self.width.saturating_sub(x),
-            height: self.height.saturating_sub(y),
+            width: beyond(self.width, x),
+            height: beyond(self.height, y),
             pitch_bytes: self.pitch_bytes,
         }
     }
@@ -167,6 +183,34 @@ impl<'a, T> View2d<'a, T> {
         report::check_index(y, self.height());
         // SAFETY: the row exists.
         unsafe { slice::from_raw_parts(self.rows.at(0, y), self.width()) }
+    }
+
+    /// Those of these columns and rows that exist.
+    ///
+    /// ```
+    /// # use redwave_device::View2d;
+    /// let part = View2d::new(&[1, 2, 3, 4, 5, 6], 3).part(1..9, 1..);
+    /// assert_eq!((part.height(), &part[0]), (1, &[5, 6][..]));
+    /// ```
+    #[must_use]
+    pub fn part(self, columns: impl RangeBounds<usize>, rows: impl RangeBounds<usize>) -> Self {
+        let cut = |range: Range<usize>, extent: u32| {
+            let end = narrowed(range.end).min(extent);
+            (narrowed(range.start).min(end) as usize, end)
+        };
+        let (x, width) = cut(bounds(columns, self.width()), self.rows.width);
+        let (y, height) = cut(bounds(rows, self.height()), self.rows.height);
+        // SAFETY: each row is part of one of this view's.
+        unsafe {
+            Self::from_rows(
+                Pitched {
+                    width,
+                    height,
+                    ..self.rows
+                }
+                .from(x, y),
+            )
+        }
     }
 
     /// The elements of column `x`, from the top. It panics if there is no such column.

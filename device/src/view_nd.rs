@@ -7,7 +7,7 @@ use core::{
 
 use redwave_abi::{Geometry, Subview, bounds};
 
-use crate::report;
+use crate::{View2d, report, view::Pitched};
 
 /// A kernel parameter: an array with `N` axes and any strides, to read.
 ///
@@ -158,6 +158,30 @@ impl<'a, T, const N: usize> ViewNd<'a, T, N> {
     unsafe fn element(&self, index: [usize; N]) -> &'a T {
         // SAFETY: by the caller's promise.
         unsafe { &*self.first.add(self.geometry.offset(index)) }
+    }
+}
+
+impl<'a, T> ViewNd<'a, T, 2> {
+    /// The same matrix as a [`View2d`], if its rows are contiguous and within that type's limits.
+    pub fn rows(self) -> Option<View2d<'a, T>> {
+        let Geometry {
+            shape: [height, width],
+            strides: [pitch, step],
+        } = self.geometry;
+        let pitch_bytes = if height > 1 {
+            pitch.saturating_mul(size_of::<T>())
+        } else {
+            0
+        };
+        let fits = (width.saturating_mul(size_of::<T>().max(1)) | height | pitch_bytes) < 1 << 31;
+        let rows = Pitched {
+            first: self.first.cast_mut(),
+            width: width as u32,
+            height: height as u32,
+            pitch_bytes: pitch_bytes as u32,
+        };
+        // SAFETY: the rows have just the elements of this view.
+        (fits & (step == 1 || width <= 1)).then(|| unsafe { View2d::from_rows(rows) })
     }
 }
 

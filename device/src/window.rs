@@ -4,7 +4,7 @@ use core::array;
 
 use bytemuck::Pod;
 
-use crate::{View2d, sys, view::narrowed, wide};
+use crate::{View2d, sys, unroll, view::narrowed, wide};
 
 impl<T: Pod> View2d<'_, T> {
     /// `H` rows of `W` elements, starting in column `x` of row `y`, with `fill` for any that do
@@ -28,16 +28,32 @@ impl<T: Pod> View2d<'_, T> {
         match self.window::<W, H>(x, y).filter(|_| is_aligned) {
             // SAFETY: each row is a reference to `W` elements, and is aligned.
             Some(rows) => array::from_fn(|row| unsafe { wide::read(rows[row]) }),
-            None if self.rows.width.min(self.rows.height) == 0 => [[fill; W]; H],
             None => {
-                // Clamped to the view, the sums below cannot wrap back into it.
-                let clamped = |start: usize, extent: u32| {
-                    sys::opaque_word(narrowed(start)).min(extent) as usize
-                };
-                let (x, y) = (clamped(x, self.rows.width), clamped(y, self.rows.height));
-                // SAFETY: the view has elements.
-                let element = |x, y| unsafe { self.rows.read_or(x, y, fill) };
-                array::from_fn(|down| array::from_fn(|across| element(x + across, y + down)))
+                // Opaque coordinates keep this arithmetic in the cold branch.
+                let [x, y] = [x, y].map(|start| sys::opaque_word(narrowed(start)) as usize);
+                let (rest, mut window) = (self.rows.from(x, y), [[fill; W]; H]);
+                if rest.width > 0 && rest.height > 0 {
+                    // The last row and column are read again for those beyond them, so no branch comes between the loads.
+                    unroll::<H>(|down| {
+                        let (row, len) = (
+                            (down as u32).min(rest.height - 1),
+                            if (down as u32) < rest.height {
+                                rest.width
+                            } else {
+                                0
+                            },
+                        );
+                        unroll::<W>(|across| {
+                            // SAFETY: the element exists.
+                            let element = unsafe {
+                                *rest.at((across as u32).min(rest.width - 1) as usize, row as usize)
+                            };
+                            window[down][across] =
+                                if (across as u32) < len { element } else { fill };
+                        });
+                    });
+                }
+                window
             }
         }
     }

@@ -9,6 +9,9 @@ use crate::{Error, Result, TargetId, limits};
 /// The id of the bundle entry that holds PTX text for NVIDIA GPUs.
 pub const PTX_BUNDLE_ID: &str = "hip-nvptx64-nvidia-cuda--sm_80";
 
+/// The id of a further entry of PTX, for compute capability 9.0 alone.
+pub const HOPPER_BUNDLE_ID: &str = "hip-nvptx64-nvidia-cuda--sm_90a";
+
 pub(crate) const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 
 /// HIP reads this many bytes of any bundle to find the index. clang aligns entries to it too.

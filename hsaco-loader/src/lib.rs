@@ -31,7 +31,7 @@ pub mod signature;
 mod source;
 mod target;
 
-pub use bundle::{Bundle, BundleEntry, PTX_BUNDLE_ID};
+pub use bundle::{Bundle, BundleEntry, HOPPER_BUNDLE_ID, PTX_BUNDLE_ID};
 pub use code_object::{CodeObject, Global};
 pub use descriptor::Descriptor;
 pub use error::{Error, Result};

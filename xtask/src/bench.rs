@@ -26,12 +26,15 @@ pub(crate) fn run(
         selection,
     }: &Options,
 ) -> Result<bool> {
-    // The sweep's kernels take minutes to build, and its peers are NVIDIA's.
-    let may_sweep = (filter.as_ref()).is_none_or(|filter| filter.to_lowercase().contains("sweep"));
-    let features = match selection.features() {
-        "nvidia" if may_sweep => "sweep",
-        features => features,
+    // These sections' kernels take minutes to build, and their peers are NVIDIA's.
+    let is_wanted = |section: &&str| {
+        (filter.as_ref()).is_none_or(|filter| filter.to_lowercase().contains(section))
     };
+    let drawn = ["sweep", "products"]
+        .into_iter()
+        .filter(is_wanted)
+        .filter(|_| selection.features() == "nvidia");
+    let features = &Vec::from_iter(drawn.chain([selection.features()])).join(",");
     let arguments = [
         "run",
         "--release",

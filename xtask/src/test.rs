@@ -24,7 +24,13 @@ const CARGO_TEST: [&str; 5] = [
 ];
 
 /// The test binaries that run kernels on whichever device they are given.
-const GPU_SUITES: [&str; 4] = ["conformance", "convergence", "crates", "library"];
+const GPU_SUITES: [&str; 5] = [
+    "conformance",
+    "convergence",
+    "crates",
+    "library",
+    "products",
+];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {

@@ -8,7 +8,10 @@ use core::array;
 
 use redwave_device::{cell::Cell, layout::BlockStripes, prelude::*, unroll};
 
-use crate::tile::{self, IS_NVIDIA};
+use crate::{
+    Real,
+    tile::{self, IS_NVIDIA},
+};
 
 /// The size of a block of short rows.
 const THREADS: usize = 256;
@@ -44,39 +47,6 @@ macro_rules! softmax {
         }
     };
     ($(#[$doc:meta])* $vis:vis $name:ident = $T:ty) => { $crate::__declare!(softmax $(#[$doc])* $vis $name = $T); };
-}
-
-/// A float that a softmax can be taken of: `f32`, `f16` or `bf16`.
-pub trait Real: Pod + Into<f32> {
-    /// Beyond a row's end, this changes neither its maximum nor its sum.
-    const NEG_INFINITY: Self;
-
-    /// The nearest value.
-    fn nearest(value: f32) -> Self;
-}
-
-impl Real for f32 {
-    const NEG_INFINITY: Self = Self::NEG_INFINITY;
-
-    fn nearest(value: f32) -> Self {
-        value
-    }
-}
-
-impl Real for f16 {
-    const NEG_INFINITY: Self = Self::from_bits(0xfc00);
-
-    fn nearest(value: f32) -> Self {
-        Self::from_f32(value)
-    }
-}
-
-impl Real for bf16 {
-    const NEG_INFINITY: Self = Self::from_bits(0xff80);
-
-    fn nearest(value: f32) -> Self {
-        Self::from_f32(value)
-    }
 }
 
 /// Each group of `1 << lane_bits` lanes takes `ROWS` rows, and each lane up to `COLUMNS` elements of each.

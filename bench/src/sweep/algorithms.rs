@@ -3,10 +3,8 @@
 use anyhow::Result;
 use redwave_device::{bf16, f16};
 
-use super::{
-    cases,
-    trial::{Times, Trial},
-};
+use super::trial::Times;
+use super::{cases, trial::Trial};
 
 /// What an algorithm is timed beside.
 #[derive(Clone, Copy, PartialEq, Eq)]

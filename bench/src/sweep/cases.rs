@@ -11,7 +11,9 @@ use redwave_sweep::{
 };
 use serde_json::json;
 
-use super::trial::{Array, Has, Times, Trial};
+use super::trial::Times;
+use super::trial::{Array, Trial};
+use crate::drawn::Has;
 
 /// Float sums are added in another order than the peer's, whose `f32` scan of 2^28 drifts by up to 0.3%.
 const ROUNDING: f64 = 0.01;

@@ -1,76 +1,22 @@
 //! One case of the sweep: what is drawn for it, its buffers, and how it is timed and checked.
 
-use std::{cell::RefCell, ffi::c_void, fmt::Write};
+use std::{ffi::c_void, fmt::Write};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use fastrand::Rng;
-use redwave::{Device, DeviceBuffer, Grid, Pod, Slice, SliceMut, Stream};
+use redwave::{DeviceBuffer, Grid, Pod, Slice, SliceMut, Stream};
 use redwave_sweep::{
     Kernels,
-    data::{Element, HasCompare, HasGenerate, Pattern},
+    data::{Element, Pattern},
 };
 
-use super::torch::Torch;
-use crate::{peers::VendorLibrary, timing::median};
-
-/// How many runs are timed, after one that is not.
-pub(super) const RUNS: usize = 7;
-/// Reading this many bytes leaves nothing else in the cache.
-pub(super) const FLUSH_BYTES: usize = 256 << 20;
+use crate::{
+    drawn::{Has, Machine},
+    peers::VendorLibrary,
+};
 
 /// Our time in seconds, and the peer's unless it is missing.
 pub(super) type Times = (f64, Option<f64>);
-
-/// The kernels that make and compare data of `T`.
-pub(super) trait Has<T>: HasGenerate<T> + HasCompare<T> {}
-impl<T> Has<T> for Kernels where Self: HasGenerate<T> + HasCompare<T> {}
-
-pub(super) struct Machine {
-    pub(super) kernels: Kernels,
-    pub(super) stream: Stream,
-    pub(super) torch: RefCell<Torch>,
-    flushed: DeviceBuffer<u32>,
-    flush_sum: RefCell<DeviceBuffer<u32>>,
-}
-
-impl Machine {
-    pub(super) fn open() -> Result<Self> {
-        let device = Device::open(0)?;
-        let stream = device.stream()?;
-        Ok(Self {
-            kernels: redwave_sweep::load(&device)?,
-            torch: RefCell::default(),
-            flushed: stream.zeros(FLUSH_BYTES / 4)?,
-            flush_sum: stream.zeros(1)?.into(),
-            stream,
-        })
-    }
-
-    /// The median time of `run`, after `reset` and a flush of the cache. The flush also keeps the
-    /// device busy while the host queues the work.
-    pub(super) fn time<S>(
-        &self,
-        state: &mut S,
-        reset: impl Fn(&mut S) -> Result<()>,
-        mut run: impl FnMut(&mut S) -> Result<()>,
-    ) -> Result<f64> {
-        let mut times = Vec::new();
-        for _ in 0..=RUNS {
-            reset(state)?;
-            self.kernels.sum_u32(
-                &self.stream,
-                &self.flushed,
-                &mut *self.flush_sum.borrow_mut(),
-            )?;
-            let start = self.stream.record()?;
-            run(state)?;
-            let end = self.stream.record()?;
-            self.stream.synchronize()?;
-            times.push(end.duration_since(&start)?.as_secs_f64());
-        }
-        Ok(median(times.split_off(1)))
-    }
-}
 
 /// Elements that start `offset` into their buffer.
 pub(super) struct Array<T> {
@@ -299,20 +245,8 @@ impl<'a> Trial<'a> {
     where
         Kernels: Has<T>,
     {
-        let Machine {
-            kernels, stream, ..
-        } = self.machine;
-        let mut first = stream.upload(&[u64::MAX])?;
-        kernels.compare(
-            stream,
-            Grid::covering(ours.len()),
-            ours,
-            theirs,
-            tolerance,
-            &mut first,
-        )?;
-        let first = stream.download(&first)?[0];
-        ensure!(first == u64::MAX, "element {first} differs from the peer's");
-        Ok(())
+        // The least `f16` above zero is 6e-8.
+        self.machine
+            .compare(ours, theirs, [tolerance, tolerance * 1e-5])
     }
 }

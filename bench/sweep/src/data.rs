@@ -7,11 +7,16 @@ pub trait Element: Pod + PartialEq {
     /// The value that is `level / 2^64` of the way through the type's range, or for a float from 0 to 1.
     fn at_level(level: u64) -> Self;
 
+    /// The same, for a float from -1 to 1.
+    fn signed(level: u64) -> Self {
+        Self::at_level(level)
+    }
+
     /// One of many values, which differs from those of the neighbouring numbers.
     fn numbered(number: u64) -> Self;
 
-    /// Whether two results agree, where a float may be off by this share of its size.
-    fn is_near(self, other: Self, _tolerance: f64) -> bool {
+    /// Whether two results agree, where a float may be off by a share of its size, and by an amount.
+    fn is_near(self, other: Self, _tolerance: [f64; 2]) -> bool {
         self == other
     }
 }
@@ -33,14 +38,17 @@ macro_rules! elements {
                 $narrow((level >> 11) as f64 / (1_u64 << 53) as f64)
             }
 
+            fn signed(level: u64) -> Self {
+                $narrow((level >> 11) as f64 / (1_u64 << 52) as f64 - 1.0)
+            }
+
             fn numbered(number: u64) -> Self {
                 $narrow((number % 128) as f64)
             }
 
-            fn is_near(self, other: Self, tolerance: f64) -> bool {
+            fn is_near(self, other: Self, [share, amount]: [f64; 2]) -> bool {
                 let (a, b): (f64, f64) = ($widen(self), $widen(other));
-                // The least `f16` above zero is 6e-8.
-                (a - b).abs() <= tolerance * (b.abs() + 1e-5)
+                (a - b).abs() <= share * b.abs() + amount
             }
         })*
     };
@@ -62,6 +70,8 @@ pub enum Pattern {
     Sorted,
     /// All but one in a hundred have one value.
     NearlyConstant,
+    /// For floats: from -1 to 1, as a product's operands are, so that its bits toggle as much.
+    Signed,
     /// Equal within each segment, whose mean length this is.
     Runs(u64),
 }
@@ -101,6 +111,7 @@ pub fn generate<T: Element>(pattern: Pattern, seed: u64, elements: Output<T>) {
                 let segment = index / mean;
                 T::numbered(segment - u64::from(index < segment_start(segment, mean, len)))
             }
+            Pattern::Signed => T::signed(hash(seed, index)),
             _ => T::at_level(level(pattern, seed, index, len)),
         };
     }
@@ -130,7 +141,7 @@ pub fn generate_indices(pattern: Pattern, seed: u64, distinct: bool, indices: Ou
 
 /// Lowers `first` to the first index at which the two do not agree.
 #[kernel(instances(u8, u16, u32, u64, f16, bf16, f32, f64))]
-pub fn compare<T: Element>(ours: &[T], theirs: &[T], tolerance: f64, first: Atomics<u64>) {
+pub fn compare<T: Element>(ours: &[T], theirs: &[T], tolerance: [f64; 2], first: Atomics<u64>) {
     for index in grid::stride(ours.len()) {
         if !ours[index].is_near(theirs[index], tolerance) {
             first[0].fetch_min(index as u64);

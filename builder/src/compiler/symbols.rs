@@ -23,6 +23,8 @@ pub(super) const CALLED_LATE: [&str; 3] = [
 
 /// A call of this follows every barrier, so that barriers can still be found after optimisation.
 pub(super) const BARRIER_MARK: &str = symbol!(primitive passed_barrier);
+/// On NVIDIA, a call of this comes before what could wait for ever for a thread that has exited.
+pub(super) const WHOLE_BLOCK_MARK: &str = symbol!(primitive needs_whole_block);
 /// The metadata that marks the `alloca` of the stack for recursion.
 pub(super) const STACK_METADATA: &str = "redwave.stack";
 

@@ -27,6 +27,7 @@ pub(crate) struct Unit {
 pub(super) struct KernelOptions {
     pub(super) contracts: bool,
     pub(super) stack_bytes: u32,
+    pub(super) min_blocks: u64,
 }
 
 /// The processor that a unit is being finished for.

@@ -134,7 +134,8 @@ impl Image {
     }
 
     pub(super) fn of_ptx(bytes: &[u8]) -> Result<Self> {
-        let signatures = Signatures::from_ptx(&String::from_utf8_lossy(bytes))?.unwrap_or_default();
+        let text = String::from_utf8_lossy(bytes);
+        let signatures = Signatures::from_ptx(&text)?.unwrap_or_default();
         let kernels = signatures.kernels.iter().map(|signature| Kernel {
             name: signature.name.clone(),
             signature: Some(signature.clone()),
@@ -144,7 +145,14 @@ impl Image {
         });
         Ok(Self {
             kernels: kernels.collect(),
-            ..Self::unread("ptx", bytes)
+            ..Self::unread(
+                if text.contains(".target sm_90a") {
+                    "sm_90a"
+                } else {
+                    "ptx"
+                },
+                bytes,
+            )
         })
     }
 

@@ -109,11 +109,16 @@ fn describe(kernel: &Kernel<'_>) -> TokenStream {
     });
     let stack =
         (kernel.stack.as_ref()).map_or(quote!(#DEFAULT_STACK_BYTES), |bytes| quote!(#bytes));
+    let min_blocks = kernel
+        .min_blocks
+        .as_ref()
+        .map_or(quote!(0), |count| quote!(#count));
     quote! {
         #block_check
         #stack_check
         redwave_device::__private::Description {
-            fingerprint: #fingerprint, block: [#(#axes),*], contract: #contract, stack: (#stack) as u64, parameters: [],
+            fingerprint: #fingerprint, block: [#(#axes),*], contract: #contract, stack: (#stack) as u64,
+            min_blocks: (#min_blocks) as u64, parameters: [],
         }
     }
 }

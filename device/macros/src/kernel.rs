@@ -23,6 +23,7 @@ pub(crate) struct Kernel<'a> {
     pub(crate) block: Vec<Expr>,
     pub(crate) contract: bool,
     pub(crate) stack: Option<Expr>,
+    pub(crate) min_blocks: Option<Expr>,
     pub(crate) parameters: Vec<Parameter>,
     /// A template has none.
     pub(crate) instances: Vec<Instance>,
@@ -81,8 +82,10 @@ impl<'a> Kernel<'a> {
         }
 
         let (block, stack, body) = (options.block, options.stack, &function.block);
+        let min_blocks = options.min_blocks;
         let contract = options.contract.then(|| quote!(contract));
-        let fingerprint = fingerprint(&quote!(#(#block)* #contract #stack #signature #body));
+        let fingerprint =
+            fingerprint(&quote!(#(#block)* #contract #stack #min_blocks #signature #body));
         let key = key(&signature.ident, fingerprint);
         let parameters = signature.inputs.iter().enumerate();
         Ok(Self {
@@ -97,6 +100,7 @@ impl<'a> Kernel<'a> {
             fingerprint,
             block,
             contract: options.contract,
+            min_blocks,
             stack,
         })
     }

@@ -15,6 +15,8 @@ pub(crate) struct Options {
     pub(crate) contract: bool,
     /// The bytes of stack for recursion.
     pub(crate) stack: Option<Expr>,
+    /// How many blocks a multiprocessor should have the registers for.
+    pub(crate) min_blocks: Option<Expr>,
     /// Whether other crates choose its instances.
     pub(crate) template: bool,
     /// The generic arguments of each instance.
@@ -52,15 +54,28 @@ impl Parse for Options {
             } else if name == "stack" && options.stack.is_none() {
                 input.parse::<Token![=]>()?;
                 options.stack = Some(input.parse()?);
+            } else if name == "min_blocks" && options.min_blocks.is_none() {
+                input.parse::<Token![=]>()?;
+                options.min_blocks = Some(input.parse()?);
             } else {
                 return Err(syn::Error::new(
                     name.span(),
-                    "expected `block = …`, `instances(…)`, `template`, `stack = …` or `contract`, each at most once",
+                    "expected `block = …`, `min_blocks = …`, `instances(…)`, `template`, `stack = …` or `contract`, each at most once",
                 ));
             }
             if !input.is_empty() {
                 input.parse::<Token![,]>()?;
             }
+        }
+        if let Some(count) = options
+            .min_blocks
+            .as_ref()
+            .filter(|_| options.block.is_empty())
+        {
+            return Err(syn::Error::new_spanned(
+                count,
+                "`min_blocks` needs a declared `block`",
+            ));
         }
         Ok(options)
     }

@@ -2,18 +2,20 @@
 
 use core::{array, marker::PhantomData};
 
+use bytemuck::Pod;
 use redwave_abi::Geometry;
 
-use super::Strided;
+use super::{Scatter, Strided};
 use crate::{
-    block,
+    ViewNd, block,
+    cell::CellsNd,
     grid::{self, Stride},
     sys, thread,
 };
 
-/// A kernel parameter: an array with `N` axes to write, indexed as a [`ViewNd`](crate::ViewNd) is.
+/// A kernel parameter: an array with `N` axes to write, indexed as a [`ViewNd`] is.
 ///
-/// `P` is [`Strided`] or [`Tiled`]. The host may slice, split or transpose it. A kernel may not,
+/// `P` is [`Strided`], [`Tiled`] or [`Scatter`]. The host may slice, split or transpose it. A kernel may not,
 /// since its threads could then disagree about which of them owns an element.
 ///
 /// ```
@@ -66,12 +68,20 @@ impl<T, const N: usize, P> OutputNd<'_, T, N, P> {
     }
 }
 
+impl<T: Pod, const N: usize> OutputNd<'_, T, N, Scatter> {
+    /// Its elements, which any thread may read and write.
+    pub fn cells(&self) -> CellsNd<'_, T, N> {
+        // SAFETY: no thread holds a reference to an element, and a cell has its element's layout.
+        unsafe { ViewNd::from_parts(self.first.cast(), self.geometry) }
+    }
+}
+
 #[cfg(not(gpu))]
 impl<'a, T, const N: usize, P> OutputNd<'a, T, N, P> {
     /// Lets host tests call a kernel, or a function that takes an output, as a grid of one thread.
     #[track_caller]
     pub fn new(elements: &'a mut [T], shape: [usize; N]) -> Self {
-        let geometry = crate::ViewNd::new(elements, shape);
+        let geometry = ViewNd::new(elements, shape);
         let (shape, strides) = (geometry.shape(), geometry.strides());
         // SAFETY: the borrow is exclusive, and on the host a grid has one thread.
         unsafe { Self::from_parts(elements.as_mut_ptr(), Geometry { shape, strides }) }
@@ -223,30 +233,36 @@ impl<'a, T, const N: usize> Iterator for Points<'a, T, N> {
 /// What the host's side of a `#[kernel]` calls.
 #[cfg(not(gpu))]
 pub(crate) mod host {
-    use super::{Strided, Tiled, along_the_grid};
+    use super::{Scatter, Strided, Tiled, along_the_grid};
 
     /// The extent that the tiles must cover, along how many of the grid's axes, and a tile's size.
     type Tiling = ([usize; 3], usize, fn([u32; 3], u32) -> [usize; 2]);
 
-    #[diagnostic::on_unimplemented(message = "an `OutputNd` is `Strided` or `Tiled`, not `{Self}`")]
+    #[diagnostic::on_unimplemented(
+        message = "an `OutputNd` is `Strided`, `Tiled` or `Scatter`, not `{Self}`"
+    )]
     pub trait PartitionNd {
-        const IS_TILED: bool;
+        const AXES: usize;
+    }
+
+    impl PartitionNd for Scatter {
+        const AXES: usize = 0;
     }
 
     impl PartitionNd for Strided {
-        const IS_TILED: bool = false;
+        const AXES: usize = 1;
     }
 
     impl PartitionNd for Tiled {
-        const IS_TILED: bool = true;
+        const AXES: usize = 3;
     }
 
     /// How an output of this shape is cut into tiles.
     pub fn tiling_nd<P: PartitionNd, const N: usize>(shape: [usize; N]) -> Tiling {
         let extent = along_the_grid(shape);
-        match P::IS_TILED {
-            true => (extent, 3, |[x, y, _], _| [x as usize, y as usize]),
-            false => ([extent.iter().product(), 1, 1], 1, |[x, y, z], _| {
+        match P::AXES {
+            3 => (extent, 3, |[x, y, _], _| [x as usize, y as usize]),
+            axes => ([extent.iter().product(), 1, 1], axes, |[x, y, z], _| {
                 [(x * y * z) as usize, 1]
             }),
         }

@@ -1,11 +1,14 @@
 //! What the launcher needs to know of an output's type.
 
-use super::{EachRow, Packed, Scatter, element_wise::packed_run};
-use crate::layout::{BlockShape, Layout, shape::Unrolled};
+use super::{BlockTiles, EachRow, Packed, Scatter, element_wise::packed_run};
+use crate::layout::{
+    BlockShape, Layout,
+    shape::{Unrolled, checked_side},
+};
 
 /// What divides an [`Output`](super::Output) of `RANK` dimensions among the threads: any
-/// [`Layout`], or one of three that are defined by other means. [`Packed`] picks a layout by the
-/// element's size, [`EachRow`] applies one to each row, and [`Scatter`] has none.
+/// [`Layout`], or one of four that are defined by other means. [`Packed`] picks a layout by the
+/// element's size, [`EachRow`] applies one to each row, and [`BlockTiles`] and [`Scatter`] have none.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a layout of an output in {RANK} dimension(s)"
 )]
@@ -56,6 +59,18 @@ impl<L: Layout> sealed::Partition<2> for EachRow<L> {
 
     fn tile_of<T>(_: BlockShape) -> [usize; 2] {
         [usize::MAX, 1]
+    }
+}
+
+impl<const W: usize, const H: usize> sealed::Partition<2> for BlockTiles<W, H> {
+    const AXES: usize = {
+        checked_side(W);
+        checked_side(H);
+        2
+    };
+
+    fn tile_of<T>(_: BlockShape) -> [usize; 2] {
+        [W, H]
     }
 }
 

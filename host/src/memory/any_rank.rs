@@ -194,6 +194,16 @@ macro_rules! views {
                 self.tensor.part::<T, _>(part, format_args!("indexed by {index} along axis {axis}")).map($view::new)
             }
         }
+
+        impl<'a, T: Pod> $view<'a, T, { $rank - 1 }> {
+            /// The same elements, with a first axis of length 1 before the others.
+            #[doc(alias = "unsqueeze")]
+            pub fn with_new_axis(self) -> $view<'a, T, $rank> {
+                let Tensor { region, geometry: Geometry { shape, strides } } = self.tensor;
+                let after = |first, rest: [usize; $rank - 1]| std::array::from_fn(|axis| axis.checked_sub(1).map_or(first, |it| rest[it]));
+                $view::new(Tensor { region, geometry: Geometry { shape: after(1, shape), strides: after(0, strides) } })
+            }
+        }
     )*};
 }
 

@@ -1,7 +1,7 @@
 //! Chooses and validates the code for a device, before the driver sees a byte of it.
 
 use hsaco_loader::signature::{Signature, Signatures, kernel_name};
-use hsaco_loader::{ArgumentKind, Bundle, PTX_BUNDLE_ID};
+use hsaco_loader::{ArgumentKind, Bundle, HOPPER_BUNDLE_ID, PTX_BUNDLE_ID};
 
 use super::{Argument, Kernel, ptx};
 use crate::driver::FunctionHandle;
@@ -18,7 +18,7 @@ pub(super) struct Image<'a> {
 impl<'a> Image<'a> {
     pub(super) fn select(device: &Device, image: &'a [u8]) -> Result<Self> {
         match device.platform() {
-            Platform::Nvidia => Self::ptx(image),
+            Platform::Nvidia => Self::ptx(device, image),
             Platform::Amd | Platform::Sim => Self::code_object(device, image),
         }
     }
@@ -55,11 +55,13 @@ impl<'a> Image<'a> {
         })
     }
 
-    fn ptx(image: &'a [u8]) -> Result<Self> {
+    fn ptx(device: &Device, image: &'a [u8]) -> Result<Self> {
         let bytes = if Bundle::is_bundle(image) {
-            Bundle::parse(image)?
-                .entry(PTX_BUNDLE_ID)
-                .ok_or(Error::NoPtx)?
+            let bundle = Bundle::parse(image)?;
+            let is_hopper = device.properties().arch == "sm_90"
+                && device.runtime().driver().version()?.major >= 12;
+            let own = bundle.entry(HOPPER_BUNDLE_ID).filter(|_| is_hopper);
+            own.or(bundle.entry(PTX_BUNDLE_ID)).ok_or(Error::NoPtx)?
         } else {
             image
         };

@@ -85,18 +85,18 @@ pub fn plain_product(a: View2d<f16>, b: View2d<f16>, c: Output<[f32; 8], PerThre
     };
     let (a, b): ([u32; 8], [u32; 8]) = (words(&|k| a[line][k]), words(&|k| b[k][line]));
     if let Some((_, sums)) = c.element() {
-        add_plain_product(sums, &a, &b);
+        add_plain_product(sums, &a, &b, false);
     }
 }
 
 #[cfg(target_arch = "amdgpu")]
 unsafe extern "C" {
     #[link_name = "__redwave_matrix_add_plain_product"]
-    safe fn add_plain_product(sums: &mut [f32; 8], a: &[u32; 8], b: &[u32; 8]);
+    safe fn add_plain_product(sums: &mut [f32; 8], a: &[u32; 8], b: &[u32; 8], is_brain: bool);
 }
 
 #[cfg(not(target_arch = "amdgpu"))]
-fn add_plain_product(_sums: &mut [f32; 8], _a: &[u32; 8], _b: &[u32; 8]) {
+fn add_plain_product(_sums: &mut [f32; 8], _a: &[u32; 8], _b: &[u32; 8], _is_brain: bool) {
     panic!("only AMD has a plain path");
 }
 

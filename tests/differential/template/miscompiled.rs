@@ -239,7 +239,7 @@ pub fn sum_with_a_wide_mask(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
 }
 
 pub fn loop_past_its_bound(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
-    let (mut counter, mut sum) = (3_u64, x[0]);
+    let (mut counter, mut sum) = (x[1] % 8, x[0]);
     while counter >= 2 {
         sum = sum.wrapping_mul(31) ^ counter;
         if sum % 4 == 0 || counter.count_ones() == 60 { break; }

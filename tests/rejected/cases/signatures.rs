@@ -50,6 +50,7 @@ type Alias = &'static [f32];
 
 //= misspelt_option
 #[kernel(blocks = 64)] pub fn k() {} //~ expected `block = …`
+#[kernel(min_blocks = 2)] pub fn unsized_blocks() {} //~ `min_blocks` needs a declared `block`
 
 //= block_scope_on_global_memory
 #[kernel] pub fn k(x: Atomics<u32, redwave_device::atomic::Block>) {} //~ `Device` or `System`

@@ -15,7 +15,7 @@ pub(crate) enum Scope {
     Block,
 }
 
-const BARRIERS: [&str; 2] = ["barrier", "shared_barrier"];
+const BARRIERS: [&str; 3] = ["barrier", "shared_barrier", "claim_workspace"];
 
 /// The threads that must make this call together, if any.
 pub(crate) fn collective(call: Call<'_>) -> Option<Scope> {
@@ -28,9 +28,23 @@ pub(crate) fn is_collective(function: Function<'_>) -> bool {
 
 fn scope_of(function: Function<'_>) -> Option<Scope> {
     match name(function)?.as_str() {
-        "barrier" | "shared_barrier" | "whole_block" | "block_vote" => Some(Scope::Block),
-        "whole_wave" | "wave_vote" | "ballot" | "shuffle" | "read_lane" | "previous_lane"
-        | "scan_step" | "matrix_add_product" | "matrix_read" => Some(Scope::Wave),
+        name if BARRIERS.contains(&name) => Some(Scope::Block),
+        "whole_block"
+        | "block_vote"
+        | "matrix_begin_products"
+        | "matrix_end_products"
+        | "matrix_wait_for_products" => Some(Scope::Block),
+        "whole_wave"
+        | "wave_vote"
+        | "ballot"
+        | "shuffle"
+        | "read_lane"
+        | "previous_lane"
+        | "scan_step"
+        | "matrix_add_product"
+        | "matrix_read"
+        | "matrix_of_other_half"
+        | "wave_barrier" => Some(Scope::Wave),
         _ => None,
     }
 }
@@ -63,7 +77,9 @@ pub(crate) fn uniformity(call: Call<'_>, scope: Scope) -> Result<Uniform> {
         .iter()
         .any(|ending| name.ends_with(ending));
     Ok(match (name.as_str(), scope) {
-        ("same_in_block", _) | ("ballot" | "uniform", Scope::Wave) => Uniform::Always,
+        ("same_in_block" | "claim_workspace", _) | ("ballot" | "uniform", Scope::Wave) => {
+            Uniform::Always
+        }
         ("read_lane", Scope::Wave) => Uniform::WithOperand(1),
         ("read_lane" | "uniform", Scope::Block) => Uniform::WithOperands,
         ("thread_position" | "lanes_before", _) => Uniform::Never,
@@ -86,7 +102,10 @@ pub(crate) fn uniformity(call: Call<'_>, scope: Scope) -> Result<Uniform> {
             | "rounded_first"
             | "matrix_is_replicated"
             | "matrix_is_global"
-            | "matrix_in_register"
+            | "matrix_active_lanes"
+            | "matrix_has_groups"
+            | "matrix_shared_address"
+            | "matrix_pack"
             | "matrix_pair_halves",
             _,
         ) => Uniform::WithOperands,
@@ -96,11 +115,16 @@ pub(crate) fn uniformity(call: Call<'_>, scope: Scope) -> Result<Uniform> {
             | "escape"
             | "acquire_fence"
             | "release_fence"
-            | "matrix_keep_order"
+            | "keep_order"
+            | "unroll_loop"
+            | "release_workspace"
+            | "matrix_start_short_copy"
+            | "matrix_hold"
+            | "matrix_group_product"
+            | "matrix_group_product_of_words"
             | "matrix_start_copy"
             | "matrix_group_copies"
-            | "matrix_wait_for_copies"
-            | "matrix_wait_for_all_groups_but_last",
+            | "matrix_wait_for_groups",
             _,
         ) => Uniform::Never,
         _ => return Err(Error::mismatch(&format!("`{name}` is no known primitive"))),

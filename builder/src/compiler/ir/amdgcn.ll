@@ -55,6 +55,24 @@ define void @__redwave_shared_barrier() {
   ret void
 }
 
+; A wave's accesses to shared memory are in order, so this only restrains the compiler.
+define void @__redwave_wave_barrier() {
+  fence syncscope("wavefront") release
+  call void @llvm.amdgcn.wave.barrier()
+  fence syncscope("wavefront") acquire
+  ret void
+}
+
+; Here no instruction waits for a wave that has ended.
+define void @__redwave_needs_whole_block() {
+  ret void
+}
+
+define void @__redwave_keep_order() {
+  call void @llvm.amdgcn.sched.barrier(i32 0)
+  ret void
+}
+
 ; No instruction, but LLVM may neither remove nor copy it. `pin_loops` in the `convergence` stage says why.
 define void @__redwave_pin_loop() {
   call void asm sideeffect "", ""() convergent nounwind willreturn memory(inaccessiblemem: readwrite)
@@ -157,4 +175,11 @@ define float @__redwave_fast_cos_f32(float %x) {
   %revolutions = fmul float %x, 0x3FC45F3060000000
   %y = call float @llvm.amdgcn.cos.f32(float %revolutions)
   ret float %y
+}
+
+define i32 @__redwave_f32_to_bf16(float %x) {
+  %rounded = fptrunc float %x to bfloat
+  %narrow = bitcast bfloat %rounded to i16
+  %bits = zext i16 %narrow to i32
+  ret i32 %bits
 }

@@ -9,6 +9,32 @@ define ptr @__redwave_block_scratch(i32 %waves, i32 %slot_bytes) {
   ret ptr %generic
 }
 
+; The `workspace` stage replaces each call of the first, and drops those of the second.
+declare align 1024 ptr addrspace(3) @__redwave_workspace_of(i32) convergent nomerge nounwind willreturn
+declare void @__redwave_release_workspace() convergent nomerge nounwind willreturn memory(inaccessiblemem: readwrite)
+
+define ptr @__redwave_claim_workspace(i32 %bytes) {
+  call void @__redwave_shared_barrier()
+  call void @__redwave_needs_whole_block()
+  %shared = call align 1024 ptr addrspace(3) @__redwave_workspace_of(i32 %bytes)
+  %generic = addrspacecast ptr addrspace(3) %shared to ptr
+  ret ptr %generic
+}
+
+define i32 @__redwave_matrix_pack(float %low, float %high, i1 %is_brain) {
+  %first = insertelement <2 x float> poison, float %low, i32 0
+  %both = insertelement <2 x float> %first, float %high, i32 1
+  br i1 %is_brain, label %brain, label %half
+brain:
+  %brains = fptrunc <2 x float> %both to <2 x bfloat>
+  %brain_bits = bitcast <2 x bfloat> %brains to i32
+  ret i32 %brain_bits
+half:
+  %halves = fptrunc <2 x float> %both to <2 x half>
+  %half_bits = bitcast <2 x half> %halves to i32
+  ret i32 %half_bits
+}
+
 ; The `narrow` stage defines this, once no pass is left that would move arithmetic across it.
 declare i32 @__redwave_late_identity(i32) convergent nounwind willreturn memory(none)
 
@@ -71,13 +97,6 @@ define float @__redwave_f16_to_f32(i32 %bits) {
 define i32 @__redwave_f32_to_f16(float %x) {
   %rounded = fptrunc float %x to half
   %narrow = bitcast half %rounded to i16
-  %bits = zext i16 %narrow to i32
-  ret i32 %bits
-}
-
-define i32 @__redwave_f32_to_bf16(float %x) {
-  %rounded = fptrunc float %x to bfloat
-  %narrow = bitcast bfloat %rounded to i16
   %bits = zext i16 %narrow to i32
   ret i32 %bits
 }

@@ -1,29 +1,16 @@
-; NVIDIA's `mma`, `ldmatrix` and `cp.async`.
+; NVIDIA's products by waves, `ldmatrix` and `cp.async`.
 
-define void @__redwave_matrix_add_product(ptr %sums, ptr %left, ptr %right) {
-  call void @__redwave_matrix_add_eight_columns(ptr %sums, ptr %left, ptr %right)
+define void @__redwave_matrix_add_product(ptr %sums, ptr %left, ptr %right, i1 %is_brain) {
   %more_sums = getelementptr inbounds float, ptr %sums, i64 4
   %more_right = getelementptr inbounds i32, ptr %right, i64 2
-  call void @__redwave_matrix_add_eight_columns(ptr %more_sums, ptr %left, ptr %more_right)
+  br i1 %is_brain, label %brain, label %half
+brain:
+  call void @__redwave_matrix_add_bf16_columns(ptr %sums, ptr %left, ptr %right)
+  call void @__redwave_matrix_add_bf16_columns(ptr %more_sums, ptr %left, ptr %more_right)
   ret void
-}
-
-define void @__redwave_matrix_add_eight_columns(ptr %sums, ptr %left, ptr %right) {
-  %a = load [4 x <2 x half>], ptr %left, align 4
-  %a0 = extractvalue [4 x <2 x half>] %a, 0
-  %a1 = extractvalue [4 x <2 x half>] %a, 1
-  %a2 = extractvalue [4 x <2 x half>] %a, 2
-  %a3 = extractvalue [4 x <2 x half>] %a, 3
-  %b = load [2 x <2 x half>], ptr %right, align 4
-  %b0 = extractvalue [2 x <2 x half>] %b, 0
-  %b1 = extractvalue [2 x <2 x half>] %b, 1
-  %c = load [4 x float], ptr %sums, align 4
-  %c0 = extractvalue [4 x float] %c, 0
-  %c1 = extractvalue [4 x float] %c, 1
-  %c2 = extractvalue [4 x float] %c, 2
-  %c3 = extractvalue [4 x float] %c, 3
-  %d = call {float, float, float, float} @llvm.nvvm.mma.m16n8k16.row.col.f32.f32(<2 x half> %a0, <2 x half> %a1, <2 x half> %a2, <2 x half> %a3, <2 x half> %b0, <2 x half> %b1, float %c0, float %c1, float %c2, float %c3)
-  store {float, float, float, float} %d, ptr %sums, align 4
+half:
+  call void @__redwave_matrix_add_f16_columns(ptr %sums, ptr %left, ptr %right)
+  call void @__redwave_matrix_add_f16_columns(ptr %more_sums, ptr %left, ptr %more_right)
   ret void
 }
 
@@ -53,8 +40,10 @@ define void @__redwave_matrix_start_copy(ptr %to, ptr %from) {
   ret void
 }
 
-define void @__redwave_matrix_wait_for_copies() {
-  call void @llvm.nvvm.cp.async.wait.all()
+define void @__redwave_matrix_start_short_copy(ptr %to, ptr %from, i32 %bytes) {
+  %shared = addrspacecast ptr %to to ptr addrspace(3)
+  %global = addrspacecast ptr %from to ptr addrspace(1)
+  call void @llvm.nvvm.cp.async.cg.shared.global.16.s(ptr addrspace(3) %shared, ptr addrspace(1) %global, i32 %bytes)
   ret void
 }
 
@@ -63,7 +52,15 @@ define void @__redwave_matrix_group_copies() {
   ret void
 }
 
-define void @__redwave_matrix_wait_for_all_groups_but_last() {
-  call void @llvm.nvvm.cp.async.wait.group(i32 1)
+define void @__redwave_matrix_wait_for_groups(i64 %unfinished) {
+  %count = trunc i64 %unfinished to i32
+  call void asm sideeffect "cp.async.wait_group $0;", "n,~{memory}"(i32 %count) nounwind willreturn
+  call void @__redwave_matrix_show_copies()
   ret void
+}
+
+define i32 @__redwave_matrix_shared_address(ptr %place) {
+  %shared = addrspacecast ptr %place to ptr addrspace(3)
+  %address = ptrtoint ptr addrspace(3) %shared to i32
+  ret i32 %address
 }

@@ -1,7 +1,7 @@
 ; AMD processors without matrix cores. A lane fetches the words of its row and its columns from the
 ; lanes that hold them. The outer loop stays a loop, since a kernel has dozens of these.
 
-define void @__redwave_matrix_add_plain_product(ptr %sums, ptr %left, ptr %right) {
+define void @__redwave_matrix_add_plain_product(ptr %sums, ptr %left, ptr %right, i1 %is_brain) {
 start:
   %a = load <WORDS x i32>, ptr %left, align 4
   %b = load <WORDS x i32>, ptr %right, align 4
@@ -30,7 +30,7 @@ columns:
   %column_holder = add i32 %first_holder, %column
   %b_pair = call i32 @__redwave_shuffle(i32 %own_b, i32 %column_holder)
   %sum = extractelement <SUMS x float> %partial, i32 %column
-  %new_sum = call float @__redwave_matrix_add_pair(float %sum, i32 %a_pair, i32 %b_pair)
+  %new_sum = call float @__redwave_matrix_add_pair(float %sum, i32 %a_pair, i32 %b_pair, i1 %is_brain)
   %after = insertelement <SUMS x float> %partial, float %new_sum, i32 %column
   %next_column = add i32 %column, 1
   %more_columns = icmp ult i32 %next_column, SUMS
@@ -46,14 +46,22 @@ done:
 
 !900 = distinct !{!900, !{!"llvm.loop.unroll.disable"}}
 
-define float @__redwave_matrix_add_pair(float %sum, i32 %a, i32 %b) {
+define float @__redwave_matrix_add_pair(float %sum, i32 %a, i32 %b, i1 %is_brain) {
   %a_high = lshr i32 %a, 16
   %b_high = lshr i32 %b, 16
-  %a0 = call float @__redwave_f16_to_f32(i32 %a)
-  %b0 = call float @__redwave_f16_to_f32(i32 %b)
-  %a1 = call float @__redwave_f16_to_f32(i32 %a_high)
-  %b1 = call float @__redwave_f16_to_f32(i32 %b_high)
+  %a0 = call float @__redwave_matrix_widen(i32 %a, i1 %is_brain)
+  %b0 = call float @__redwave_matrix_widen(i32 %b, i1 %is_brain)
+  %a1 = call float @__redwave_matrix_widen(i32 %a_high, i1 %is_brain)
+  %b1 = call float @__redwave_matrix_widen(i32 %b_high, i1 %is_brain)
   %half = call float @llvm.fma.f32(float %a0, float %b0, float %sum)
   %whole = call float @llvm.fma.f32(float %a1, float %b1, float %half)
   ret float %whole
+}
+
+define float @__redwave_matrix_widen(i32 %bits, i1 %is_brain) {
+  %of_half = call float @__redwave_f16_to_f32(i32 %bits)
+  %high = shl i32 %bits, 16
+  %of_brain = bitcast i32 %high to float
+  %wide = select i1 %is_brain, float %of_brain, float %of_half
+  ret float %wide
 }

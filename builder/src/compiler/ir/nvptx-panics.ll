@@ -63,3 +63,21 @@ end:
 go_on:
   ret void
 }
+
+; A barrier counts only the threads that have not exited, and tells all of them the same.
+define void @__redwave_exit_unless_block_lives() {
+  %live = call i32 asm sideeffect "{ .reg .pred yes; setp.eq.u32 yes, 0, 0; bar.red.popc.u32 $0, 0, yes; }", "=r,~{memory}"() convergent nounwind
+  %x = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+  %y = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
+  %z = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
+  %xy = mul i32 %x, %y
+  %threads = mul i32 %xy, %z
+  %is_short = icmp ne i32 %live, %threads
+  %ends = call i1 @llvm.expect.i1(i1 %is_short, i1 false)
+  br i1 %ends, label %end, label %go_on
+end:
+  call void @__redwave_exit()
+  br label %go_on
+go_on:
+  ret void
+}

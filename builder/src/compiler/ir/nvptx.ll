@@ -43,6 +43,18 @@ define void @__redwave_shared_barrier() {
   ret void
 }
 
+define void @__redwave_wave_barrier() {
+  call void @llvm.nvvm.bar.warp.sync(i32 -1)
+  ret void
+}
+
+; Marks a place for the `panics` stage.
+declare void @__redwave_needs_whole_block() convergent nounwind willreturn memory(inaccessiblemem: readwrite)
+
+define void @__redwave_keep_order() {
+  ret void
+}
+
 ; Here a barrier or a wave operation waits for its threads, however the loops are arranged.
 define void @__redwave_pin_loop() {
   ret void
@@ -145,4 +157,11 @@ define float @__redwave_fast_rsqrt_f32(float %x) {
 define float @__redwave_fast_sqrt_f32(float %x) {
   %y = call float @llvm.nvvm.sqrt.approx.ftz.f(float %x)
   ret float %y
+}
+
+; The instruction for a pair is several times as fast as that for one value.
+define i32 @__redwave_f32_to_bf16(float %x) {
+  %pair = call <2 x bfloat> @llvm.nvvm.ff2bf16x2.rn(float 0.0, float %x)
+  %both = bitcast <2 x bfloat> %pair to i32
+  ret i32 %both
 }

@@ -120,6 +120,7 @@ fn decode(name: &str, bytes: &[u8]) -> Option<(Signature, KernelOptions)> {
     let parameters = parameters.collect::<Option<_>>()?;
     let options = KernelOptions {
         contracts: description.contract != 0,
+        min_blocks: description.min_blocks,
         stack_bytes: description.stack.try_into().ok()?,
     };
     Some((

@@ -28,7 +28,7 @@ use crate::{
             uniformity::invariant,
         },
         blocks::Copies,
-        symbols::{self, BARRIER_MARK},
+        symbols::{self, BARRIER_MARK, WHOLE_BLOCK_MARK},
         unit::{Backend, Unit},
     },
     target::Architecture,
@@ -143,6 +143,7 @@ impl<'m> Lowering<'m> {
 
         if self.architecture == Architecture::Nvptx {
             self.guard_wave_operations(&edges, blocks[0], &barriers)?;
+            self.guard_products(&edges, blocks[0])?;
         }
         for (edge, barriers) in edges.iter().zip(&at_risk) {
             self.reroute(edge, !barriers.is_empty())?;
@@ -202,6 +203,28 @@ impl<'m> Lowering<'m> {
             for operation in first.iter().map(|call| call.instruction()) {
                 self.call_before(operation, symbol!(primitive exit_unless_live), &[lanes])?;
             }
+        }
+        Ok(())
+    }
+
+    /// Makes the first of the block's products after a panic end the block if a thread is missing, since
+    /// `wgmma` needs all of a group's waves.
+    fn guard_products(&self, edges: &[Edge<'m>], entry: BasicBlock<'m>) -> Result<()> {
+        let marks = Vec::from_iter(
+            self.kernel
+                .calls()
+                .filter(|call| call.is_to(WHOLE_BLOCK_MARK)),
+        );
+        let marked = HashSet::from_iter(marks.iter().map(|mark| mark.instruction().block()));
+        let mut at_risk: HashSet<_> = edges
+            .iter()
+            .flat_map(|edge| at_risk(edge, entry, &marked, &marked))
+            .collect();
+        for mark in marks.iter().map(|mark| mark.instruction()) {
+            if at_risk.remove(&mark.block()) {
+                self.call_before(mark, symbol!(primitive exit_unless_block_lives), &[])?;
+            }
+            mark.discard();
         }
         Ok(())
     }

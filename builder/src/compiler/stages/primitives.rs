@@ -3,6 +3,7 @@
 
 mod atomics;
 mod matrix;
+mod wgmma;
 
 use hsaco_loader::Dpp;
 

@@ -95,7 +95,9 @@ fn signature(kernel: &Signature, function: Function<'_>) -> Option<Signature> {
     let has_buffer = (kernel.arguments().iter()).any(|slot| slot.role == ArgumentRole::Address);
     let is_small = function.instructions().count() <= MOST_INSTRUCTIONS
         && variant.argument_bytes() <= MAX_ARGUMENT_BYTES;
-    (has_buffer && is_small).then_some(variant)
+    // A block's products spend their time in loops that have no checks.
+    let has_product = (function.calls()).any(|call| call.is_to(symbol!(primitive claim_workspace)));
+    (has_buffer && is_small && !has_product).then_some(variant)
 }
 
 /// If the call asks about the launch's shape, tells LLVM what follows from this block.

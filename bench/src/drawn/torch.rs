@@ -8,10 +8,10 @@ use std::{
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::trial::{FLUSH_BYTES, RUNS};
+use super::{FLUSH_BYTES, RUNS};
 
 #[derive(Default)]
-pub(super) enum Torch {
+pub(crate) enum Torch {
     #[default]
     NotStarted,
     Missing,
@@ -20,7 +20,7 @@ pub(super) enum Torch {
 
 impl Torch {
     /// The time of a case that `torch.py` describes, or `None` if PyTorch is not installed.
-    pub(super) fn time(&mut self, case: Value) -> Result<Option<f64>> {
+    pub(crate) fn time(&mut self, case: Value) -> Result<Option<f64>> {
         if let Self::NotStarted = self {
             let mut python = Command::new("python3");
             python

@@ -1,0 +1,25 @@
+//! Matrix products, attention and norms, against the CPU.
+//!
+//! `REDWAVE_LIBRARY_SEED` and `REDWAVE_LIBRARY_CASES` choose other and more cases, and a GPU gets larger ones.
+
+mod attention;
+mod gemm;
+mod rows;
+mod support;
+mod tiles;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    redwave_harness::run(
+        [
+            attention::tests(),
+            gemm::tests(),
+            rows::tests(),
+            tiles::tests(),
+        ]
+        .into_iter()
+        .flatten()
+        .collect(),
+    )
+}
