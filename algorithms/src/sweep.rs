@@ -47,10 +47,17 @@ pub fn for_each<T: Pod, const THREADS: usize>(x: &[T], mut visit: impl FnMut(usi
     };
 
     let mut index = block::index();
-    while let Some(tile) = tiles.get(index) {
-        let loaded: [Wide; LOADS] = array::from_fn(|load| tile[load][thread::index()]);
-        unroll::<LOADS>(|load| visit_wide(index, load, loaded[load]));
-        index += grid::blocks();
+    // Cut from `x` anew, the tiles are known to be in an input, which NVIDIA then reads by its faster path.
+    if let Some(Ok(body)) = x
+        .get(head.len()..)
+        .and_then(|rest| rest.get(..size_of_val(tiles) / size_of::<T>()))
+        .map(bytemuck::try_cast_slice::<T, [[Wide; THREADS]; LOADS]>)
+    {
+        while let Some(tile) = body.get(index) {
+            let loaded: [Wide; LOADS] = array::from_fn(|load| tile[load][thread::index()]);
+            unroll::<LOADS>(|load| visit_wide(index, load, loaded[load]));
+            index += grid::blocks();
+        }
     }
 
     // The block that would have had the next tile takes what is left, and the unaligned ends. It

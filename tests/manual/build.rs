@@ -43,7 +43,7 @@ fn item(name: &str, code: &str) -> String {
     );
     if code.contains("#[kernel") || code.contains("use redwave_algorithms") {
         format!(
-            "pub use {name}::*;\npub mod {name} {{\nuse redwave_device::prelude::*;\n{code}}}\n"
+            "#[allow(unreachable_pub, unused_imports)]\npub use {name}::*;\npub mod {name} {{\nuse redwave_device::prelude::*;\n{code}}}\n"
         )
     } else if code.contains("fn main(") {
         format!("{test}{{\n{code}Ok(main()?)\n}}\n}}\n")

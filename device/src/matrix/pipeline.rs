@@ -120,7 +120,8 @@ fn stages<F: Feed>(feed: &F) -> usize {
         (true, true) if feed.bytes() > 32 * 1024 => (192, 4),
         // Small stages are soon used up, so it takes many to hide the latency of memory.
         (true, true) => (112, 7),
-        (true, false) => (48, 4),
+        // A kernel's fixed arrays may take 48 KiB in all, and it may have others.
+        (true, false) => (32, 4),
         // CDNA has little shared memory for its many registers, so these stand in for a second stage.
         (false, _) if wave::size() == 64 => (0, 1),
         (false, _) => (32, 2),
@@ -307,7 +308,7 @@ impl<T: Half, const W: usize, const H: usize, const IS_TRANSPOSED: bool>
 /// Brings two series of [`Panels`] through shared memory, a panel of each for every round.
 ///
 /// It owns its stages, its barriers and the hints that keep copies ahead of products, and picks them
-/// for each processor. The stages take up to 64 KiB of shared memory on AMD, 48 KiB on NVIDIA, and
+/// for each processor. The stages take up to 64 KiB of shared memory on AMD, 32 KiB on NVIDIA, and
 /// 192 KiB on Hopper. A kernel's pipelines, [`Product`](super::Product)s and stores share that memory,
 /// so using one inside a pipeline's round is a build error.
 #[derive(Debug)]

@@ -1,6 +1,6 @@
 //! Polynomials with whole coefficients. An operation fails if its result grows too large to be of use.
 
-use std::collections::BTreeMap;
+use std::{cmp::Ordering, ops::Deref};
 
 const MOST_TERMS: usize = 32;
 const MOST_DEGREE: usize = 8;
@@ -21,46 +21,109 @@ impl Atom {
     }
 }
 
-/// The coefficient, never 0, of each sorted product of atoms.
+/// A sorted product of atoms. It needs no allocation, since a search makes millions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+struct Product {
+    len: usize,
+    /// Those beyond `len` are as in [`Self::ONE`].
+    atoms: [Atom; MOST_DEGREE],
+}
+
+impl Product {
+    const ONE: Self = Self {
+        len: 0,
+        atoms: [Atom {
+            position: 0,
+            index: 0,
+        }; MOST_DEGREE],
+    };
+
+    fn times(mut self, atoms: &[Atom]) -> Option<Self> {
+        self.atoms
+            .get_mut(self.len..self.len + atoms.len())?
+            .copy_from_slice(atoms);
+        self.len += atoms.len();
+        self.atoms[..self.len].sort_unstable();
+        Some(self)
+    }
+
+    fn over(mut self, atom: Atom) -> Option<Self> {
+        let place = self.iter().position(|&it| it == atom)?;
+        self.atoms.copy_within(place + 1.., place);
+        self.atoms[MOST_DEGREE - 1] = Self::ONE.atoms[0];
+        self.len -= 1;
+        Some(self)
+    }
+}
+
+impl Deref for Product {
+    type Target = [Atom];
+
+    fn deref(&self) -> &[Atom] {
+        &self.atoms[..self.len]
+    }
+}
+
+impl Ord for Product {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (**self).cmp(other)
+    }
+}
+
+impl PartialOrd for Product {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// Each product, in order, with its coefficient, which is never 0.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Polynomial(BTreeMap<Vec<Atom>, i128>);
+pub(crate) struct Polynomial(Vec<(Product, i128)>);
 
 impl From<i128> for Polynomial {
     fn from(constant: i128) -> Self {
-        Self::term(Vec::new(), constant)
+        Self::term(Product::ONE, constant)
     }
 }
 
 impl From<Atom> for Polynomial {
     fn from(atom: Atom) -> Self {
-        Self::term(vec![atom], 1)
+        let mut product = Product::ONE;
+        (product.len, product.atoms[0]) = (1, atom);
+        Self::term(product, 1)
     }
 }
 
 impl Polynomial {
-    fn term(product: Vec<Atom>, coefficient: i128) -> Self {
-        Self(
-            (coefficient != 0)
-                .then_some((product, coefficient))
-                .into_iter()
-                .collect(),
-        )
+    fn term(product: Product, coefficient: i128) -> Self {
+        Self(if coefficient == 0 {
+            Vec::new()
+        } else {
+            vec![(product, coefficient)]
+        })
     }
 
     pub(crate) fn terms(&self) -> impl Iterator<Item = (&[Atom], i128)> {
-        (self.0.iter()).map(|(product, &coefficient)| (product.as_slice(), coefficient))
+        (self.0.iter()).map(|(product, coefficient)| (&**product, *coefficient))
     }
 
     pub(super) fn atoms(&self) -> impl Iterator<Item = Atom> {
-        self.0.keys().flatten().copied()
+        self.0
+            .iter()
+            .flat_map(|(product, _)| product.iter())
+            .copied()
     }
 
     pub(super) fn has(&self, atom: Atom) -> bool {
-        self.atoms().any(|it| it == atom)
+        self.0.iter().any(|(product, _)| product.contains(&atom))
     }
 
     pub(super) fn latest(&self) -> Option<Atom> {
-        self.atoms().max()
+        self.0
+            .iter()
+            .filter_map(|(product, _)| product.last())
+            .max()
+            .copied()
     }
 
     /// The position of its latest atom.
@@ -73,7 +136,10 @@ impl Polynomial {
     }
 
     pub(crate) fn constant_term(&self) -> i128 {
-        self.0.get(&[][..]).copied().unwrap_or(0)
+        self.0
+            .first()
+            .filter(|(product, _)| product.is_empty())
+            .map_or(0, |term| term.1)
     }
 
     pub(crate) fn as_constant(&self) -> Option<i128> {
@@ -84,24 +150,27 @@ impl Polynomial {
         self.latest().filter(|&atom| *self == atom.into())
     }
 
-    fn add_term(&mut self, product: Vec<Atom>, coefficient: i128) -> Option<()> {
-        let sum = self
-            .0
-            .remove(&product)
-            .unwrap_or(0)
+    fn add_term(&mut self, product: Product, coefficient: i128) -> Option<()> {
+        let place = self.0.binary_search_by(|term| term.0.cmp(&product));
+        let sum = place
+            .map_or(0, |place| self.0[place].1)
             .checked_add(coefficient)?;
-        if sum.unsigned_abs() >= 1 << 120 || product.len() > MOST_DEGREE {
-            return None;
+        match (place, sum) {
+            _ if sum.unsigned_abs() >= 1 << 120 => return None,
+            (Ok(place), 0) => drop(self.0.remove(place)),
+            (Ok(place), _) => self.0[place].1 = sum,
+            (Err(_), 0) => {}
+            (Err(place), _) => self.0.insert(place, (product, sum)),
         }
-        self.0.extend((sum != 0).then_some((product, sum)));
         (self.0.len() <= MOST_TERMS).then_some(())
     }
 
     /// `self + factor * other`.
     pub(crate) fn add_times(&self, factor: i128, other: &Self) -> Option<Self> {
-        let mut sum = self.clone();
-        for (product, coefficient) in other.terms() {
-            sum.add_term(product.to_vec(), coefficient.checked_mul(factor)?)?;
+        let mut sum = Self(Vec::with_capacity(self.0.len() + other.0.len()));
+        sum.0.extend_from_slice(&self.0);
+        for &(product, coefficient) in &other.0 {
+            sum.add_term(product, coefficient.checked_mul(factor)?)?;
         }
         Some(sum)
     }
@@ -129,11 +198,9 @@ impl Polynomial {
 
     pub(crate) fn mul(&self, other: &Self) -> Option<Self> {
         let mut result = Self::default();
-        for (left, a) in self.terms() {
-            for (right, b) in other.terms() {
-                let mut product = [left, right].concat();
-                product.sort_unstable();
-                result.add_term(product, a.checked_mul(b)?)?;
+        for (left, a) in &self.0 {
+            for (right, b) in &other.0 {
+                result.add_term(left.times(right)?, a.checked_mul(*b)?)?;
             }
         }
         Some(result)
@@ -142,17 +209,16 @@ impl Polynomial {
     /// The quotient, if the division leaves nothing over.
     pub(super) fn divide(&self, divisor: &Self) -> Option<Self> {
         let leading = |it: &Self| {
-            let term = it
-                .terms()
-                .max_by_key(|&(product, _)| (product.len(), product));
-            term.map(|(product, coefficient)| (product.to_vec(), coefficient))
+            it.0.iter()
+                .copied()
+                .max_by_key(|&(product, _)| (product.len, product))
         };
         let (factors, scale) = leading(divisor)?;
         let (mut rest, mut quotient) = (self.clone(), Self::default());
-        while let Some((mut product, coefficient)) = leading(&rest) {
-            for factor in &factors {
-                product.remove(product.iter().position(|it| it == factor)?);
-            }
+        while let Some((product, coefficient)) = leading(&rest) {
+            let product = factors
+                .iter()
+                .try_fold(product, |product, &factor| product.over(factor))?;
             let term =
                 (coefficient % scale == 0).then(|| Self::term(product, coefficient / scale))?;
             (rest, quotient) = (rest.sub(&term.mul(divisor)?)?, quotient.add(&term)?);
@@ -162,23 +228,22 @@ impl Polynomial {
 
     /// The terms whose coefficients `divisor` divides, over that, and the other terms.
     pub(super) fn split_by(&self, divisor: i128) -> (Self, Self) {
-        let (mut multiples, rest): (BTreeMap<_, _>, _) =
-            (self.0.clone().into_iter()).partition(|(_, coefficient)| coefficient % divisor == 0);
-        multiples.values_mut().for_each(|it| *it /= divisor);
+        let (mut multiples, rest): (Vec<_>, _) =
+            (self.0.iter().copied()).partition(|(_, coefficient)| coefficient % divisor == 0);
+        multiples.iter_mut().for_each(|term| term.1 /= divisor);
         (Self(multiples), Self(rest))
     }
 
     /// The `a` and `b` of `a * atom + b`. Only `b` is sure not to have the atom.
     pub(super) fn factor_out(&self, atom: Atom) -> (Self, Self) {
         let (mut factor, mut rest) = (Self::default(), Self::default());
-        for (mut product, coefficient) in self.0.clone() {
-            let place = product.iter().position(|&it| it == atom);
-            let part = match place.map(|place| product.remove(place)) {
-                Some(_) => &mut factor,
-                None => &mut rest,
-            };
-            part.0.insert(product, coefficient);
+        for &(product, coefficient) in &self.0 {
+            match product.over(atom) {
+                Some(product) => factor.0.push((product, coefficient)),
+                None => rest.0.push((product, coefficient)),
+            }
         }
+        factor.0.sort_unstable();
         (factor, rest)
     }
 
@@ -193,7 +258,7 @@ impl Polynomial {
     /// The same modulo 2^`bits`, with each coefficient as near to 0 as it can be.
     pub(super) fn wrapped(mut self, bits: u32) -> Self {
         let unused = i128::BITS - bits;
-        self.0.retain(|_, coefficient| {
+        self.0.retain_mut(|(_, coefficient)| {
             *coefficient = *coefficient << unused >> unused;
             *coefficient != 0
         });
@@ -207,7 +272,7 @@ impl Polynomial {
         }
         let variable = self.terms().filter(|(product, _)| !product.is_empty());
         let divisor = variable.fold(0, |divisor, (_, it)| gcd(it, divisor)).max(1);
-        self.0.retain(|_, coefficient| {
+        self.0.retain_mut(|(_, coefficient)| {
             *coefficient = coefficient.div_euclid(divisor);
             *coefficient != 0
         });
