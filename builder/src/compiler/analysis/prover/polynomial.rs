@@ -1,6 +1,6 @@
 //! Polynomials with whole coefficients. An operation fails if its result grows too large to be of use.
 
-use std::{cmp::Ordering, ops::Deref};
+use std::{cmp::Ordering, hash::{Hash, Hasher}, ops::Deref};
 
 const MOST_TERMS: usize = 32;
 const MOST_DEGREE: usize = 8;
@@ -22,10 +22,10 @@ impl Atom {
 }
 
 /// A sorted product of atoms. It needs no allocation, since a search makes millions.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Eq)]
 struct Product {
     len: usize,
-    /// Those beyond `len` are as in [`Self::ONE`].
+    
     atoms: [Atom; MOST_DEGREE],
 }
 
@@ -50,7 +50,7 @@ impl Product {
     fn over(mut self, atom: Atom) -> Option<Self> {
         let place = self.iter().position(|&it| it == atom)?;
         self.atoms.copy_within(place + 1.., place);
-        self.atoms[MOST_DEGREE - 1] = Self::ONE.atoms[0];
+        
         self.len -= 1;
         Some(self)
     }
@@ -62,6 +62,14 @@ impl Deref for Product {
     fn deref(&self) -> &[Atom] {
         &self.atoms[..self.len]
     }
+}
+
+impl PartialEq for Product {
+    fn eq(&self, other: &Self) -> bool { **self == **other }
+}
+
+impl Hash for Product {
+    fn hash<H: Hasher>(&self, state: &mut H) { (**self).hash(state); }
 }
 
 impl Ord for Product {
