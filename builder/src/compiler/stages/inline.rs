@@ -104,14 +104,59 @@ pub(crate) fn run(unit: &mut Unit) -> Result<()> {
 
 /// Inlines all that can be, and simplifies the result.
 fn flatten(unit: &mut Unit) -> Result<()> {
+    let late = asking_for_the_block(&unit.module);
+    let swap = |module: &Module, old, new| {
+        for function in late.iter().filter_map(|name| module.function(name)) {
+            function.remove(old);
+            function.add(new);
+        }
+    };
+    swap(&unit.module, Attribute::AlwaysInline, Attribute::NoInline);
     let inline = format!("cgscc(devirt<4>(inline,{SIMPLIFY})),globaldce");
     unit.module.run_passes(&inline, None)?;
+    swap(&unit.module, Attribute::NoInline, Attribute::AlwaysInline);
+    unit.module.run_passes("always-inline,globaldce", None)?;
     for function in unit.module.functions() {
         messages::resolve(&unit.module, function);
     }
     placeholders::resolve(unit)?;
     let simplify = format!("{SIMPLIFY},{UNROLL},{SIMPLIFY},globaldce");
     Ok(unit.module.run_passes(&simplify, None)?)
+}
+
+/// The small functions, such as `thread::index`, that branch on the kernel's declared block. They fold only in
+/// the kernel, so inlining them any sooner would copy their branches through every caller on the way.
+fn asking_for_the_block(module: &Module) -> Vec<String> {
+    let asks = |function: Function<'_>| {
+        function
+            .calls()
+            .any(|call| call.is_to(symbol!(primitive declared_block_size)))
+    };
+    let wraps = |function: Function<'_>| {
+        function.parameter(0).is_none()
+            && function.calls().any(|call| call.callee().is_some_and(asks))
+    };
+    // Nothing else is in one, so it hides nothing from its callers.
+    let is_arithmetic = |function: Function<'_>| {
+        function
+            .parameters()
+            .iter()
+            .all(|it| it.integer_bits().is_some())
+            && function.calls().all(|call| {
+                call.callee().is_some_and(|it| {
+                    asks(it) || it.is_declaration() && !primitives::is_collective(it)
+                })
+            })
+    };
+    let heads = heads_of_cycles(module);
+    let found = module
+        .functions()
+        .into_iter()
+        .filter(|&it| (asks(it) || wraps(it)) && is_arithmetic(it));
+    found
+        .filter(|it| !heads.contains(it) && !it.name().starts_with(symbol!(prefix)))
+        .map(Function::name)
+        .collect()
 }
 
 /// Whether the call is through a pointer, or of a function that LLVM could not inline.

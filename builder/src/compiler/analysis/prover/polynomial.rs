@@ -1,6 +1,10 @@
 //! Polynomials with whole coefficients. An operation fails if its result grows too large to be of use.
 
-use std::{cmp::Ordering, hash::{Hash, Hasher}, ops::Deref};
+use std::{
+    cmp::Ordering,
+    hash::{Hash, Hasher},
+    ops::Deref,
+};
 
 const MOST_TERMS: usize = 32;
 const MOST_DEGREE: usize = 8;
@@ -25,7 +29,7 @@ impl Atom {
 #[derive(Debug, Clone, Copy, Eq)]
 struct Product {
     len: usize,
-    
+
     atoms: [Atom; MOST_DEGREE],
 }
 
@@ -50,7 +54,7 @@ impl Product {
     fn over(mut self, atom: Atom) -> Option<Self> {
         let place = self.iter().position(|&it| it == atom)?;
         self.atoms.copy_within(place + 1.., place);
-        
+
         self.len -= 1;
         Some(self)
     }
@@ -65,11 +69,15 @@ impl Deref for Product {
 }
 
 impl PartialEq for Product {
-    fn eq(&self, other: &Self) -> bool { **self == **other }
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
 }
 
 impl Hash for Product {
-    fn hash<H: Hasher>(&self, state: &mut H) { (**self).hash(state); }
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (**self).hash(state);
+    }
 }
 
 impl Ord for Product {
