@@ -1,7 +1,7 @@
-//! Builds the kernels for NVIDIA, where their peers are. Linting needs none of them.
+//! Builds the kernels for NVIDIA, where their peers are.
 
 fn main() {
-    if cfg!(all(feature = "kernels", not(clippy))) {
+    if cfg!(feature = "kernels") {
         redwave_build::embed_for(&["ptx"]);
     }
 }

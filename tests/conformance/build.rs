@@ -1,5 +1,10 @@
 //! Builds the suite's kernels.
 
 fn main() {
+    // Only a build tells apart the kernels that share a name, and lints run without one.
+    println!("cargo::rustc-check-cfg=cfg(unbuilt)");
+    if std::env::var_os("DOCS_RS").is_some() {
+        println!("cargo::rustc-cfg=unbuilt");
+    }
     redwave_build::embed_for(&["gfx1100", "gfx1201", "gfx942"]);
 }

@@ -1,7 +1,5 @@
-//! Builds the suite's kernels. That takes long, and linting needs none of them.
+//! Builds the suite's kernels.
 
 fn main() {
-    if !cfg!(clippy) {
-        redwave_build::embed_for(&["gfx1100", "gfx1201", "gfx942"]);
-    }
+    redwave_build::embed_for(&["gfx1100", "gfx1201", "gfx942"]);
 }

@@ -11,10 +11,7 @@ pub mod data;
 #[cfg(feature = "products")]
 mod products;
 
-#[cfg(not(clippy))]
 redwave_device::kernels!();
-#[cfg(clippy)]
-redwave_device::kernels!(@unbuilt);
 
 // Both sweeps flush the cache with this.
 redwave_algorithms::reduce!(pub sum_u32 = u32, redwave_device::operator::Sum);

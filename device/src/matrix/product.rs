@@ -238,8 +238,8 @@ impl<T: Half, const W: usize, const H: usize> Product<T, W, H> {
         step: usize,
     ) {
         let mut right = [[0; lanes::MOST_WORDS]; BAND / SIZE];
-        // SAFETY: the fragment is in the panel, which the pipeline has lent, and the waves are whole.
         each(BAND / SIZE, |column| {
+            // SAFETY: the fragment is in the panel, which the pipeline has lent, and the waves are whole.
             right[column] = unsafe { b.read((share.first.0, column), step) }
         });
         each(share.rows, |row| {

@@ -82,6 +82,7 @@ pub mod relu {
     }
 }
 
+#[cfg(not(unbuilt))]
 pub mod square {
     use redwave_device::prelude::*;
 

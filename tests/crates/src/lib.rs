@@ -81,7 +81,4 @@ cases! {
      25 26 27 28 29 30 31 32 49]
 }
 
-#[cfg(not(clippy))]
 redwave_device::kernels!();
-#[cfg(clippy)]
-redwave_device::kernels!(@unbuilt);

@@ -15,10 +15,7 @@ use redwave_algorithms::{
 };
 use redwave_device::{layout::BlockStripes, operator::Operator, prelude::*};
 
-#[cfg(not(clippy))]
 redwave_device::kernels!();
-#[cfg(clippy)]
-redwave_device::kernels!(@unbuilt);
 
 /// Its size does not divide 16.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]

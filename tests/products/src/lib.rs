@@ -14,10 +14,7 @@ use redwave_device::{
     prelude::*,
 };
 
-#[cfg(not(clippy))]
 redwave_device::kernels!();
-#[cfg(clippy)]
-redwave_device::kernels!(@unbuilt);
 
 gemm_update! {
     pub blend(alpha: f32, beta: f32) = |old: bf16, sum: f32, bias: i8| -> bf16 {

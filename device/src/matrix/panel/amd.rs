@@ -159,9 +159,9 @@ impl<S: Side, const IS_TRANSPOSED: bool> Raw<S, IS_TRANSPOSED> {
                             .byte_add((offsets[row] + down as u32 * pitch) as usize)
                     };
                     // By words, since LLVM leaves in memory an array that is only ever copied whole.
-                    // SAFETY: the word is in that row.
                     each(PIECE_WIDTH / 2, |word| {
                         rows[row + down][word] =
+                            // SAFETY: the word is in that row.
                             unsafe { first.cast::<Word>().add(word).read_unaligned() }
                     });
                 });

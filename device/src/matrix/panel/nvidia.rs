@@ -150,9 +150,9 @@ impl<S: Side, const IS_TRANSPOSED: bool> Raw<S, IS_TRANSPOSED> {
                 let mut loaded = [[0; PIECE_WIDTH]; IN_FLIGHT];
                 each(IN_FLIGHT, |round| {
                     let (first, len) = cut(piece(round), 0);
-                    // SAFETY: the element exists.
                     loaded[round] = array::from_fn(|x| {
                         if (x as u32) < len {
+                            // SAFETY: the element exists.
                             unsafe { *first.add(x) }
                         } else {
                             0

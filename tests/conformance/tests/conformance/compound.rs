@@ -107,8 +107,13 @@ fn a_struct_of_slices_is_one_parameter() -> Result {
 fn kernels_of_one_name_are_told_apart_by_their_modules() -> Result {
     let (kernels, stream) = open()?;
     let mut y = stream.upload(&[-2.0, 3.0])?;
-    kernels.compound_relu_forward(&stream, Grid::auto(), &mut y)?;
-    kernels.compound_square_forward(&stream, Grid::auto(), &mut y)?;
+    #[cfg(unbuilt)]
+    kernels.forward(&stream, Grid::auto(), &mut y)?;
+    #[cfg(not(unbuilt))]
+    {
+        kernels.compound_relu_forward(&stream, Grid::auto(), &mut y)?;
+        kernels.compound_square_forward(&stream, Grid::auto(), &mut y)?;
+    }
     same(&stream.download(&y)?, [0.0, 9.0], "both")
 }
 

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use redwave::Grid;
 use redwave_device::{bf16, f16};
-use redwave_harness::{Result, Test, ensure, tests};
+use redwave_harness::{Result, Skip, Test, ensure, tests};
 use redwave_products::Kernels;
 
 use crate::support::{check_cases, compare, length, open, product, upload, values};
@@ -13,6 +13,7 @@ pub(crate) fn tests() -> Vec<Test> {
         a_linear_layer_has_its_bias_and_activation,
         products_chain_in_registers,
         a_panic_among_products_ends_the_launch,
+        products_leave_shared_memory_on_ampere,
         a_fragment_is_reduced_and_multiplied_again,
         no_product_uses_scratch_memory,
     ]
@@ -215,5 +216,24 @@ fn no_product_uses_scratch_memory() -> Result {
         users.extend(kernels.map(|kernel| format!("{} on {arch}", kernel.name)));
     }
     ensure!(users.is_empty(), "{users:?}");
+    Ok(())
+}
+
+/// The driver refuses a kernel whose fixed arrays, with the flag for a panic, exceed 48 KiB.
+fn products_leave_shared_memory_on_ampere() -> Result {
+    let bundle = hsaco_loader::Bundle::parse(Kernels::bundle())?;
+    let ptx = bundle
+        .entry("hip-nvptx64-nvidia-cuda--sm_80")
+        .ok_or_else(|| Skip::Hardware("the bundle has no PTX".into()))?;
+    let arrays = str::from_utf8(ptx)?
+        .lines()
+        .filter(|line| line.contains(".shared .align") && line.contains("workspace"));
+    let sizes: Vec<usize> = arrays
+        .filter_map(|line| line.rsplit_once('[')?.1.strip_suffix("];")?.parse().ok())
+        .collect();
+    ensure!(
+        !sizes.is_empty() && sizes.iter().all(|&bytes| bytes <= 40 << 10),
+        "{sizes:?}"
+    );
     Ok(())
 }
