@@ -76,7 +76,8 @@ struct Gemm<T> {
 }
 
 fn prepare<T: Element>(gpu: &Gpu, size: Size) -> Result<Box<dyn Case>> {
-    let side = size.pick(4096, 256);
+    // On the simulator, this is the least size at which the library picks the twins' tile.
+    let side = size.pick(4096, 512);
     let inputs = [1, 2].map(|seed| random(side * side, seed, |rng| T::nearest(rng.f32() - 0.5)));
     Ok(Box::new(Gemm {
         side,

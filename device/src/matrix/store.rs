@@ -6,13 +6,15 @@
 
 use bytemuck::Pod;
 
-use super::{Accumulator, SIZE, accumulator::run_position, each, lanes, runs, workspace};
+use super::{Accumulator, SIZE, accumulator::run_position, each, runs, workspace};
 use crate::{View2d, cell::Cell, sys, thread, wave, wide};
 
 /// How many columns a band has.
 pub(super) const BAND: usize = 64;
-/// The padding puts the rows that one instruction writes in different banks.
-const PITCH: usize = BAND + if lanes::RUN == 2 { 8 } else { 4 };
+/// The rows that one instruction writes must lie in different banks. NVIDIA pads them. On AMD that would make
+/// eight waves' slabs larger than their stages, so runs change places in their rows.
+const IS_PADDED: bool = cfg!(target_arch = "nvptx64");
+const PITCH: usize = BAND + if IS_PADDED { 8 } else { 0 };
 /// How many accesses to the output a lane has in flight.
 const IN_FLIGHT: usize = 8;
 
@@ -32,12 +34,27 @@ pub(super) struct Slab {
 }
 
 impl Slab {
+    /// Where the sum in column `x` of row `y + lower` is.
+    fn place(&self, x: usize, y: usize, lower: usize) -> *mut f32 {
+        // What the order does not depend on becomes the instruction's immediate offset.
+        let (near, far) = if IS_PADDED {
+            (x, 0)
+        } else {
+            ((x % 32) ^ ((y + lower) % 8 * 4), x / 32 * 32)
+        };
+        self.rows
+            .wrapping_add(y)
+            .cast::<f32>()
+            .wrapping_add(near)
+            .wrapping_add(lower * PITCH + far)
+    }
+
     /// # Safety
     /// The run must lie in the band, at a multiple of its length.
     pub(super) unsafe fn write<const N: usize>(&self, x: usize, y: usize, run: [f32; N]) {
         // SAFETY: by the caller's promise.
         unsafe {
-            let place = self.rows.add(y).cast::<f32>().add(x);
+            let place = self.place(x, y, 0);
             core::hint::assert_unchecked(place.addr().is_multiple_of(size_of_val(&run)));
             wide::write(place.cast(), run);
         }
@@ -136,15 +153,8 @@ impl<T: Pod, F: Fn(usize, usize, Option<T>, f32) -> T> Target<'_, T, F> {
             let (mut old, mut sums) = ([[T::zeroed(); N]; IN_FLIGHT], [[0.0; N]; IN_FLIGHT]);
             each(in_flight, |round| {
                 // SAFETY: the run is in the band, and aligned.
-                sums[round] = unsafe {
-                    workspace::read(
-                        slab.rows
-                            .add(first_row + round * down)
-                            .cast::<f32>()
-                            .add(column)
-                            .cast(),
-                    )
-                };
+                sums[round] =
+                    unsafe { workspace::read(slab.place(column, first_row, round * down).cast()) };
             });
             if self.is_read {
                 each(in_flight, |round| {

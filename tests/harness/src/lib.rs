@@ -14,7 +14,9 @@
 //! ```
 
 use std::{
-    env, fmt,
+    env,
+    ffi::{CStr, c_char, c_void},
+    fmt,
     process::{Command, ExitCode, Stdio},
 };
 
@@ -48,6 +50,26 @@ impl fmt::Display for Skip {
 }
 
 impl std::error::Error for Skip {}
+
+/// The simulator's function for [`counters`].
+pub const COUNTERS: &str = "redwaveSimCounters";
+
+/// The simulator's report on the last launch, or null. Asking for one turns counting on.
+///
+/// # Safety
+/// `symbol` must be the address of [`COUNTERS`].
+pub unsafe fn counters(symbol: *const c_void) -> Result<serde_json::Value> {
+    // SAFETY: that is the function's signature, and it gives null or a C string.
+    let json = unsafe {
+        let text = std::mem::transmute::<*const c_void, extern "C" fn() -> *const c_char>(symbol)();
+        if text.is_null() {
+            c"null"
+        } else {
+            CStr::from_ptr(text)
+        }
+    };
+    Ok(serde_json::from_slice(json.to_bytes())?)
+}
 
 /// A command for a program on `PATH`, or a skip if there is none.
 pub fn tool(name: &str) -> Result<Command> {

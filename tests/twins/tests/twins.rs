@@ -1,12 +1,9 @@
 //! A safe kernel uses no private memory, and executes hardly more instructions than its raw-pointer twin.
 
-use std::{
-    ffi::{CStr, c_char},
-    process::ExitCode,
-};
+use std::process::ExitCode;
 
 use redwave::{Device, DeviceBuffer, Grid, Stream};
-use redwave_harness::{Context, Result, Test, ensure, tests};
+use redwave_harness::{COUNTERS, Context, Result, Test, counters, ensure, tests};
 
 const MOST_INSTRUCTIONS: f64 = 1.03;
 
@@ -29,26 +26,9 @@ impl Pair {
 
     /// The simulator's report on the last launch. Asking for one turns counting on.
     fn counters(&self) -> Result<serde_json::Value> {
-        let symbol = self
-            .stream
-            .device()
-            .runtime()
-            .library()
-            .symbol("redwaveSimCounters")
-            .context("not the simulator")?;
-        // SAFETY: that is the function's signature, and it gives null or a C string.
-        let json = unsafe {
-            let text = std::mem::transmute::<
-                *const std::ffi::c_void,
-                extern "C" fn() -> *const c_char,
-            >(symbol)();
-            if text.is_null() {
-                c"null"
-            } else {
-                CStr::from_ptr(text)
-            }
-        };
-        Ok(serde_json::from_slice(json.to_bytes())?)
+        let symbol = self.stream.device().runtime().library().symbol(COUNTERS);
+        // SAFETY: it is that symbol.
+        unsafe { counters(symbol.context("not the simulator")?) }
     }
 
     fn compare(&self, kernel: &str, len: usize, safe: Launch<'_>, raw: Launch<'_>) -> Result {

@@ -3,6 +3,7 @@
 //! `REDWAVE_LIBRARY_SEED` and `REDWAVE_LIBRARY_CASES` choose other and more cases, and a GPU gets larger ones.
 
 mod attention;
+mod counts;
 mod gemm;
 mod rows;
 mod support;
@@ -14,6 +15,7 @@ fn main() -> ExitCode {
     redwave_harness::run(
         [
             attention::tests(),
+            counts::tests(),
             gemm::tests(),
             rows::tests(),
             tiles::tests(),
