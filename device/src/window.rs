@@ -48,8 +48,10 @@ impl<T: Pod> View2d<'_, T> {
                             let element = unsafe {
                                 *rest.at((across as u32).min(rest.width - 1) as usize, row as usize)
                             };
-                            window[down][across] =
-                                if (across as u32) < len { element } else { fill };
+                            // A choice between this and `fill` could become one between their addresses, which keeps both in memory.
+                            if (across as u32) < len {
+                                window[down][across] = element;
+                            }
                         });
                     });
                 }

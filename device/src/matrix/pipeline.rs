@@ -4,10 +4,10 @@ use core::marker::PhantomData;
 
 use super::{
     Fragment, Half, Operand, Right, SIZE, Side, check_whole_waves, has_groups,
-    panel::{self, Raw, Started},
+    panel::{self, Raw, Source, Started},
     workspace,
 };
-use crate::{report, sys, view::Pitched, wave};
+use crate::{report, sys, wave};
 
 /// What a pipeline copies, one part for each round.
 pub(super) trait Feed {
@@ -18,11 +18,11 @@ pub(super) trait Feed {
     /// The size of a part: a multiple of 1024, and a constant in the compiled kernel.
     fn bytes(&self) -> usize;
 
-    /// Starts to copy the next part to `stage`, if it `is_wanted`.
+    /// Starts to copy the part for a `round` to `stage`. It need not, unless that `is_wanted`.
     ///
     /// # Safety
     /// `stage` must be that many bytes of shared memory, aligned to 1024.
-    unsafe fn start(&mut self, stage: *mut u8, is_wanted: bool) -> Self::Started;
+    unsafe fn start(&self, stage: *mut u8, round: u32, is_wanted: bool) -> Self::Started;
 
     /// # Safety
     /// `stage` must be the one that the copy was started for.
@@ -38,12 +38,12 @@ impl<A: Feed, B: Feed> Feed for (A, B) {
         self.0.bytes() + self.1.bytes()
     }
 
-    unsafe fn start(&mut self, stage: *mut u8, is_wanted: bool) -> Self::Started {
+    unsafe fn start(&self, stage: *mut u8, round: u32, is_wanted: bool) -> Self::Started {
         // SAFETY: each gets its own part of the stage.
         unsafe {
             (
-                self.0.start(stage, is_wanted),
-                self.1.start(stage.add(self.0.bytes()), is_wanted),
+                self.0.start(stage, round, is_wanted),
+                self.1.start(stage.add(self.0.bytes()), round, is_wanted),
             )
         }
     }
@@ -60,10 +60,8 @@ impl<A: Feed, B: Feed> Feed for (A, B) {
 /// The panels of a 16-bit operand, side by side or one below the other.
 #[derive(Debug)]
 pub(super) struct Halves<S, const IS_TRANSPOSED: bool> {
-    /// From the next panel on.
-    rest: Pitched<u16>,
+    source: Source<u16>,
     shape: Raw<S, IS_TRANSPOSED>,
-    goes_along_the_sum: bool,
 }
 
 impl<S: Side, const IS_TRANSPOSED: bool> Halves<S, IS_TRANSPOSED> {
@@ -73,10 +71,11 @@ impl<S: Side, const IS_TRANSPOSED: bool> Halves<S, IS_TRANSPOSED> {
         (lines, depth): (usize, usize),
         goes_along_the_sum: bool,
     ) -> Self {
+        let shape = Raw::new(core::ptr::null_mut(), lines, depth);
+        let goes_down = goes_along_the_sum != Raw::<S, IS_TRANSPOSED>::ROWS_ARE_LINES;
         Self {
-            rest: operand.halves(),
-            shape: Raw::new(core::ptr::null_mut(), lines, depth),
-            goes_along_the_sum,
+            source: shape.source(operand.halves(), goes_down),
+            shape,
         }
     }
 
@@ -97,14 +96,9 @@ impl<S: Side, const IS_TRANSPOSED: bool> Feed for Halves<S, IS_TRANSPOSED> {
         self.shape.lines * self.shape.depth * 2
     }
 
-    unsafe fn start(&mut self, stage: *mut u8, is_wanted: bool) -> Started {
-        let (source, (width, height)) = (self.rest, self.shape.stored());
-        self.rest = match self.goes_along_the_sum == Raw::<S, IS_TRANSPOSED>::ROWS_ARE_LINES {
-            true => source.from(width, 0),
-            false => source.from(0, height),
-        };
+    unsafe fn start(&self, stage: *mut u8, round: u32, is_wanted: bool) -> Started {
         // SAFETY: the source is part of a borrowed view, and the stage holds the panel.
-        unsafe { self.panel()(stage).start(source, is_wanted) }
+        unsafe { self.panel()(stage).start(self.source.nth(round, is_wanted)) }
     }
 
     unsafe fn finish(&self, stage: *mut u8, started: Started) {
@@ -140,12 +134,7 @@ pub(super) enum Reads {
 }
 
 /// Calls `body` with the number of each round, and the stage that has its part. There is always one round.
-pub(super) fn run<F: Feed>(
-    mut feed: F,
-    rounds: u32,
-    reads: Reads,
-    mut body: impl FnMut(u32, *mut u8),
-) {
+pub(super) fn run<F: Feed>(feed: F, rounds: u32, reads: Reads, mut body: impl FnMut(u32, *mut u8)) {
     let rounds = rounds.max(1);
     let (bytes, stages) = (feed.bytes() as u32, stages(&feed) as u32);
     let in_groups = reads != Reads::InTheCall;
@@ -167,9 +156,9 @@ pub(super) fn run<F: Feed>(
                 offset + bytes
             }
         };
-        let copy = |feed: &mut F, offset: u32, is_wanted: bool| {
+        let copy = |offset: u32, round: u32| {
             // SAFETY: it is a stage, which the barriers below keep from being read while it is written.
-            let started = unsafe { feed.start(stage(offset), is_wanted) };
+            let started = unsafe { feed.start(stage(offset), round, round < rounds) };
             if F::IS_ASYNC {
                 panel::group_copies();
             }
@@ -183,7 +172,7 @@ pub(super) fn run<F: Feed>(
         } else {
             1
         } {
-            let started = copy(&mut feed, round * bytes, round < rounds);
+            let started = copy(round * bytes, round);
             // SAFETY: it is the same stage.
             unsafe { feed.finish(stage(round * bytes), started) };
             sys::keep_order();
@@ -195,15 +184,15 @@ pub(super) fn run<F: Feed>(
                 panel::wait_for_groups(ahead as usize - 1);
             }
             sys::shared_barrier();
-            let is_wanted = round + ahead < rounds;
-            let started = (!starts_late).then(|| copy(&mut feed, writing, is_wanted));
+
+            let started = (!starts_late).then(|| copy(writing, round + ahead));
             sys::keep_order();
             body(round, stage(reading));
             if stages == 1 {
                 sys::shared_barrier();
             }
             sys::keep_order();
-            let started = started.unwrap_or_else(|| copy(&mut feed, writing, is_wanted));
+            let started = started.unwrap_or_else(|| copy(writing, round + ahead));
             #[cfg(target_arch = "nvptx64")]
             if in_groups {
                 super::group::wait(lags);
@@ -224,11 +213,11 @@ pub(super) fn run<F: Feed>(
 }
 
 /// Calls `body` with a stage that has the first part.
-pub(super) fn once<F: Feed, R>(mut feed: F, body: impl FnOnce(*mut u8) -> R) -> R {
+pub(super) fn once<F: Feed, R>(feed: F, body: impl FnOnce(*mut u8) -> R) -> R {
     workspace::with(feed.bytes(), |stage| {
         // SAFETY: the stage has room for a part.
         unsafe {
-            let started = feed.start(stage, true);
+            let started = feed.start(stage, 0, true);
             feed.finish(stage, started);
         }
         panel::group_copies();

@@ -3,11 +3,11 @@
 //! A panel has every line's step 0, then every line's step 1, and so on. Each thread copies a square of
 //! 4 by 4 through registers, and a read of four neighbouring lines feeds 16 multiply-adds or more.
 
-use core::array;
+use core::{array, marker::PhantomData};
 
 use super::{
     Operand, Product, SIZE, each,
-    panel::patched,
+    panel::{Source, patched},
     pipeline::{self, Feed, Reads},
     store::{BAND, Band, Slab},
     workspace,
@@ -87,13 +87,15 @@ impl<const W: usize, const H: usize> Part<W, H> {
         b: Operand<'_, f32, B>,
     ) {
         let rounds = a.width().div_ceil(Self::DEPTH) as u32;
-        let feed = |rest, lines, rows_are_lines| Floats {
-            rest,
-            shape: Shape {
-                lines,
-                depth: Self::DEPTH,
-                rows_are_lines,
-            },
+        let feed = |view, lines, rows_are_lines| {
+            Floats::new(
+                view,
+                Shape {
+                    lines,
+                    depth: Self::DEPTH,
+                    rows_are_lines,
+                },
+            )
         };
         let (a, b) = (feed(a.view(), H, !A), feed(b.view(), W, B));
         let ((left, right), a_bytes) = ((a.shape, b.shape), a.bytes());
@@ -164,6 +166,15 @@ impl Shape {
             .wrapping_add(more * self.lines)
     }
 
+    /// The column and row of a line's step in the source.
+    fn stored(self, line: usize, k: usize) -> (usize, usize) {
+        if self.rows_are_lines {
+            (k, line)
+        } else {
+            (line, k)
+        }
+    }
+
     /// The first line and step of this thread's square, if it has one.
     fn square(self) -> Option<(usize, usize)> {
         let (own, quads) = (thread::index(), self.lines / 4);
@@ -177,9 +188,25 @@ impl Shape {
 
 /// The panels of an operand, along the sum.
 struct Floats<'a> {
-    /// From the next panel on.
-    rest: View2d<'a, f32>,
+    source: Source<f32>,
     shape: Shape,
+    borrow: PhantomData<&'a f32>,
+}
+
+impl<'a> Floats<'a> {
+    fn new(view: View2d<'a, f32>, shape: Shape) -> Self {
+        let size = shape.stored(shape.lines, shape.depth);
+        Self {
+            source: Source::new(
+                view.rows,
+                size,
+                !shape.rows_are_lines,
+                view.rows.is_aligned::<4>(0),
+            ),
+            shape,
+            borrow: PhantomData,
+        }
+    }
 }
 
 impl Feed for Floats<'_> {
@@ -190,26 +217,34 @@ impl Feed for Floats<'_> {
         self.shape.lines * self.shape.depth * 4
     }
 
-    unsafe fn start(&mut self, _: *mut u8, is_wanted: bool) -> [Quad; 4] {
-        let (
-            source,
-            Shape {
-                depth,
-                rows_are_lines,
-                ..
-            },
-        ) = (self.rest, self.shape);
-        let stored = |line, k| if rows_are_lines { (k, line) } else { (line, k) };
-        let (x, y) = stored(0, depth);
-        self.rest = source.part(x.., y..);
-        match self
+    unsafe fn start(&self, _: *mut u8, round: u32, is_wanted: bool) -> [Quad; 4] {
+        let source = self.source.nth(round, is_wanted);
+        let Some((x, y)) = self
             .shape
             .square()
-            .filter(|_| is_wanted)
-            .map(|(line, k)| stored(line, k))
-        {
-            Some((x, y)) => source.window_or(x, y, 0.0),
-            None => [[0.0; 4]; 4],
+            .map(|(line, k)| self.shape.stored(line, k))
+        else {
+            return [[0.0; 4]; 4];
+        };
+        if source.is_whole() {
+            // Kept from being hoisted and widened, the offsets take one register.
+            let pitch = source.matrix.pitch_bytes;
+            let offset = sys::opaque_word(y as u32 * pitch + x as u32 * 4);
+            // SAFETY: the square is in the panel, which is whole and aligned, and its offsets have not wrapped.
+            return array::from_fn(|down| unsafe {
+                wide::read(
+                    source
+                        .first()
+                        .byte_add((offset + down as u32 * pitch) as usize)
+                        .cast(),
+                )
+            });
+        }
+        core::hint::cold_path();
+        match is_wanted {
+            // SAFETY: it is part of the view that is borrowed.
+            true => unsafe { View2d::from_rows(source.unknown_rest()) }.window_or(x, y, 0.0),
+            false => [[0.0; 4]; 4],
         }
     }
 

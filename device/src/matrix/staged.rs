@@ -78,9 +78,9 @@ impl<'id, S: Side, T: Half, const W: usize, const H: usize> Shared<'id, [[Staged
         x: usize,
         y: usize,
     ) -> Fetch<'id, 'view, S, W, H, T> {
+        let (panel, rest) = (raw(self.array), Operand::from(view).halves().from(x, y));
         // SAFETY: the array is blank, and the `Fetch` borrows the view.
-        let started =
-            unsafe { raw(self.array).start(Operand::from(view).halves().from(x, y), true) };
+        let started = unsafe { panel.start(panel.source(rest, false)) };
         Fetch {
             shared: self,
             started,

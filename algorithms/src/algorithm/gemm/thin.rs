@@ -203,11 +203,9 @@ impl<T: Factor> Share<'_, T> {
         let (row, mut run) = (self.few.at(0, row), [T::zeroed(); STEPS]);
         unroll::<STEPS>(|step| {
             let element = row[[(k + step).min(row.len() - 1)]];
-            run[step] = if k + step < row.len() {
-                element
-            } else {
-                T::zeroed()
-            };
+            if k + step < row.len() {
+                run[step] = element;
+            }
         });
         Loaded::new(run)
     }

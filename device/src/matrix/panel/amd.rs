@@ -7,7 +7,7 @@
 
 use core::mem::MaybeUninit;
 
-use super::{Raw, patched};
+use super::{Raw, Source, patched};
 use crate::{
     block,
     matrix::{SIZE, Side, each, fragment::Words, lanes, workspace},
@@ -42,11 +42,8 @@ fn pair_halves(_first: Word, _second: Word, _high: bool) -> Word {
 /// A thread's share of a copy that is under way.
 #[derive(Debug)]
 pub(in crate::matrix) struct Started {
-    source: Pitched<u16>,
-    /// Whether `rows` has those of the thread's pieces that are whole.
-    is_loaded: bool,
-    /// Whether any piece is missing from `rows`, and is wanted.
-    is_cut: bool,
+    source: Source<u16>,
+    /// It has those of the pieces that are whole, if they [are loaded](Raw::is_loaded).
     rows: [Row; IN_FLIGHT],
 }
 
@@ -120,42 +117,57 @@ impl<S: Side, const IS_TRANSPOSED: bool> Raw<S, IS_TRANSPOSED> {
         self.plain_offset(0, k) + (self.plain_offset(line, 0) ^ self.swizzle(line, k))
     }
 
-    /// Starts to copy this thread's share of the panel from the start of `source`, if that `is_wanted`.
+    fn fits_in_registers(self) -> bool {
+        self.pieces() * Self::PIECE_HEIGHT <= IN_FLIGHT * block::size()
+    }
+
+    /// The first of a matrix's panels of this shape.
+    pub(in crate::matrix) fn source(self, matrix: Pitched<u16>, goes_down: bool) -> Source<u16> {
+        Source::new(matrix, self.stored(), goes_down, self.fits_in_registers())
+    }
+
+    /// Whether a copy that is under way has the whole pieces of a panel that an edge cuts.
+    fn is_loaded(self, rest: Pitched<u16>) -> bool {
+        rest.holds((0, 0), (PIECE_WIDTH, Self::PIECE_HEIGHT))
+            & (rest.pitch_bytes <= u32::MAX / self.stored().1 as u32)
+            & self.fits_in_registers()
+    }
+
+    /// Starts to copy this thread's share of a panel.
     ///
     /// # Safety
-    /// `source` must be readable until the copy is finished.
-    pub(in crate::matrix) unsafe fn start(self, source: Pitched<u16>, is_wanted: bool) -> Started {
-        let (piece, pitch) = ((PIECE_WIDTH, Self::PIECE_HEIGHT), source.pitch_bytes);
-        let is_loaded = is_wanted
-            & source.holds((0, 0), piece)
-            & (pitch <= u32::MAX / self.stored().1 as u32)
-            & (self.pieces() * Self::PIECE_HEIGHT <= IN_FLIGHT * block::size());
-        let is_whole = source.holds((0, 0), self.stored());
-        let mut rows = [[Word::uninit(); PIECE_WIDTH / 2]; IN_FLIGHT];
-        if is_loaded {
-            // The base address is scalar, and each lane adds a 32-bit offset. If LLVM hoisted the offsets
-            // out of the caller's loop it would widen them to 64 bits, which takes twice the registers.
-            let mut offsets = [0; IN_FLIGHT];
-            self.each_piece(thread::index(), |row, (x, y), lower| {
-                offsets[row] =
-                    sys::opaque_word(y as u32 * pitch + x as u32 * 2) + lower as u32 * pitch;
+    /// `source` must be for this shape, and readable until the copy is finished.
+    pub(in crate::matrix) unsafe fn start(self, source: Source<u16>) -> Started {
+        let (piece, pitch) = ((PIECE_WIDTH, Self::PIECE_HEIGHT), source.matrix.pitch_bytes);
+        let (mut rows, mut offsets) = (
+            [[Word::uninit(); PIECE_WIDTH / 2]; IN_FLIGHT],
+            [0; IN_FLIGHT],
+        );
+        // The base address is scalar, and each lane adds a 32-bit offset. If LLVM hoisted the offsets
+        // out of the caller's loop it would widen them to 64 bits, which takes twice the registers.
+        self.each_piece(thread::index(), |row, (x, y), lower| {
+            let near = sys::opaque_word((y as u32).wrapping_mul(pitch).wrapping_add(x as u32 * 2));
+            offsets[row] = near.wrapping_add((lower as u32).wrapping_mul(pitch));
+        });
+        let is_loaded = source.is_whole() || {
+            core::hint::cold_path();
+            // The first piece stands in for those that an edge cuts, so that the others still overlap the products.
+            self.each_piece(thread::unknown_index(), |row, (x, y), lower| {
+                offsets[row] = if source.rest().holds((x, y + lower), piece) {
+                    offsets[row]
+                } else {
+                    0
+                };
             });
-            if !is_whole {
-                // The first piece stands in for those that an edge cuts, so that the others still overlap the products.
-                self.each_piece(thread::unknown_index(), |row, (x, y), lower| {
-                    offsets[row] = if source.holds((x, y + lower), piece) {
-                        offsets[row]
-                    } else {
-                        0
-                    };
-                });
-            }
+            source.is_wanted & self.is_loaded(source.rest())
+        };
+        if is_loaded {
             self.each_piece(thread::index(), |row, _, _| {
                 each(Self::PIECE_HEIGHT, |down| {
                     // SAFETY: the offset is that of a row of a whole piece, and has not wrapped.
                     let first = unsafe {
                         source
-                            .first
+                            .first()
                             .byte_add((offsets[row] + down as u32 * pitch) as usize)
                     };
                     // By words, since LLVM leaves in memory an array that is only ever copied whole.
@@ -167,41 +179,30 @@ impl<S: Side, const IS_TRANSPOSED: bool> Raw<S, IS_TRANSPOSED> {
                 });
             });
         }
-        Started {
-            source,
-            is_loaded,
-            is_cut: is_wanted & !(is_loaded & is_whole),
-            rows,
-        }
+        Started { source, rows }
     }
 
     /// Writes this thread's share, with zeros beyond the source's edges.
     ///
     /// # Safety
     /// The panel must be valid for writing. If the copy was not wanted, it must not be read.
-    pub(in crate::matrix) unsafe fn finish(
-        self,
-        Started {
-            source,
-            is_loaded,
-            is_cut,
-            rows,
-        }: Started,
-    ) {
+    pub(in crate::matrix) unsafe fn finish(self, Started { source, rows }: Started) {
         // This is done even for pieces that were not loaded. Behind a branch, the compiler could not
         // tell that their loads are over, and would make the next copy wait for them.
         // SAFETY: each piece is part of the panel, and is written again below if it was not loaded.
         self.each_piece(thread::index(), |row, origin, lower| unsafe {
             self.write(origin, lower, |down| rows[row + down])
         });
-        if !is_cut {
+        if source.is_whole() || !source.is_wanted {
             return;
         }
+        core::hint::cold_path();
+        let source = source.unknown_rest();
         // Only panels at an edge come here, so these stay loops and take few registers.
         let mut piece = thread::unknown_index() as u32;
         while (piece as usize) < self.pieces() {
             let (x, y) = self.origin(piece as usize);
-            if !(is_loaded & source.holds((x, y), (PIECE_WIDTH, Self::PIECE_HEIGHT))) {
+            if !(self.is_loaded(source) & source.holds((x, y), (PIECE_WIDTH, Self::PIECE_HEIGHT))) {
                 for down in sys::opaque_word(0)..Self::PIECE_HEIGHT as u32 {
                     // SAFETY: the row is part of the piece, and the source is readable.
                     unsafe { self.copy_row(source, x, y + down as usize) };

@@ -6,7 +6,7 @@
 
 use core::array;
 
-use super::{Raw, patched};
+use super::{Raw, Source, patched};
 use crate::{
     block,
     matrix::{SIZE, Side, each, fragment::Words},
@@ -41,6 +41,11 @@ unsafe extern "C" {
     fn read(words: &mut Words, shared: *const Piece, transpose: bool);
 }
 
+/// Whether `cp.async` can read its pieces.
+fn is_aligned(matrix: Pitched<u16>) -> bool {
+    is_global(matrix.first) & matrix.is_aligned::<PIECE_WIDTH>(0)
+}
+
 /// A copy that is under way needs no registers.
 #[derive(Debug)]
 pub(in crate::matrix) struct Started;
@@ -72,18 +77,19 @@ impl<S: Side, const IS_TRANSPOSED: bool> Raw<S, IS_TRANSPOSED> {
             .wrapping_add(far)
     }
 
-    /// Starts to copy this thread's share of the panel from the start of `source`, with zeros beyond
-    /// its edges, if that `is_wanted`.
+    /// The first of a matrix's panels of this shape.
+    pub(in crate::matrix) fn source(self, matrix: Pitched<u16>, goes_down: bool) -> Source<u16> {
+        Source::new(matrix, self.stored(), goes_down, is_aligned(matrix))
+    }
+
+    /// Starts to copy this thread's share of a panel, with zeros beyond the matrix's edges.
     ///
     /// # Safety
-    /// `source` must be readable, and the panel valid for writing, until the copy has been waited for.
-    pub(in crate::matrix) unsafe fn start(self, source: Pitched<u16>, is_wanted: bool) -> Started {
-        let (pieces, threads, pitch) = (self.pieces(), block::size(), source.pitch_bytes);
-        let is_aligned = is_global(source.first) & source.is_aligned::<PIECE_WIDTH>(0);
-        let is_whole =
-            source.holds((0, 0), self.stored()) & (pitch <= u32::MAX / self.stored().1 as u32);
+    /// `source` must be for this shape. It must be readable, and the panel valid for writing, until the copy has been waited for.
+    pub(in crate::matrix) unsafe fn start(self, source: Source<u16>) -> Started {
+        let (pieces, threads, pitch) = (self.pieces(), block::size(), source.matrix.pitch_bytes);
         // The address of a piece's source, and how many of its elements exist.
-        let cut = |near: usize, far: usize| {
+        let cut = |source: Pitched<u16>, near: usize, far: usize| {
             let (x, y) = self.origin(near);
             let (x, y) = (x + self.origin(far).0, y + self.origin(far).1);
             let len = source
@@ -104,8 +110,7 @@ impl<S: Side, const IS_TRANSPOSED: bool> Raw<S, IS_TRANSPOSED> {
         };
         // Where all are powers of two, each of a thread's pieces is as far from its first as any other thread's.
         let is_regular = threads >= 64 && (threads * pieces).is_power_of_two();
-        if !is_wanted {
-        } else if is_aligned & is_whole {
+        if source.is_whole() {
             let offset = |piece: usize| {
                 let (x, y) = self.origin(piece);
                 (y as u32 * pitch + x as u32 * 2) as usize
@@ -122,14 +127,15 @@ impl<S: Side, const IS_TRANSPOSED: bool> Raw<S, IS_TRANSPOSED> {
                     unsafe {
                         start_copy(
                             self.place(near, far),
-                            source.first.byte_add(offset(near)).byte_add(offset(far)),
+                            source.first().byte_add(offset(near)).byte_add(offset(far)),
                         )
                     };
                 }
             }
-        } else if is_aligned {
+        } else if !source.is_wanted {
+        } else if is_aligned(source.matrix) {
             // Only panels at an edge come here, so none of this should be hoisted into registers.
-            let own = thread::unknown_index();
+            let (own, rest) = (thread::unknown_index(), source.unknown_rest());
             for round in 0..pieces.div_ceil(threads) {
                 let earlier = round * threads;
                 if own + earlier < pieces {
@@ -138,18 +144,18 @@ impl<S: Side, const IS_TRANSPOSED: bool> Raw<S, IS_TRANSPOSED> {
                     } else {
                         (own + earlier, 0)
                     };
-                    let (first, len) = cut(near, far);
+                    let (first, len) = cut(rest, near, far);
                     // SAFETY: the piece is part of the panel, and only elements that exist are read.
                     unsafe { start_short_copy(self.place(near, far), first, 2 * len) };
                 }
             }
         } else {
-            let mut next = thread::unknown_index() as u32;
+            let (mut next, rest) = (thread::unknown_index() as u32, source.unknown_rest());
             while (next as usize) < pieces {
                 let piece = |round: usize| (next + (round * threads) as u32) as usize;
                 let mut loaded = [[0; PIECE_WIDTH]; IN_FLIGHT];
                 each(IN_FLIGHT, |round| {
-                    let (first, len) = cut(piece(round), 0);
+                    let (first, len) = cut(rest, piece(round), 0);
                     loaded[round] = array::from_fn(|x| {
                         if (x as u32) < len {
                             // SAFETY: the element exists.
