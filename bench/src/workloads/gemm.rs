@@ -29,7 +29,7 @@ pub(super) const F16: Workload = Workload {
     name: "gemm_f16",
     twin: include_str!("gemm_f16.hip"),
     vendor: CUBLAS,
-    target: 0.5,
+    target: 0.9,
     prepare: prepare::<f16>,
 };
 
@@ -76,8 +76,8 @@ struct Gemm<T> {
 }
 
 fn prepare<T: Element>(gpu: &Gpu, size: Size) -> Result<Box<dyn Case>> {
-    // On the simulator, this is the least size at which the library picks the twins' tile.
-    let side = size.pick(4096, 512);
+    // For a smaller product of `f16`, the library would not pick the twin's tile.
+    let side = size.pick(4096, if size_of::<T>() == 2 { 512 } else { 256 });
     let inputs = [1, 2].map(|seed| random(side * side, seed, |rng| T::nearest(rng.f32() - 0.5)));
     Ok(Box::new(Gemm {
         side,

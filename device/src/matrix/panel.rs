@@ -54,9 +54,18 @@ pub(super) struct Source<T> {
     /// How far to the right, or else how far down, each panel is from the last.
     step: (u32, u32),
     /// How many panels are whole, and can be copied the fast way.
-    whole: u32,
+    pub(super) whole: u32,
     number: u32,
-    pub(super) is_wanted: bool,
+    need: Need,
+}
+
+/// What a pipeline knows of the panel that it asks for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Need {
+    Whole,
+    Wanted,
+    /// It is beyond the last round, and so not whole.
+    Unwanted,
 }
 
 impl<T> Clone for Source<T> {
@@ -88,21 +97,25 @@ impl<T> Source<T> {
             step,
             whole: if is_fit { whole } else { 0 },
             number: 0,
-            is_wanted: true,
+            need: Need::Wanted,
         }
     }
 
-    /// Another panel. Every whole one must be wanted.
-    pub(super) fn nth(self, number: u32, is_wanted: bool) -> Self {
+    /// Another panel, of which `need` must be true.
+    pub(super) fn nth(self, number: u32, need: Need) -> Self {
         Self {
             number,
-            is_wanted,
+            need,
             ..self
         }
     }
 
+    pub(super) fn is_wanted(self) -> bool {
+        self.need != Need::Unwanted
+    }
+
     pub(super) fn is_whole(self) -> bool {
-        self.number < self.whole
+        self.need == Need::Whole || self.number < self.whole
     }
 
     /// The address of its first element, if it has one.
@@ -124,8 +137,7 @@ impl<T> Source<T> {
 
     /// The same for a cold branch, whose addresses would otherwise be counted up in every round.
     pub(super) fn unknown_rest(self) -> Pitched<T> {
-        self.nth(sys::opaque_word(self.number), self.is_wanted)
-            .rest()
+        self.nth(sys::opaque_word(self.number), self.need).rest()
     }
 }
 

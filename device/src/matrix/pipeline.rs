@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::{
     Fragment, Half, Operand, Right, SIZE, Side, check_whole_waves, has_groups,
-    panel::{self, Raw, Source, Started},
+    panel::{self, Need, Raw, Source, Started},
     workspace,
 };
 use crate::{report, sys, wave};
@@ -18,11 +18,14 @@ pub(super) trait Feed {
     /// The size of a part: a multiple of 1024, and a constant in the compiled kernel.
     fn bytes(&self) -> usize;
 
-    /// Starts to copy the part for a `round` to `stage`. It need not, unless that `is_wanted`.
+    /// How many of the parts, from the first, are known to be whole.
+    fn whole(&self) -> u32;
+
+    /// Starts to copy the part for a `round` to `stage`.
     ///
     /// # Safety
-    /// `stage` must be that many bytes of shared memory, aligned to 1024.
-    unsafe fn start(&self, stage: *mut u8, round: u32, is_wanted: bool) -> Self::Started;
+    /// `stage` must be that many bytes of shared memory, aligned to 1024, and `need` must be true of the part.
+    unsafe fn start(&self, stage: *mut u8, round: u32, need: Need) -> Self::Started;
 
     /// # Safety
     /// `stage` must be the one that the copy was started for.
@@ -38,12 +41,16 @@ impl<A: Feed, B: Feed> Feed for (A, B) {
         self.0.bytes() + self.1.bytes()
     }
 
-    unsafe fn start(&self, stage: *mut u8, round: u32, is_wanted: bool) -> Self::Started {
+    fn whole(&self) -> u32 {
+        self.0.whole().min(self.1.whole())
+    }
+
+    unsafe fn start(&self, stage: *mut u8, round: u32, need: Need) -> Self::Started {
         // SAFETY: each gets its own part of the stage.
         unsafe {
             (
-                self.0.start(stage, round, is_wanted),
-                self.1.start(stage.add(self.0.bytes()), round, is_wanted),
+                self.0.start(stage, round, need),
+                self.1.start(stage.add(self.0.bytes()), round, need),
             )
         }
     }
@@ -96,9 +103,13 @@ impl<S: Side, const IS_TRANSPOSED: bool> Feed for Halves<S, IS_TRANSPOSED> {
         self.shape.lines * self.shape.depth * 2
     }
 
-    unsafe fn start(&self, stage: *mut u8, round: u32, is_wanted: bool) -> Started {
+    fn whole(&self) -> u32 {
+        self.source.whole
+    }
+
+    unsafe fn start(&self, stage: *mut u8, round: u32, need: Need) -> Started {
         // SAFETY: the source is part of a borrowed view, and the stage holds the panel.
-        unsafe { self.panel()(stage).start(self.source.nth(round, is_wanted)) }
+        unsafe { self.panel()(stage).start(self.source.nth(round, need)) }
     }
 
     unsafe fn finish(&self, stage: *mut u8, started: Started) {
@@ -133,7 +144,8 @@ pub(super) enum Reads {
     InGroups,
 }
 
-/// Calls `body` with the number of each round, and the stage that has its part. There is always one round.
+/// Calls `body` with the number of each round, and the stage that has its part. There is always one round,
+/// and there must be one for each whole part.
 pub(super) fn run<F: Feed>(feed: F, rounds: u32, reads: Reads, mut body: impl FnMut(u32, *mut u8)) {
     let rounds = rounds.max(1);
     let (bytes, stages) = (feed.bytes() as u32, stages(&feed) as u32);
@@ -156,9 +168,14 @@ pub(super) fn run<F: Feed>(feed: F, rounds: u32, reads: Reads, mut body: impl Fn
                 offset + bytes
             }
         };
-        let copy = |offset: u32, round: u32| {
+        let copy = |offset: u32, round: u32, is_whole: bool| {
+            let need = match (is_whole, round < rounds) {
+                (true, _) => Need::Whole,
+                (_, true) => Need::Wanted,
+                (_, false) => Need::Unwanted,
+            };
             // SAFETY: it is a stage, which the barriers below keep from being read while it is written.
-            let started = unsafe { feed.start(stage(offset), round, round < rounds) };
+            let started = unsafe { feed.start(stage(offset), round, need) };
             if F::IS_ASYNC {
                 panel::group_copies();
             }
@@ -172,27 +189,25 @@ pub(super) fn run<F: Feed>(feed: F, rounds: u32, reads: Reads, mut body: impl Fn
         } else {
             1
         } {
-            let started = copy(round * bytes, round);
+            let started = copy(round * bytes, round, false);
             // SAFETY: it is the same stage.
             unsafe { feed.finish(stage(round * bytes), started) };
             sys::keep_order();
         }
-        // With any other way out than at its end, AMD's back end would keep two copies of the sums.
-        let (mut round, mut reading, mut writing) = (0, 0, ahead % stages * bytes);
-        loop {
+        let mut do_round = |(round, reading, writing): (u32, u32, u32), is_whole: bool| {
             if F::IS_ASYNC {
                 panel::wait_for_groups(ahead as usize - 1);
             }
             sys::shared_barrier();
 
-            let started = (!starts_late).then(|| copy(writing, round + ahead));
+            let started = (!starts_late).then(|| copy(writing, round + ahead, is_whole));
             sys::keep_order();
             body(round, stage(reading));
             if stages == 1 {
                 sys::shared_barrier();
             }
             sys::keep_order();
-            let started = started.unwrap_or_else(|| copy(writing, round + ahead));
+            let started = started.unwrap_or_else(|| copy(writing, round + ahead, is_whole));
             #[cfg(target_arch = "nvptx64")]
             if in_groups {
                 super::group::wait(lags);
@@ -200,8 +215,17 @@ pub(super) fn run<F: Feed>(feed: F, rounds: u32, reads: Reads, mut body: impl Fn
             // SAFETY: it is the same stage, which is not read again unless it was wanted.
             unsafe { feed.finish(stage(writing), started) };
             sys::keep_order();
-            (round, reading, writing) = (round + 1, after(reading), after(writing));
-            if round >= rounds {
+            (round + 1, after(reading), after(writing))
+        };
+        let mut next = (0, 0, ahead % stages * bytes);
+        // A branch costs AMD several instructions, so the rounds that meet no edge get a loop that has none.
+        while cfg!(target_arch = "amdgpu") && next.0 + ahead < feed.whole() {
+            next = do_round(next, true);
+        }
+        // With any other way out than at its end, AMD's back end would keep two copies of the sums.
+        loop {
+            next = do_round(next, false);
+            if next.0 >= rounds {
                 break;
             }
         }
@@ -217,7 +241,7 @@ pub(super) fn once<F: Feed, R>(feed: F, body: impl FnOnce(*mut u8) -> R) -> R {
     workspace::with(feed.bytes(), |stage| {
         // SAFETY: the stage has room for a part.
         unsafe {
-            let started = feed.start(stage, 0, true);
+            let started = feed.start(stage, 0, Need::Wanted);
             feed.finish(stage, started);
         }
         panel::group_copies();

@@ -7,7 +7,7 @@ use core::{array, marker::PhantomData};
 
 use super::{
     Operand, Product, SIZE, each,
-    panel::{Source, patched},
+    panel::{Need, Source, patched},
     pipeline::{self, Feed, Reads},
     store::{BAND, Band, Slab},
     workspace,
@@ -217,8 +217,13 @@ impl Feed for Floats<'_> {
         self.shape.lines * self.shape.depth * 4
     }
 
-    unsafe fn start(&self, _: *mut u8, round: u32, is_wanted: bool) -> [Quad; 4] {
-        let source = self.source.nth(round, is_wanted);
+    /// These rounds are so long that a loop without branches would gain nothing.
+    fn whole(&self) -> u32 {
+        0
+    }
+
+    unsafe fn start(&self, _: *mut u8, round: u32, need: Need) -> [Quad; 4] {
+        let source = self.source.nth(round, need);
         let Some((x, y)) = self
             .shape
             .square()
@@ -241,7 +246,7 @@ impl Feed for Floats<'_> {
             });
         }
         core::hint::cold_path();
-        match is_wanted {
+        match source.is_wanted() {
             // SAFETY: it is part of the view that is borrowed.
             true => unsafe { View2d::from_rows(source.unknown_rest()) }.window_or(x, y, 0.0),
             false => [[0.0; 4]; 4],

@@ -115,7 +115,14 @@ impl<T: Pod, F: Fn(usize, usize, Option<T>, f32) -> T> Target<'_, T, F> {
                 unsafe {
                     match is_aligned & !is_cut {
                         true => self.drain::<4>(&slab, &band),
-                        false => self.drain::<1>(&slab, &band),
+                        // The addresses for this rare way should not be worked out ahead of the loop.
+                        false => self.drain::<1>(
+                            &Slab {
+                                lane: thread::unknown_index() % wave::size(),
+                                ..slab
+                            },
+                            &band,
+                        ),
                     }
                 }
                 sys::wave_barrier();

@@ -25,7 +25,6 @@ pub(super) unsafe fn read<R: Pod>(place: *const R) -> R {
     let to = &raw mut value.0;
     // SAFETY: by the caller's promise, and any bits are a valid `Pod`.
     unsafe {
-        core::hint::assert_unchecked(place.addr().is_multiple_of(size_of::<R>().min(16)));
         match size_of::<R>() {
             4 => to.cast::<u32>().write(sys::cell_read_32(place.cast())),
             8 => to.cast::<u64>().write(sys::cell_read_64(place.cast())),

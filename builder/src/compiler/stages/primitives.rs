@@ -49,14 +49,16 @@ fn files(target: &Target) -> Vec<&'static str> {
 
 /// In LLVM a load that races with a store gives an undefined value, and `freeze` makes that some fixed one.
 fn cells() -> String {
-    let definitions = |bits| {
+    let definitions = |bits: u32| {
+        // Without the processor's data layout, LLVM would take 64 bits to be aligned to only 4 bytes.
+        let bytes = bits / 8;
         format!(
             "define i{bits} @__redwave_cell_read_{bits}(ptr %cell) {{
-              %racy = load i{bits}, ptr %cell
+              %racy = load i{bits}, ptr %cell, align {bytes}
               %fixed = freeze i{bits} %racy
               ret i{bits} %fixed
             }}\ndefine void @__redwave_cell_write_{bits}(ptr %cell, i{bits} %value) {{
-              store i{bits} %value, ptr %cell
+              store i{bits} %value, ptr %cell, align {bytes}
               ret void
             }}\n"
         )

@@ -159,7 +159,7 @@ impl<S: Side, const IS_TRANSPOSED: bool> Raw<S, IS_TRANSPOSED> {
                     0
                 };
             });
-            source.is_wanted & self.is_loaded(source.rest())
+            source.is_wanted() & self.is_loaded(source.rest())
         };
         if is_loaded {
             self.each_piece(thread::index(), |row, _, _| {
@@ -193,7 +193,7 @@ impl<S: Side, const IS_TRANSPOSED: bool> Raw<S, IS_TRANSPOSED> {
         self.each_piece(thread::index(), |row, origin, lower| unsafe {
             self.write(origin, lower, |down| rows[row + down])
         });
-        if source.is_whole() || !source.is_wanted {
+        if source.is_whole() || !source.is_wanted() {
             return;
         }
         core::hint::cold_path();

@@ -132,7 +132,7 @@ impl<S: Side, const IS_TRANSPOSED: bool> Raw<S, IS_TRANSPOSED> {
                     };
                 }
             }
-        } else if !source.is_wanted {
+        } else if !source.is_wanted() {
         } else if is_aligned(source.matrix) {
             // Only panels at an edge come here, so none of this should be hoisted into registers.
             let (own, rest) = (thread::unknown_index(), source.unknown_rest());
