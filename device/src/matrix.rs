@@ -78,6 +78,14 @@ pub(crate) fn check_whole_waves() {
     );
 }
 
+/// Whether this is CDNA, whose waves of 64 have matrix cores and the registers for the largest tile.
+fn is_cdna() -> bool {
+    cfg_select! {
+        target_arch = "amdgpu" => wave::size() == 64 && lanes::has_cores(),
+        _ => false,
+    }
+}
+
 /// Whether four waves can multiply as a group, straight from shared memory.
 fn has_groups() -> bool {
     cfg_select! {

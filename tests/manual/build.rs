@@ -31,7 +31,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         PathBuf::from(env::var("OUT_DIR")?).join("samples.rs"),
         samples,
     )?;
-    redwave_build::embed_for(&["gfx1100", "gfx1201", "gfx942"]);
+    // The samples run on the default device alone.
+    redwave_build::embed_for(&["gfx1100"]);
     Ok(())
 }
 

@@ -14,10 +14,12 @@ use crate::{
     selection::{FAMILIES, Platform, Selection},
 };
 
-/// The PTX path is built everywhere, so that a machine without an NVIDIA GPU still checks it.
-const CARGO_TEST: [&str; 5] = [
+/// The PTX path is built everywhere, so that a machine without an NVIDIA GPU still checks it. GPT-2
+/// fetches a model, and has a command of its own.
+const CARGO_TEST: [&str; 6] = [
     "test",
     "--workspace",
+    "--exclude=redwave-gpt2*",
     "--features",
     "nvidia",
     "--no-fail-fast",

@@ -56,7 +56,7 @@ factors! {
 /// A tile of `W` by `H` sums in `f32`, spread over a block of [`THREADS`](Self::THREADS).
 ///
 /// 128 by 128 suits every processor, and 64 by 64 a small result. Large products are fastest with
-/// 256 by 128 on Hopper, and on CDNA with 256 by 256, which only waves of 64 can hold.
+/// 256 by 128 on Hopper, and on CDNA with 256 by 256, which panics elsewhere.
 ///
 /// ```
 /// use redwave_device::{matrix::Product, output::BlockTiles, prelude::*};
@@ -110,8 +110,8 @@ impl<T: Factor, const W: usize, const H: usize> Product<T, W, H> {
             "the block must have the product's `THREADS`"
         );
         assert!(
-            wave::count() <= 8,
-            "a product of 256 by 256 needs waves of 64"
+            W * H < 256 * 256 || super::is_cdna(),
+            "a product of 256 by 256 needs CDNA"
         );
         let (a, b) = (a.into(), b.into());
         let steps = a.width().min(b.height());

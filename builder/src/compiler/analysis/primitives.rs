@@ -103,6 +103,7 @@ pub(crate) fn uniformity(call: Call<'_>, scope: Scope) -> Result<Uniform> {
             | "matrix_is_replicated"
             | "matrix_is_global"
             | "matrix_active_lanes"
+            | "matrix_has_cores"
             | "matrix_has_groups"
             | "matrix_shared_address"
             | "matrix_pack"

@@ -26,3 +26,7 @@ half:
   call void @__redwave_matrix_add_f16_product(ptr %sums, ptr %left, ptr %right)
   ret void
 }
+
+define i1 @__redwave_matrix_has_cores() {
+  ret i1 HAS_CORES
+}

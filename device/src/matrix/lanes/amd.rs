@@ -14,6 +14,9 @@ pub(crate) const MOST_RUNS: usize = 2;
 pub(super) const ROWS: usize = 1;
 
 unsafe extern "C" {
+    #[link_name = redwave_abi::symbol!(primitive matrix_has_cores)]
+    pub(in crate::matrix) safe fn has_cores() -> bool;
+
     /// Whether both halves of the wave hold a whole operand, as on RDNA3.
     #[link_name = redwave_abi::symbol!(primitive matrix_is_replicated)]
     safe fn is_replicated() -> bool;

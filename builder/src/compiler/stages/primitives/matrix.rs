@@ -60,6 +60,10 @@ pub(super) fn definitions(target: &Target) -> String {
     ]
     .concat()
     .replace("IS_REPLICATED", &is_replicated.to_string())
+    .replace(
+        "HAS_CORES",
+        &(isa.matrix_unit != MatrixUnit::None).to_string(),
+    )
     .replace("SUMS", &sums.to_string())
     .replace("WORDS", &(sums / 2).to_string())
 }
