@@ -268,8 +268,8 @@ pub fn two_statics_or_a_local(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
 
 pub fn load_at_a_masked_index(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     static TABLE: [u32; 1024] = { let mut table = [0; 1024]; table[32] = 1; table };
-    // The rotation keeps the mask in 32 bits.
-    [TABLE[(thread::index() as u32 & (x[0] as u32).rotate_left(9) << 5) as usize].into(), 0, 0, 0]
+    // The division keeps the mask in 32 bits.
+    [TABLE[(thread::index() as u32 & (x[0] as u32 / 3) << 5) as usize].into(), 0, 0, 0]
 }
 
 pub async fn broadcast_of_a_masked_index(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
