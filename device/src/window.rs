@@ -1,6 +1,6 @@
 //! Wide reads from a 2-D view.
 
-use core::array;
+use core::{array, hint::select_unpredictable};
 
 use bytemuck::Pod;
 
@@ -31,32 +31,50 @@ impl<T: Pod> View2d<'_, T> {
             None => {
                 // Opaque coordinates keep this arithmetic in the cold branch.
                 let [x, y] = [x, y].map(|start| sys::opaque_word(narrowed(start)) as usize);
-                let (rest, mut window) = (self.rows.from(x, y), [[fill; W]; H]);
-                if rest.width > 0 && rest.height > 0 {
-                    // The last row and column are read again for those beyond them, so no branch comes between the loads.
-                    unroll::<H>(|down| {
-                        let (row, len) = (
-                            (down as u32).min(rest.height - 1),
-                            if (down as u32) < rest.height {
-                                rest.width
-                            } else {
-                                0
-                            },
-                        );
-                        unroll::<W>(|across| {
-                            // SAFETY: the element exists.
-                            let element = unsafe {
-                                *rest.at((across as u32).min(rest.width - 1) as usize, row as usize)
-                            };
-                            // A choice between this and `fill` could become one between their addresses, which keeps both in memory.
-                            if (across as u32) < len {
-                                window[down][across] = element;
-                            }
-                        });
-                    });
+                let mut window = self.by_elements(x, y, fill);
+                if size_of::<T>() < 4 {
+                    unroll::<H>(|row| keep_in_words(&mut window[row]));
                 }
                 window
             }
         }
+    }
+
+    /// The same window, at any alignment and across any edge.
+    fn by_elements<const W: usize, const H: usize>(
+        &self,
+        x: usize,
+        y: usize,
+        fill: T,
+    ) -> [[T; W]; H] {
+        let (rest, mut window) = (self.rows.from(x, y), [[fill; W]; H]);
+        if rest.width == 0 || rest.height == 0 {
+            return window;
+        }
+        // The last row and column are read again for those beyond them, so no branch comes between the loads.
+        unroll::<H>(|down| {
+            let row = (down as u32).min(rest.height - 1);
+            let len = if (down as u32) < rest.height {
+                rest.width
+            } else {
+                0
+            };
+            unroll::<W>(|across| {
+                let column = (across as u32).min(rest.width - 1);
+                // SAFETY: the element exists.
+                let element = unsafe { *rest.at(column as usize, row as usize) };
+                // An `if` would put the load behind a branch, or choose between the two addresses.
+                window[down][across] = select_unpredictable((across as u32) < len, element, fill);
+            });
+        });
+        window
+    }
+}
+
+/// Hides that `row` was put together from narrow elements. Otherwise the wide path would hand on its
+/// row element by element too, and wait for each load to take it apart.
+fn keep_in_words<R: Pod>(row: &mut R) {
+    for word in bytemuck::bytes_of_mut(row).as_chunks_mut::<4>().0 {
+        *word = sys::opaque_word(u32::from_ne_bytes(*word)).to_ne_bytes();
     }
 }
