@@ -15,6 +15,9 @@ pub(crate) struct Options {
 pub(crate) fn run(Options { filter, selection }: &Options) -> Result<bool> {
     let arguments = [
         "run",
+        // For so few kernels, optimising the builder takes longer than it saves.
+        "--config=profile.dev.package.redwave-build.opt-level=0",
+        "--config=profile.dev.package.redwave-llvm.opt-level=0",
         "--package",
         "redwave-tests",
         "--bin",
