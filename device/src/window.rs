@@ -51,7 +51,7 @@ impl<T: Pod> View2d<'_, T> {
         if rest.width == 0 || rest.height == 0 {
             return window;
         }
-        // The last row and column are read again for those beyond them, so no branch comes between the loads.
+        // The last row and column stand in for those beyond them, so every address is valid.
         unroll::<H>(|down| {
             let row = (down as u32).min(rest.height - 1);
             let len = if (down as u32) < rest.height {
@@ -63,8 +63,14 @@ impl<T: Pod> View2d<'_, T> {
                 let column = (across as u32).min(rest.width - 1);
                 // SAFETY: the element exists.
                 let element = unsafe { *rest.at(column as usize, row as usize) };
-                // An `if` would put the load behind a branch, or choose between the two addresses.
-                window[down][across] = select_unpredictable((across as u32) < len, element, fill);
+                // Narrow elements behind branches are packed one by one, in more registers than there are. For wide
+                // ones the branch is faster, and an `else` would choose between two addresses.
+                if size_of::<T>() < 4 {
+                    window[down][across] =
+                        select_unpredictable((across as u32) < len, element, fill);
+                } else if (across as u32) < len {
+                    window[down][across] = element;
+                }
             });
         });
         window
