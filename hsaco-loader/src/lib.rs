@@ -41,4 +41,4 @@ pub use occupancy::Occupancy;
 pub use processor::{
     ByteDot, Dpp, Generation, InstructionSet, MatrixUnit, Processor, WaitCounters,
 };
-pub use target::TargetId;
+pub use target::{TargetId, names_in};

@@ -129,6 +129,17 @@ impl TargetId {
     }
 }
 
+/// The names in a list as a user types it, with commas, semicolons or white space between them.
+///
+/// ```
+/// let names = hsaco_loader::names_in("gfx1100, gfx942:xnack-;gfx90a\r\n\tgfx906,");
+/// assert!(names.eq(["gfx1100", "gfx942:xnack-", "gfx90a", "gfx906"]));
+/// ```
+pub fn names_in(list: &str) -> impl Iterator<Item = &str> {
+    list.split(|character: char| character.is_whitespace() || ",;".contains(character))
+        .filter(|name| !name.is_empty())
+}
+
 impl FromStr for TargetId {
     type Err = Error;
 

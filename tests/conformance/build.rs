@@ -6,5 +6,6 @@ fn main() {
     if std::env::var_os("DOCS_RS").is_some() {
         println!("cargo::rustc-cfg=unbuilt");
     }
-    redwave_build::embed_for(&["gfx1100", "gfx1201", "gfx942"]);
+    let more = option_env!("REDWAVE_TEST_MORE_ARCH").unwrap_or_default();
+    redwave_build::embed_for(&["gfx1100", "gfx1201", "gfx942", more]);
 }

@@ -1,5 +1,6 @@
 //! Builds the suite's kernels.
 
 fn main() {
-    redwave_build::embed_for(&["gfx1100", "gfx1201", "gfx942"]);
+    let more = option_env!("REDWAVE_TEST_MORE_ARCH").unwrap_or_default();
+    redwave_build::embed_for(&["gfx1100", "gfx1201", "gfx942", more]);
 }

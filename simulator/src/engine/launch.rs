@@ -95,12 +95,7 @@ impl<'a> Launch<'a> {
             shared_bytes,
             private_bytes,
             wave_size,
-            waves: thread_ids(
-                block,
-                threads as usize,
-                wave_size,
-                descriptor.rsrc2 >> 11 & 3,
-            ),
+            waves: thread_ids(block, threads as usize, wave_size, last_axis(kernel)),
             scalars,
             system,
             mode: initial_mode(kernel),
@@ -174,7 +169,13 @@ impl<'a> Launch<'a> {
                     row.fill(POISON);
                 }
             }
-            rows[Vgpr::V0.row()].0 = *ids;
+            if kernel.processor.packs_thread_ids() {
+                rows[Vgpr::V0.row()].0 = *ids;
+            } else {
+                for axis in 0..=last_axis(kernel) {
+                    rows[Vgpr::V0.row() + axis as usize].0 = ids.map(|id| id >> (10 * axis) & 1023);
+                }
+            }
         }
         wave.private.fill(POISON);
         (wave.pc, wave.mode, wave.indexing, wave.status) =
@@ -195,7 +196,11 @@ fn coordinates(index: u64, [width, height, _]: [u32; 3]) -> [u32; 3] {
     .map(|axis| axis as u32)
 }
 
-/// `last_axis` is the last axis whose id the kernel asks for.
+/// The last axis whose id the kernel asks for.
+fn last_axis(kernel: &Kernel) -> u32 {
+    (kernel.metadata.descriptor.rsrc2 >> 11 & 3).min(2)
+}
+
 fn thread_ids(
     block: [u32; 3],
     threads: usize,
@@ -270,7 +275,7 @@ fn initial_scalars(
             Sgpr(next.0 - 1)
         }
     });
-    if kernel.processor.generation == Generation::Cdna2 && descriptor.rsrc2 & 1 == 1 {
+    if kernel.processor.has_scratch_offset() && descriptor.rsrc2 & 1 == 1 {
         // The wave's offset into private memory. Each wave has private memory of its own here.
         scalars[next] = 0;
     }
@@ -290,8 +295,10 @@ fn initial_mode(kernel: &Kernel) -> Mode {
 fn granted_registers(kernel: &Kernel) -> [u16; 2] {
     let descriptor = &kernel.metadata.descriptor;
     let granules = (descriptor.rsrc1 & 63) as u16 + 1;
-    match (kernel.processor.family, kernel.metadata.wavefront_size) {
-        (Family::Cdna, _) => {
+    match (kernel.processor.generation, kernel.metadata.wavefront_size) {
+        // The accumulators have a file of their own, and a wave gets as much of each.
+        (Generation::Cdna1, _) => [granules * 4; 2],
+        (Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4, _) => {
             let vgprs = ((descriptor.rsrc3 & 63) as u16 + 1) * 4;
             [vgprs, (granules * 8).saturating_sub(vgprs)]
         }

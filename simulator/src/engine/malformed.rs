@@ -20,7 +20,7 @@ pub(super) fn crashes_llvm(family: Family, bytes: &[u8]) -> bool {
         // A scalar load of three words into trap registers.
         (Family::Rdna4, 0x3d) => field(13, 4) == 5 && field(6, 7) >= 108,
         // A part of a register that has no name. A comparison has no such part for its result.
-        (Family::Cdna, 0..0x20) if field(0, 9) == SDWA => {
+        (Family::Cdna | Family::Rdna2, 0..0x20) if field(0, 9) == SDWA => {
             let has_result = field(25, 6) != 0x3e;
             field(48, 3) == 7
                 || field(56, 3) == 7
@@ -28,7 +28,9 @@ pub(super) fn crashes_llvm(family: Family, bytes: &[u8]) -> bool {
         }
         // A 16-bit multiply-add whose constant has the bits 0x00ff.
         (Family::Cdna, 0x12) => field(32, 32) == LITERAL,
-        (Family::Rdna3 | Family::Rdna4, _) if matches!(field(25, 7), 0x37 | 0x38) => {
+        (Family::Rdna2 | Family::Rdna3 | Family::Rdna4, _)
+            if matches!(field(25, 7), 0x37 | 0x38) =>
+        {
             field(32, 32) == LITERAL
         }
         // A literal where there can be none.
@@ -66,7 +68,8 @@ mod tests {
     fn llvm_survives_all_other_encodings() {
         let mut random = fastrand::Rng::with_seed(1);
         for name in [
-            "gfx1100", "gfx1151", "gfx1201", "gfx90a", "gfx942", "gfx950",
+            "gfx1030", "gfx1100", "gfx1151", "gfx1201", "gfx906", "gfx908", "gfx90a", "gfx942",
+            "gfx950",
         ] {
             let family = Processor::named(name).unwrap().family;
             let disassembler = Llvm::get().unwrap().disassembler(name, 64).unwrap();

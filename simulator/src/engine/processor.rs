@@ -1,11 +1,14 @@
 //! The processors that can be simulated.
 
-use hsaco_loader::{Generation, TargetId};
+use hsaco_loader::Generation::{self, *};
+use hsaco_loader::TargetId;
 
 /// Processors that share an instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Family {
+    /// With Vega, whose instructions CDNA extends.
     Cdna,
+    Rdna2,
     Rdna3,
     Rdna4,
 }
@@ -23,9 +26,9 @@ pub(crate) struct Processor {
 }
 
 impl Processor {
-    pub(crate) const NAMES: [&str; 11] = [
-        "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150",
-        "gfx1151", "gfx1200", "gfx1201",
+    pub(crate) const NAMES: [&str; 14] = [
+        "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1101",
+        "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1200", "gfx1201",
     ];
 
     /// Looks a processor up in any case, with or without features: `GFX942:xnack-`.
@@ -33,9 +36,10 @@ impl Processor {
         let facts = name.parse::<TargetId>().ok()?.facts();
         let family = match facts.isa.generation {
             _ if !Self::NAMES.contains(&facts.name) => return None,
-            Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => Family::Cdna,
-            Generation::Rdna3 => Family::Rdna3,
-            Generation::Rdna4 => Family::Rdna4,
+            Gcn | Cdna1 | Cdna2 | Cdna3 | Cdna4 => Family::Cdna,
+            Rdna2 => Family::Rdna2,
+            Rdna3 => Family::Rdna3,
+            Rdna4 => Family::Rdna4,
             _ => return None,
         };
         Some(Self {
@@ -45,6 +49,21 @@ impl Processor {
             wave_size: facts.isa.wave_size,
             lds_bytes: facts.lds_bytes(),
         })
+    }
+
+    /// Whether a thread's ids share `v0`. Otherwise each axis has a register.
+    pub(crate) fn packs_thread_ids(self) -> bool {
+        !matches!(self.generation, Gcn | Cdna1 | Rdna2)
+    }
+
+    /// Whether a kernel is given its wave's offset into private memory, and sets up the rest itself.
+    pub(crate) fn has_scratch_offset(self) -> bool {
+        matches!(self.generation, Gcn | Cdna1 | Cdna2 | Rdna2)
+    }
+
+    /// Whether accesses name their scope by `sc0` and `sc1`, and stores need a write-back to reach other blocks.
+    pub(crate) fn has_scope_bits(self) -> bool {
+        matches!(self.generation, Cdna3 | Cdna4)
     }
 
     /// The processor that code was built for, or the first that its generic target stands for.

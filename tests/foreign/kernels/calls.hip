@@ -70,7 +70,13 @@ DEVICE i16* LAST_PRIME = PRIMES + 5;
 EACH(tables_and_globals) { PUT(COEFFICIENTS[t.i % 5], i32(PRIMES[t.i % 6]), i32(LAST_PRIME[-i32(t.i % 4)])); }
 
 WAVEWISE(sized_at_run_time) {
-    u32 count = t.in.noise[t.i] % 9 + 1, *words = (u32*)__builtin_alloca(4 * count);
+    u32 count = t.in.noise[t.i] % 9 + 1;
+#if defined(__gfx906__) || defined(__gfx908__) || defined(__gfx90a__) || defined(__GFX10__)
+    // LLVM 22 gives the wrong address where scratch is a buffer.
+    u32 words[9];
+#else
+    u32* words = (u32*)__builtin_alloca(4 * count);
+#endif
     FOR(k, count) words[k] = doubled(k + t.i);
     PUT(words[t.input<u32>(0) % count]);
 }

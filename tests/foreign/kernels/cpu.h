@@ -12,6 +12,7 @@
 #define GPU(special, portable) (portable)
 #define CDNA GPU
 #define RDNA GPU
+#define RDNA3 GPU
 #define RDNA4 GPU
 
 static u32 WAVE, FLUSH;

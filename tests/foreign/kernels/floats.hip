@@ -158,8 +158,8 @@ WAVEWISE(float_dot_products) {
     auto brain = [](f32 value) { return i16(bits<u32>(value) >> 16); };
     PUT(GPU(__builtin_amdgcn_fdot2(Halves{f16(a), f16(b)}, Halves{f16(c), f16(d)}, small(4), false), sum) + 0.0f);
     PUT(GPU(__builtin_amdgcn_fdot2(Halves{f16(a), f16(b)}, Halves{f16(c), f16(d)}, small(4), true), clamp(sum, 0.0f, 1.0f)) + 0.0f);
-    PUT(RDNA(__builtin_amdgcn_fdot2_f16_f16(Halves{f16(a), f16(b)}, Halves{f16(c), f16(d)}, small(4)), f16(sum)) + f16(0));
-    PUT(RDNA(__builtin_amdgcn_fdot2_f32_bf16(Brains{brain(a), brain(b)}, Brains{brain(c), brain(d)}, small(4), false), sum) + 0.0f);
+    PUT(RDNA3(__builtin_amdgcn_fdot2_f16_f16(Halves{f16(a), f16(b)}, Halves{f16(c), f16(d)}, small(4)), f16(sum)) + f16(0));
+    PUT(RDNA3(__builtin_amdgcn_fdot2_f32_bf16(Brains{brain(a), brain(b)}, Brains{brain(c), brain(d)}, small(4), false), sum) + 0.0f);
 }
 
 EACH(approximations) {

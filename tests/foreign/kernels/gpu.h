@@ -16,6 +16,11 @@
 #define CDNA(special, portable) (portable)
 #define RDNA(special, portable) (special)
 #endif
+#if defined(__GFX11__) || defined(__GFX12__)
+#define RDNA3(special, portable) (special)
+#else
+#define RDNA3(special, portable) (portable)
+#endif
 #if defined(__GFX12__)
 #define RDNA4(special, portable) (special)
 #else

@@ -141,6 +141,6 @@ WAVEWISE(integer_dot_products) {
     PUT(CDNA(__builtin_amdgcn_sdot4(a, b, c, false), i32(dot(a, true, b, true, 8) + c)));
     PUT(CDNA(__builtin_amdgcn_sdot8(a, b, c, true), saturated(dot(a, true, b, true, 4) + i32(c))));
     PUT(CDNA(__builtin_amdgcn_sdot2(bits<Vector<i16, 2>>(a), bits<Vector<i16, 2>>(b), c, false), i32(dot(a, true, b, true, 16) + c)));
-    PUT(RDNA(__builtin_amdgcn_sudot4(true, a, false, b, c, true), saturated(dot(a, true, b, false, 8) + i32(c))));
-    PUT(RDNA(__builtin_amdgcn_sudot8(false, a, true, b, c, false), i32(dot(a, false, b, true, 4) + c)));
+    PUT(RDNA3(__builtin_amdgcn_sudot4(true, a, false, b, c, true), saturated(dot(a, true, b, false, 8) + i32(c))));
+    PUT(RDNA3(__builtin_amdgcn_sudot8(false, a, true, b, c, false), i32(dot(a, false, b, true, 4) + c)));
 }

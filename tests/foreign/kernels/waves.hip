@@ -55,7 +55,11 @@ WAVEWISE(dpp_rows) {
     PUT(GPU(DPP(0x125, 15, 15, false), w[row + (column + 11) % 16]));
     PUT(GPU(DPP(0x140, 15, 15, false), w[w.lane ^ 15]), GPU(DPP(0x141, 15, 15, false), w[w.lane ^ 7]));
     PUT(GPU(DPP(0x140, 10, 6, false), row & 16 && column >= 4 && column < 12 ? w[w.lane ^ 15] : 77));
+#if defined(__gfx906__) || defined(__gfx908__)
+    PUT(w[row + 6]);
+#else
     PUT(GPU(DPP(0x156, 15, 15, false), w[row + 6]));
+#endif
     // The compiler folds these into the instruction that uses them.
     PUT(GPU(__builtin_amdgcn_update_dpp(0u, w.own, 0x111, 15, 15, true), column ? w[w.lane - 1] : 0) + w.own);
     f32 value = t.in.unit[t.i];
@@ -75,7 +79,7 @@ WAVEWISE(dpp_by_family) {
     PUT(RDNA(__builtin_amdgcn_permlane16(0, w.own, 0x55e2b846, 0x3f91a07c, false, false), w[row + chosen]));
     PUT(RDNA(__builtin_amdgcn_permlanex16(0, w.own, 0x55e2b846, 0x3f91a07c, false, false), w[(row ^ 16) + chosen]));
     PUT(RDNA4(__builtin_amdgcn_permlanex16_var(0, w.own, w.own >> 28, false, false), w[(row ^ 16) + (w.own >> 28)]));
-    if (WAVE == 64) PUT(RDNA(__builtin_amdgcn_permlane64(w.own), w[w.lane ^ 32]));
+    if (WAVE == 64) PUT(RDNA3(__builtin_amdgcn_permlane64(w.own), w[w.lane ^ 32]));
 }
 
 WAVEWISE(wave_reductions) {
@@ -131,7 +135,10 @@ KERNEL(matrix_product) {
     Vector<f32, outputs> c;
     UNROLLED(k, depth) a[k] = element(in, 0, edge, group * depth % 16 + k), b[k] = element(in, 1, group * depth % 16 + k, edge);
     UNROLLED(k, outputs) c[k] = element(in, 2, row(k), edge);
-#if defined(__GFX9__)
+#if defined(__gfx906__) || defined(__GFX10__)
+    // These have no matrix unit.
+    UNROLLED(k, outputs) FOR(i, 16) c[k] += element(in, 0, row(k), i) * element(in, 1, i, edge);
+#elif defined(__GFX9__)
     c = __builtin_amdgcn_mfma_f32_16x16x16f16(a, b, c, 0, 0, 0);
 #elif defined(__GFX11__) && WAVE == 32
     c = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(a, b, c);

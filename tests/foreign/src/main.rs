@@ -55,7 +55,12 @@ const VARIANTS: [(&str, Applies, &[&str], &[&str]); 8] = [
     ("v5", ANY, &["-mcode-object-version=5"], &["launches"]),
     (
         "preloaded_arguments",
-        |isa| isa.wave_size == 64,
+        |isa| {
+            matches!(
+                isa.generation,
+                Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4
+            )
+        },
         &["-mllvm -amdgpu-kernarg-preload-count=16"],
         &["launches"],
     ),
@@ -85,8 +90,8 @@ struct Build {
 fn main() -> ExitCode {
     let list = |name, default: &str| -> Vec<String> {
         let text = env::var(name).unwrap_or_else(|_| default.to_owned());
-        text.split(',')
-            .map(|item| item.trim().to_lowercase())
+        hsaco_loader::names_in(&text)
+            .map(str::to_lowercase)
             .collect()
     };
     let levels = list("REDWAVE_FOREIGN_OPT", "1,3");

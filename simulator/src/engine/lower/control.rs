@@ -5,7 +5,7 @@ use super::{ADDRESS, Lowered, Lowering, WORD, scalar_result, scalar_source};
 use crate::engine::isa::{CacheOp, Control, Op, Pair, Scalar, Scope, Sgpr, Target, Wait};
 
 /// The starts of the mnemonics that change only timing, or that only a debugger or profiler sees.
-pub(super) const HINTS: [&str; 22] = [
+pub(super) const HINTS: [&str; 23] = [
     "s_nop",
     "s_delay_alu",
     "s_clause",
@@ -15,6 +15,7 @@ pub(super) const HINTS: [&str; 22] = [
     "s_version",
     "s_wakeup",
     "s_set_inst_prefetch_distance",
+    "s_inst_prefetch",
     "s_prefetch_",
     "s_buffer_prefetch_",
     "s_icache_inv",
@@ -135,6 +136,11 @@ impl Lowering {
                     offset,
                     bits,
                 },
+                // Each wave has private memory of its own here, so where that starts does not matter.
+                ("FLAT_SCR_LO" | "FLAT_SCR_HI", ..) => {
+                    syntax.ignore_operands();
+                    return Ok(Some(Op::Nop));
+                }
                 (register, ..) => return Err(format!("writing the hardware register {register}")),
             },
             "getreg_b32" => get_register(syntax)?,

@@ -93,7 +93,7 @@ impl Lowering {
         }
         let (result, address, source) = (syntax.vector()?, syntax.vector()?, syntax.vector()?);
         let offset = syntax.number("offset")?.unwrap_or(0) as u32;
-        let span = if self.wave64 && self.processor.family != Family::Rdna3 {
+        let span = if self.wave64 && matches!(self.processor.family, Family::Cdna | Family::Rdna4) {
             64
         } else {
             32

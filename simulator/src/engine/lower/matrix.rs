@@ -58,7 +58,7 @@ impl Lowering {
             .entry((name.to_owned(), options))
             .or_insert_with(|| match family {
                 Family::Cdna => shape.cdna(options),
-                Family::Rdna3 => shape.rdna3(lanes, options[3]),
+                Family::Rdna2 | Family::Rdna3 => shape.rdna3(lanes, options[3]),
                 Family::Rdna4 => shape.rdna4(lanes),
             })
             .clone();

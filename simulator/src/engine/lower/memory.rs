@@ -112,15 +112,17 @@ impl Lowering {
         })))
     }
 
-    /// CDNA leaves the type out of an integer atomic's name.
+    /// CDNA and RDNA2 leave the type out of most atomics' names.
     fn atomic_name(&self, name: &str) -> String {
         let (name, bits) = name
             .strip_suffix("_x2")
             .map_or((name, 32), |name| (name, 64));
         match name {
-            "add_f32" if self.processor.generation == Generation::Cdna2 => {
+            "add_f32" if self.is_cdna() && !self.processor.has_scope_bits() => {
                 "add_flushing_f32".into()
             }
+            "csub" => "csub_u32".into(),
+            "fmin" | "fmax" | "fcmpswap" => format!("{}_f{bits}", &name[1..]),
             "swap" | "cmpswap" | "and" | "or" | "xor" => format!("{name}_b{bits}"),
             "add" | "sub" | "inc" | "dec" => format!("{name}_u{bits}"),
             "smin" | "smax" => format!("{}_i{bits}", &name[1..]),
@@ -165,7 +167,7 @@ impl Lowering {
         for hint in ["slc", "dlc", "nt"] {
             syntax.flag(hint);
         }
-        if self.is_cdna() && self.processor.generation != Generation::Cdna2 {
+        if self.processor.has_scope_bits() {
             let (low, high) = (syntax.flag("sc0"), syntax.flag("sc1"));
             let level = if atomic {
                 2 + usize::from(high)

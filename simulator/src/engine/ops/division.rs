@@ -35,7 +35,7 @@ fn step<F: Float>() -> i32 {
 /// The flag says that the quotient is scaled as a result.
 fn scale<F: Float>(value: F, divisor: F, dividend: F) -> (F, bool) {
     if divisor.magnitude() == 0 || dividend.magnitude() == 0 {
-        return (F::narrow(f64::NAN), false);
+        return (F::narrow(f64::NAN), true);
     }
     let step = step::<F>();
     let only = |operand: F, step: i32| {
@@ -50,7 +50,9 @@ fn scale<F: Float>(value: F, divisor: F, dividend: F) -> (F, bool) {
     };
     let smallest_normal = F::from_lane(1 << F::FRACTION).widen();
     let tiny_reciprocal = divisor.widen().abs() * smallest_normal > 1.0;
-    let tiny_quotient = (dividend.widen() / divisor.widen()).abs() < smallest_normal;
+    // Cards go by the exponents, so they also scale a quotient that is only just normal.
+    let tiny_quotient = dividend.exponent() - divisor.exponent() <= 1 - F::BIAS
+        || (dividend.widen() / divisor.widen()).abs() < smallest_normal;
     if dividend.exponent() - divisor.exponent() >= (F::BIAS + 1) / 4 * 3 {
         only(divisor, step)
     } else if divisor.exponent() == 0 {

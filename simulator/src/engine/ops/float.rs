@@ -100,7 +100,7 @@ pub(super) static TABLES: &[Table] = &[
 
         // Direct3D 9's rule that zero times anything is zero.
         ["v_mul_dx9_zero_f32", "v_mul_legacy_f32"] |a: f32, b: f32| -> f32 { dx9_product(a, b) }
-        ["v_fma_dx9_zero_f32", "v_fmac_dx9_zero_f32"] |a: f32, b: f32, c: f32| -> f32 {
+        ["v_fma_dx9_zero_f32", "v_fmac_dx9_zero_f32", "v_fma_legacy_f32", "v_fmac_legacy_f32"] |a: f32, b: f32, c: f32| -> f32 {
             if a == 0.0 || b == 0.0 { c } else { a.mul_add(b, c) }
         }
         ["v_mad_legacy_f32"] |a: f32, b: f32, c: f32| -> f32 { unfused(dx9_product(a.flushed(), b.flushed()), 1.0, c) }

@@ -126,6 +126,9 @@ const SATURATING: Table = operations! { by_lane:
     ["v_add_co_u32 clamp"] |a: u32, b: u32| -> (u32, bool) { (a.saturating_add(b), a > !b) }
     ["v_sub_co_u32 clamp"] |a: u32, b: u32| -> (u32, bool) { (a.saturating_sub(b), a < b) }
     ["v_subrev_co_u32 clamp"] |a: u32, b: u32| -> (u32, bool) { (b.saturating_sub(a), b < a) }
+    ["v_add_co_ci_u32 clamp", "v_addc_co_u32 clamp"] |a: u32, b: u32, carry: bool| -> (u32, bool) { saturated(add_carrying(a, b, carry), u32::MAX) }
+    ["v_sub_co_ci_u32 clamp", "v_subb_co_u32 clamp"] |a: u32, b: u32, borrow: bool| -> (u32, bool) { saturated(sub_borrowing(a, b, borrow), 0) }
+    ["v_subrev_co_ci_u32 clamp", "v_subbrev_co_u32 clamp"] |a: u32, b: u32, borrow: bool| -> (u32, bool) { saturated(sub_borrowing(b, a, borrow), 0) }
     ["v_add_nc_u16 clamp", "v_add_u16 clamp"] |a: u16, b: u16| -> u16 { a.saturating_add(b) }
     ["v_sub_nc_u16 clamp", "v_sub_u16 clamp"] |a: u16, b: u16| -> u16 { a.saturating_sub(b) }
     ["v_subrev_u16 clamp"] |a: u16, b: u16| -> u16 { b.saturating_sub(a) }
@@ -188,6 +191,10 @@ pub(super) fn sub_borrowing(a: u32, b: u32, borrow: bool) -> (u32, bool) {
         a.wrapping_sub(b).wrapping_sub(borrow.into()),
         (a < b) | (borrow & (a == b)),
     )
+}
+
+fn saturated((value, overflowed): (u32, bool), limit: u32) -> (u32, bool) {
+    (if overflowed { limit } else { value }, overflowed)
 }
 
 #[inline(always)]

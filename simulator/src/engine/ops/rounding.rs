@@ -44,13 +44,22 @@ impl Mode {
         ][field as usize & 3]
     }
 
-    fn flush(self, kind: Kind, lane: u64, output: bool) -> u64 {
+    fn keeps_denormals(self, kind: Kind, output: bool) -> bool {
         let field = if kind.bits == 32 {
             self.0 >> 4
         } else {
             self.0 >> 6
         };
-        if kind.number != Number::Float || kind.packed || field >> u32::from(output) & 1 == 1 {
+        field >> u32::from(output) & 1 == 1
+    }
+
+    /// A card ignores an output modifier in IEEE mode, and where the result may be a denormal.
+    fn allows_scaling(self, result: Kind) -> bool {
+        self.0 & Self::IEEE == 0 && !self.keeps_denormals(result, true)
+    }
+
+    fn flush(self, kind: Kind, lane: u64, output: bool) -> u64 {
+        if kind.number != Number::Float || kind.packed || self.keeps_denormals(kind, output) {
             return lane;
         }
         match kind.bits {
@@ -126,7 +135,7 @@ impl Evaluator {
                 _ => fused::<f64>(a, b, c, scale, rounding).into_lane(),
             };
         }
-        if self.scale != 0 {
+        if self.scale != 0 && self.mode.allows_scaling(kind) {
             // Adding zero drops the sign of a zero, as the output modifier does.
             lane = kind.encode(kind.decode(lane) * 2f64.powi(self.scale.into()) + 0.0);
         }

@@ -10,8 +10,6 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use hsaco_loader::Generation;
-
 use super::record::{Reach, Record, Time};
 use super::waits::{Ticket, Waits};
 use crate::engine::isa::{CacheOp, Direction, Scope, Space};
@@ -34,7 +32,7 @@ impl Caches {
     pub(super) fn of(launch: &Launch) -> Self {
         let kernel = launch.dispatch.kernel;
         let family = kernel.processor.family;
-        let write_back = family == Family::Cdna && kernel.processor.generation != Generation::Cdna2;
+        let write_back = kernel.processor.has_scope_bits();
         let wgp_mode = kernel.metadata.descriptor.rsrc1 >> 29 & 1 == 1;
         Self {
             split_workgroups: family != Family::Cdna && wgp_mode,

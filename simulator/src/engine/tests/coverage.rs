@@ -13,7 +13,9 @@ use crate::engine::processor::{Family, Processor};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/simulator-coverage.md");
 const HEADING: &str = "## Opcodes\n";
-const PROCESSORS: [&str; 5] = ["gfx1100", "gfx1201", "gfx90a", "gfx942", "gfx950"];
+const PROCESSORS: [&str; 8] = [
+    "gfx1030", "gfx1100", "gfx1201", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950",
+];
 
 /// Parts of the mnemonics for images, interpolation, exports, ray tracing and the global data share.
 const GRAPHICS: [&str; 11] = [

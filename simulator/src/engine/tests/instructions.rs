@@ -161,7 +161,6 @@ fn float_modes_and_output_modifiers_apply() {
                 "s_round_mode 0x6; s_getreg_b32 s6, hwreg(HW_REG_MODE, 0, 8); v_mov_b32 v1, s6",
                 0xf6,
             ),
-            ("v_add_f32_e64 v1, 1.0, 2.0 div:2", 1.5f32.to_bits()),
             ("v_add_f32_e64 v1, 1.0, 2.0 clamp", 1f32.to_bits()),
             ("v_add_f32_e64 v1, 0x7fc00000, 2.0 clamp", 0),
             ("v_min_f32 v1, 0, 0x80000000", 0x8000_0000),
@@ -181,6 +180,70 @@ fn float_modes_and_output_modifiers_apply() {
             ),
         ],
     );
+}
+
+#[test]
+fn an_output_modifier_needs_denormals_flushed_and_ieee_mode_off() {
+    let (flush, no_ieee) = (
+        "s_denorm_mode 0",
+        "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 9, 1), 0",
+    );
+    for (modes, expected) in [
+        ("s_nop 0", 3f32),
+        (flush, 3.0),
+        (no_ieee, 3.0),
+        (&format!("{flush}; {no_ieee}"), 6.0),
+    ] {
+        let listing = format!("{modes}; v_add_f32_e64 v1, 1.0, 2.0 mul:2");
+        check("gfx1100", &[(&listing, expected.to_bits())]);
+    }
+}
+
+#[test]
+fn a_division_is_flagged_as_cards_are_reported_to() {
+    // A divisor and a dividend, as `f32` and as the two words of an `f64`.
+    let [zero, subnormal, least, one, four] = [
+        [0, 0, 0],
+        [1, 1, 0],
+        [0x80_0000, 0, 0x10_0000],
+        [0x3f80_0000, 0, 0x3ff0_0000],
+        [0x4080_0000, 0, 0x4010_0000],
+    ];
+    for (divisor, dividend, flag) in [
+        (zero, one, 1),
+        (subnormal, one, 1),
+        (one, zero, 1),
+        (one, least, 1),
+        (four, one, 0),
+    ] {
+        let moves = (10..).zip([divisor, dividend].concat());
+        let moves = String::from_iter(
+            moves.map(|(v, it): (u32, u32)| format!("v_mov_b32 v{v}, {it:#x}; ")),
+        );
+        for scale in [
+            "v_div_scale_f32 v2, vcc_lo, v13, v10, v13",
+            "v_div_scale_f64 v[2:3], vcc_lo, v[14:15], v[11:12], v[14:15]",
+        ] {
+            let listing = format!("{moves}{scale}; v_cndmask_b32_e64 v1, 0, 1, vcc_lo");
+            check("gfx1100", &[(&listing, flag)]);
+        }
+    }
+}
+
+#[test]
+fn a_clamped_sum_with_a_carry_saturates() {
+    for (instruction, a, b, expected) in [
+        ("add", -2, 1, u32::MAX),
+        ("add", 2, 1, 4),
+        ("sub", 1, 1, 0),
+        ("sub", 5, 1, 3),
+        ("subrev", 1, 1, 0),
+        ("subrev", 1, 5, 3),
+    ] {
+        let listing =
+            format!("s_mov_b32 s6, -1; v_{instruction}_co_ci_u32_e64 v1, s7, {a}, {b}, s6 clamp");
+        check("gfx1100", &[(&listing, expected)]);
+    }
 }
 
 #[test]

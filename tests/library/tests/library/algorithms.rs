@@ -77,8 +77,9 @@ fn long_merges_search_beforehand() -> Result {
 fn no_kernel_uses_scratch_memory() -> Result {
     let mut users = Vec::new();
     for bundle in [Kernels::bundle(), redwave_kernels::Kernels::bundle()] {
-        for arch in ["gfx1100", "gfx1201", "gfx942"] {
-            let object = hsaco_loader::select(bundle, &arch.parse()?)?;
+        let entries = hsaco_loader::Bundle::parse(bundle)?;
+        for arch in entries.entries().iter().filter_map(|entry| entry.target()) {
+            let object = hsaco_loader::select(bundle, &arch)?;
             let kernels = object
                 .kernels()
                 .iter()

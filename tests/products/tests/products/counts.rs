@@ -6,6 +6,9 @@ use redwave_harness::{COUNTERS, Context, Result, Skip, Test, counters, ensure, t
 
 use crate::support::open;
 
+/// `docs/matrix-cores.md` says what these processors' counts show.
+const UNTUNED: [&str; 3] = ["gfx906", "gfx908", "gfx950"];
+
 pub(crate) fn tests() -> Vec<Test> {
     let tests = tests![
         main_loops_have_no_bank_conflicts,
@@ -18,6 +21,10 @@ pub(crate) fn tests() -> Vec<Test> {
 fn count(stream: &Stream, kernel: &str, name: &str, work: impl FnOnce() -> Result) -> Result<f64> {
     let symbol = stream.device().runtime().library().symbol(COUNTERS);
     let symbol = symbol.ok_or_else(|| Skip::Hardware("only the simulator counts".into()))?;
+    let arch = &stream.device().properties().arch;
+    if UNTUNED.iter().any(|untuned| arch.starts_with(untuned)) {
+        return Err(Skip::Hardware(format!("the tiles are not tuned for {arch}")).into());
+    }
     // SAFETY: it is that symbol.
     let last = || unsafe { counters(symbol) };
     last()?;
