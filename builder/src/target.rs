@@ -46,11 +46,7 @@ impl Target {
 
     /// Reads names that are separated by commas or spaces.
     pub fn parse_list(names: &str) -> Result<Vec<Self>> {
-        names
-            .split([',', ';', ' '])
-            .filter(|name| !name.is_empty())
-            .map(str::parse)
-            .collect()
+        hsaco_loader::names_in(names).map(str::parse).collect()
     }
 
     pub(crate) fn architecture(&self) -> Architecture {

@@ -58,9 +58,12 @@ impl Settings {
         let models = read(
             "REDWAVE_SIM_ARCH",
             &format!("one or more of {processors}, separated by commas"),
-            |list| list.split(',').map(|name| model(name.trim())).collect(),
+            |list| hsaco_loader::names_in(list).map(model).collect(),
         )?;
-        let models: Vec<Model> = models.unwrap_or_else(|| model("gfx1100").into_iter().collect());
+        let mut models: Vec<Model> = models.unwrap_or_default();
+        if models.is_empty() {
+            models.extend(model("gfx1100"));
+        }
         let count = read(
             "REDWAVE_SIM_DEVICES",
             &format!("a number from 0 to {MAX_DEVICES}"),

@@ -2,17 +2,38 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ptr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 /// The unit of placement: a multiple of every page size that Linux uses on 64-bit hosts.
 const GRANULE: usize = 64 << 10;
-/// The least distance between two allocations.
-const MIN_GAP: usize = 1 << 20;
 /// Small allocations share chunks, since a process may have only about 65,000 mappings.
 const SHARED_CHUNK: usize = 128 << 20;
 const LARGEST_SHARED: usize = 2 << 20;
-/// How much address space stays reserved after its allocations are gone.
-const QUARANTINE: usize = 32 << 30;
+
+/// The address space that goes to catching stray accesses.
+struct Margins {
+    /// The least distance between two allocations, and the most that a large one adds to that.
+    gap: usize,
+    widest_gap: usize,
+    /// How much stays reserved after its allocations are gone.
+    quarantine: usize,
+}
+
+/// They are narrow under `ulimit -v`, since the program needs the rest.
+static MARGINS: LazyLock<Margins> = LazyLock::new(|| {
+    let mut limit = libc::rlimit {
+        rlim_cur: libc::RLIM_INFINITY,
+        rlim_max: libc::RLIM_INFINITY,
+    };
+    // SAFETY: the call writes only `limit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    let part = |part: u64| (limit.rlim_cur / part) as usize / GRANULE * GRANULE;
+    Margins {
+        gap: part(1 << 17).clamp(GRANULE, 1 << 20),
+        widest_gap: part(256).min(1 << 30),
+        quarantine: part(16).min(32 << 30),
+    }
+});
 
 struct Reserved {
     /// The length of every chunk, live or retired, by its address.
@@ -50,18 +71,21 @@ impl Arena {
     /// Pages for `len` bytes, or `None` if the host has no room.
     pub(super) fn take(&mut self, len: usize) -> Option<Pages> {
         let len = len.max(1).checked_next_multiple_of(GRANULE)?;
-        let span = len.checked_add(MIN_GAP + len.min(1 << 30))?;
+        let Margins {
+            gap, widest_gap, ..
+        } = *MARGINS;
+        let span = len.checked_add(gap + len.min(widest_gap))?;
         if len > LARGEST_SHARED {
-            let chunk = Chunk::map(span.checked_add(MIN_GAP)?, libc::MADV_HUGEPAGE)?;
+            let chunk = Chunk::map(span.checked_add(gap)?, libc::MADV_HUGEPAGE)?;
             return Some(Pages {
-                base: chunk.base + MIN_GAP,
+                base: chunk.base + gap,
                 len,
                 _chunk: chunk,
             });
         }
         let (chunk, spent) = match self.open.take() {
             Some((chunk, spent)) if spent + span <= chunk.len => (chunk, spent),
-            _ => (Chunk::map(SHARED_CHUNK, libc::MADV_NOHUGEPAGE)?, MIN_GAP),
+            _ => (Chunk::map(SHARED_CHUNK, libc::MADV_NOHUGEPAGE)?, gap),
         };
         self.open = Some((chunk.clone(), spent + span));
         Some(Pages {
@@ -118,7 +142,7 @@ impl Drop for Chunk {
         unsafe { libc::mmap(self.base as *mut _, self.len, libc::PROT_NONE, flags, -1, 0) };
         let Reserved { chunks, retired } = &mut *reserved();
         retired.push_back((self.base, self.len));
-        while retired.iter().map(|(_, len)| len).sum::<usize>() > QUARANTINE
+        while retired.iter().map(|(_, len)| len).sum::<usize>() > MARGINS.quarantine
             && let Some((base, len)) = retired.pop_front()
         {
             chunks.remove(&base);

@@ -44,9 +44,7 @@ impl Runtime {
     }
 
     pub(crate) fn check_present(&self, device: usize) -> Result {
-        if self.devices[device].lost {
-            return Err(Code::LaunchFailure.because(format!("device {device} was lost")));
-        }
-        Ok(())
+        // As a card would give it, with no finding.
+        Code::LaunchFailure.when(self.devices[device].lost)
     }
 }

@@ -20,6 +20,7 @@ mod worker;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::{Deref, DerefMut};
 use std::panic::{self, AssertUnwindSafe};
+use std::process;
 use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -66,6 +67,10 @@ pub(crate) struct Runtime {
     /// The counters of the launch that finished last, as JSON.
     pub(crate) counters: Option<String>,
     streams: BTreeMap<StreamId, Stream>,
+    /// The streams whose work no wait for the device has settled, each with the serial of its last job.
+    unsettled: BTreeMap<StreamId, u64>,
+    /// Streams that are kept until their work is done and accounted for.
+    destroyed: Vec<StreamId>,
     captures: BTreeMap<Handle, capture::Capture>,
     queues: queues::Queues,
     faults: Vec<sync::Fault>,
@@ -95,6 +100,8 @@ impl Runtime {
             counting: settings.print_counters || settings.profile.is_some(),
             counters: None,
             streams: BTreeMap::new(),
+            unsettled: BTreeMap::new(),
+            destroyed: Vec::new(),
             captures: BTreeMap::new(),
             queues: queues::Queues::new(&settings),
             faults: Vec::new(),
@@ -114,6 +121,13 @@ impl Runtime {
 
     /// Starts the runtime on first use.
     pub(crate) fn lock() -> Result<Locked> {
+        // A forked child has none of the threads that run work, and one of them may have held the lock.
+        static PROCESS: LazyLock<u32> = LazyLock::new(process::id);
+        if *PROCESS != process::id() {
+            return Err(Code::NotInitialized.because(
+                "the simulator, like a GPU, cannot be used in a process that was forked after it had started; start the child afresh, as Python's `spawn` does",
+            ));
+        }
         let runtime = RUNTIME.as_ref().map_err(Error::clone)?;
         Ok(Locked(Some(
             runtime.lock().unwrap_or_else(PoisonError::into_inner),

@@ -110,6 +110,7 @@ impl Runtime {
     pub(crate) fn destroy_stream(&mut self, id: StreamId) {
         self.abandon_capture(id);
         self.stream_mut(id).destroyed = true;
+        self.destroyed.push(id);
         self.sweep_streams();
     }
 
@@ -121,14 +122,17 @@ impl Runtime {
 
     /// Drops the destroyed streams about which there is nothing left to say.
     pub(super) fn sweep_streams(&mut self) {
-        self.streams.retain(|id, stream| {
-            let finished = stream.destroyed
-                && self.queues.len(*id) == 0
+        self.destroyed.retain(|id| {
+            let Some(stream) = self.streams.get(id) else {
+                return false;
+            };
+            let finished = self.queues.len(*id) == 0
                 && !self.faults.iter().any(|fault| fault.origin() == *id)
-                && self
-                    .hazards
-                    .as_mut()
-                    .is_none_or(|hazards| hazards.return_lane(stream));
+                && (self.hazards.as_mut()).is_none_or(|hazards| hazards.return_lane(stream));
+            if finished {
+                self.streams.remove(id);
+                self.unsettled.remove(id);
+            }
             !finished
         });
     }
@@ -231,6 +235,7 @@ impl Runtime {
             mut clock,
         } = after;
         let point = self.queues.next_point(id);
+        self.unsettled.insert(id, point.serial);
         if let (Some(hazards), Some(stream)) = (&self.hazards, self.streams.get_mut(&id)) {
             clock.join(&stream.clock);
             clock.join(&hazards.host);

@@ -68,9 +68,12 @@ impl Runtime {
         self.milestone(points)
     }
 
-    /// What `hipDeviceSynchronize` waits for.
-    pub(crate) fn device_milestone(&self, device: usize) -> Milestone {
-        self.milestone(self.ends_of(|stream| stream.device == device))
+    /// What `hipDeviceSynchronize` and `hipFree` wait for. Streams that have long been idle cost nothing.
+    fn device_milestone(&self, device: usize) -> Milestone {
+        let failed = (self.faults.iter()).flat_map(|fault| &fault.affects);
+        let streams = self.unsettled.keys().chain(failed.map(|it| &it.stream));
+        let own = streams.filter(|id| self.streams.get(id).is_some_and(|it| it.device == device));
+        self.milestone(own.map(|id| self.queues.end_of(*id)).collect())
     }
 
     pub(super) fn hurry(&mut self, points: Vec<Point>) {
@@ -171,6 +174,12 @@ impl Locked {
     pub(crate) fn wait_for_device(&mut self, device: usize) -> Milestone {
         let milestone = self.device_milestone(device);
         self.wait(&milestone);
+        for end in &milestone.points {
+            // Another thread may have queued more meanwhile.
+            if self.unsettled.get(&end.stream) <= Some(&end.serial) {
+                self.unsettled.remove(&end.stream);
+            }
+        }
         self.sweep_streams();
         milestone
     }
@@ -179,5 +188,26 @@ impl Locked {
     pub(crate) fn synchronize(&mut self, milestone: &Milestone, device: usize) -> Result {
         self.wait(milestone);
         self.report(milestone).and(self.check_present(device))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Work;
+    use super::*;
+
+    #[test]
+    fn a_wait_for_the_device_looks_only_at_streams_with_new_work() {
+        let mut runtime = Runtime::lock().unwrap();
+        let streams = Vec::from_iter((0..8000).map(|_| {
+            let handle = runtime.create_stream(false, 0).unwrap();
+            runtime.created_stream(handle).unwrap()
+        }));
+        for busy in [100, 1, 0] {
+            for &stream in &streams[..busy] {
+                runtime.enqueue(stream, Work::Nothing, Vec::new());
+            }
+            assert_eq!(runtime.wait_for_device(0).points.len(), busy);
+        }
     }
 }

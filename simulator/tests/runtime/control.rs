@@ -61,6 +61,7 @@ fn a_lost_device() -> Result {
         [hipFree(word), hipStreamDestroy(stream), hipEventDestroy(event)] => [719; 3],
         redwaveSimLiveHandles() => 0,
     }
-    assert_finding(&["device 0 was lost"]);
+    // A finding would tell the host crate that the device goes on working.
+    assert_eq!(finding(), "");
     Ok(())
 }

@@ -8,7 +8,7 @@ use redwave_harness::output_of;
 use crate::support::*;
 
 cases![
-    a_list_sets_the_device_count[ARCH = "gfx90a:xnack+,gfx1201,gfx1100"],
+    a_list_sets_the_device_count[ARCH = "gfx90a:xnack+; gfx1201\r\ngfx1100,"],
     no_device[DEVICES = "0"],
     a_seed_repeats_an_order,
     a_dropped_peer_copy[FAULT = "Drop-Peer-Copy"],
@@ -16,9 +16,9 @@ cases![
 
 pub(crate) fn bad_values() -> Vec<Test> {
     let bad = [
-        ("ARCH", "gfx906"),
+        ("ARCH", "gfx803"),
         ("ARCH", "gfx1100:xnack+"),
-        ("ARCH", "gfx1100,"),
+        ("ARCH", "gfx1100,sm_90"),
         ("DEVICES", "65"),
         ("MEMORY", "lots"),
         ("MEMORY", "0"),
