@@ -166,6 +166,7 @@ fn finish_kernels(
             architecture.triple(),
             target.processor(),
             &target.features(),
+            prepared.settings.remedies().level(architecture),
         )?,
         target,
     };

@@ -200,7 +200,9 @@ c_enums! {
         ReturnStatus = 2 as LLVMReturnStatusAction,
     }
 
-    pub(crate) enum OptimisationLevel: some of target_machine::LLVMCodeGenOptLevel {
+    /// How far a back end optimises: as at `-O2`, or at `-O3`.
+    pub enum OptimisationLevel: some of target_machine::LLVMCodeGenOptLevel {
+        Default = 2 as LLVMCodeGenLevelDefault,
         Aggressive = 3 as LLVMCodeGenLevelAggressive,
     }
 

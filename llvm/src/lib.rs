@@ -30,7 +30,7 @@ mod version;
 
 pub use debug::Frame;
 pub use disassembler::{Disassembler, MachineInstruction};
-pub use enums::{AddressSpace, Emit, FloatPredicate, IntPredicate, Opcode};
+pub use enums::{AddressSpace, Emit, FloatPredicate, IntPredicate, Opcode, OptimisationLevel};
 pub use error::Error;
 pub use fatal::catch_fatal;
 pub use function::{BasicBlock, Function};

@@ -22,6 +22,7 @@ impl Llvm {
         triple: &str,
         processor: &str,
         features: &str,
+        level: OptimisationLevel,
     ) -> Result<TargetMachine, Error> {
         self.freeze_options();
         let [name, processor, features] = [triple, processor, features].map(c_string);
@@ -37,7 +38,7 @@ impl Llvm {
                 name.as_ptr(),
                 processor.as_ptr(),
                 features.as_ptr(),
-                OptimisationLevel::Aggressive,
+                level,
                 RelocationMode::PositionIndependent,
                 CodeModel::Default,
             );

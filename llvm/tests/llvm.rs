@@ -5,7 +5,12 @@ use redwave_llvm::{Emit, Error, Llvm, Module, catch_fatal};
 fn compile(body: &'static str, processor: &'static str) -> Result<Vec<u8>, Error> {
     catch_fatal(move || {
         let llvm = Llvm::get()?;
-        let machine = llvm.target_machine("amdgcn-amd-amdhsa", processor, "")?;
+        let machine = llvm.target_machine(
+            "amdgcn-amd-amdhsa",
+            processor,
+            "",
+            redwave_llvm::OptimisationLevel::Aggressive,
+        )?;
         let mut module = Module::new(llvm, "test");
         let kernel = format!(
             "target triple = \"amdgcn-amd-amdhsa\"\ndefine amdgpu_kernel void @probe(ptr %p) {{\n{body}\nret void\n}}"

@@ -8,6 +8,7 @@ mod arithmetic;
 mod bits;
 mod branches;
 mod counters;
+mod cycles;
 mod dot_products;
 mod dpp;
 mod fences;
@@ -21,6 +22,8 @@ mod subregisters;
 mod table;
 mod uniformity;
 mod wide_shifts;
+
+use redwave_llvm::OptimisationLevel;
 
 pub(super) use self::{operand::Operand, row::Remedy};
 pub use self::{
@@ -56,6 +59,14 @@ impl Remedies {
         };
         let remedies = self.faults().flat_map(|fault| fault.remedies);
         remedies.filter_map(option).collect()
+    }
+
+    /// How far the architecture's back end may optimise.
+    pub(super) fn level(self, architecture: Architecture) -> OptimisationLevel {
+        match (self.on(architecture)).any(|it| matches!(it, Remedy::NoGvnInBackEnd)) {
+            true => OptimisationLevel::Default,
+            false => OptimisationLevel::Aggressive,
+        }
     }
 
     fn faults(self) -> impl Iterator<Item = &'static Fault> {

@@ -161,9 +161,14 @@ fn run_trial(
     })
 }
 
-/// Random functions whose faults show only in their variants, and not in any shorter form that was tried.
-fn unreduced() -> [Case; 2] {
-    [Kind::MEMORY.case(1_200_516), Kind::CALLS.case(1_211_134)]
+/// Random functions whose faults have no shorter reproducer. Some show only in their variants.
+fn unreduced() -> [Case; 4] {
+    [
+        Kind::MEMORY.case(1_200_516),
+        Kind::CALLS.case(1_211_134),
+        Kind::CALLS.case(2_100_032),
+        Kind::LOOPS.case(2_200_043),
+    ]
 }
 
 fn batch() -> Batch {

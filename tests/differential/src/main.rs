@@ -173,9 +173,5 @@ fn kinds() -> Result<(Vec<Kind>, bool)> {
 fn targets() -> Result<Vec<Target>> {
     let names = env::var("REDWAVE_DIFF_ARCH");
     let names = names.as_deref().unwrap_or("gfx1100,gfx1201,gfx942,gfx950");
-    let target = |name: &str| {
-        name.parse()
-            .context("REDWAVE_DIFF_ARCH is not a list of processors")
-    };
-    names.split(',').map(target).collect()
+    Target::parse_list(names).context("REDWAVE_DIFF_ARCH is not a list of processors")
 }

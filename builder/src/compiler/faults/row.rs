@@ -55,12 +55,16 @@ pub enum Symptom {
 pub(crate) enum Remedy {
     /// Gives LLVM a command-line option.
     Option(&'static str),
+    /// Runs the back end at `-O2`, which differs from `-O3` only in having early CSE in place of GVN.
+    NoGvnInBackEnd,
     /// Links in this IR, whose functions stand in for intrinsics from the start.
     StandIns(&'static str),
     /// Changes each kernel just before `-O3`.
     Prepare(fn(Function<'_>)),
     /// Runs a pass right after `-O3`.
     Pass(&'static str),
+    /// Runs function passes on the kernels that the rule picks, ahead of the remedies below.
+    LatePasses(&'static str, fn(Function<'_>) -> bool),
     /// Takes a target feature from the kernels that the rule picks. The last function replaces
     /// their intrinsics that need it.
     DisableFeature(&'static str, fn(Function<'_>) -> bool, fn(Function<'_>)),

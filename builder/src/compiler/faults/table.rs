@@ -1,8 +1,8 @@
 //! The table of LLVM 22's faults. Each row says what a user would see, and the code of its remedies says why.
 
 use super::{
-    address_spaces, arithmetic, bits, branches, counters, dot_products, dpp, fences, floats,
-    indices, private_arrays, ptx,
+    address_spaces, arithmetic, bits, branches, counters, cycles, dot_products, dpp, fences,
+    floats, indices, private_arrays, ptx,
     row::{Fault, Remedy, Reproducer, Symptom::*, Upstream::*},
     subregisters, uniformity, wide_shifts,
 };
@@ -79,6 +79,14 @@ pub static FAULTS: &[Fault] = &[
 
     // --- Control flow and uniformity ---
 
+    // In a cycle with several entries, a variable is whatever its register held before, even if it is an address.
+    Fault {
+        name: "phis_of_an_irreducible_cycle",
+        upstream: NoReport,
+        reproducers: &[Reproducer("calls_2100032", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::LatePasses(cycles::MAKE_REDUCIBLE, cycles::is_irreducible)],
+    },
     // A word of a 64-bit value that is the same in all lanes is read after a loop that they leave at
     // different times. All get the last iteration's word.
     Fault {
@@ -89,14 +97,22 @@ pub static FAULTS: &[Fault] = &[
         remedies: &[Remedy::Rewrite(uniformity::pin_values_that_leave_loops)],
     },
     // A value is set on one of several paths out of a loop or a branch. Some lanes get another path's.
-    // The option keeps the back end from making more such values, too late for the rewrite. It is a
-    // precaution: no function is known to need it.
+    // The option keeps GVN from making more such values. It is a precaution: no function is known to need it.
     Fault {
         name: "structuriser_hoisting",
         upstream: Reported(&["https://github.com/llvm/llvm-project/pull/183792"]),
         reproducers: &[Reproducer("truncated_in_a_shared_exit", "gfx1100", WrongResult)],
         affects: AMD,
         remedies: &[Remedy::Rewrite(branches::pin_values), Remedy::Option("-enable-pre=false")],
+    },
+    // The same for a value that is stored on those paths and loaded after them. The back end replaces
+    // the load by a phi, too late for the rewrite.
+    Fault {
+        name: "structuriser_hoisting_of_a_stored_value",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/183792"]),
+        reproducers: &[Reproducer("loops_2200043", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::NoGvnInBackEnd],
     },
     // A barrier or a fence at the top of a loop does not wait for the previous iteration's accesses.
     Fault {

@@ -13,8 +13,15 @@ use crate::{
     target::Architecture,
 };
 
-pub(crate) fn run(unit: &mut Unit, Backend { target, .. }: &Backend) -> Result<()> {
+pub(crate) fn run(unit: &mut Unit, Backend { target, machine }: &Backend) -> Result<()> {
     let remedies = Vec::from_iter(unit.settings.remedies().on(unit.architecture));
+    for remedy in &remedies {
+        if let Remedy::LatePasses(passes, applies) = remedy {
+            let defined = (unit.module.functions().into_iter()).filter(|it| !it.is_declaration());
+            let picked = Vec::from_iter(defined.filter(|&it| applies(it)).map(Function::name));
+            unit.module.run_passes_on(&picked, passes, Some(machine))?;
+        }
+    }
     for function in (unit.module.functions().into_iter()).filter(|it| !it.is_declaration()) {
         disable_features(function, &remedies, target);
         hide_operands(function, &remedies, unit.architecture);
