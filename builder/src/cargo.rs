@@ -2,6 +2,7 @@
 //! dependencies into bitcode. The Cargo that the user started is the outer build.
 
 mod command;
+mod diagnostics;
 mod run;
 
 use std::{fs, io, path::Path};
@@ -65,10 +66,12 @@ pub(crate) fn compile(
         cargo.args(["--config", &setting]);
     }
 
-    let outcome = run::offline_first(cargo, &|step| builder.report(step)).and_then(|messages| {
-        require_same_version(&messages)?;
-        Ok(messages)
-    });
+    let source = manifest.parent().unwrap_or(manifest);
+    let outcome =
+        run::offline_first(cargo, source, &|step| builder.report(step)).and_then(|messages| {
+            require_same_version(&messages)?;
+            Ok(messages)
+        });
     let messages = outcome.map_err(|error| match error {
         Error::Tool { .. } | Error::DeviceVersion(_) if script.is_some() => Error::Nested {
             cause: Box::new(error),

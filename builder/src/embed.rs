@@ -75,14 +75,18 @@ fn build(processors: &[&str]) -> Result<()> {
             files::write(&names, artifacts.renamings.join(",").as_bytes())?;
             embedding(&artifacts)
         }
-        Err(error @ Error::Compile { .. }) => {
+        Err(
+            error @ Error::Compile {
+                is_on_the_host_too, ..
+            },
+        ) => {
             // A failed build has no list of inputs. Watching the bundle, which is now missing, makes
             // Cargo run the script on every build until one succeeds.
             println!(
                 "cargo::rerun-if-changed={}",
                 out.join("kernels.hipfb").display()
             );
-            deferred_failure(&error)
+            failure(&error, is_on_the_host_too)
         }
         Err(error) => return Err(error),
     };
@@ -117,17 +121,20 @@ fn embedding(artifacts: &Artifacts) -> String {
     )
 }
 
-/// Code that reports the GPU build's errors, but only if the host build finds none of its own.
+/// Code that reports the GPU build's errors. Failing the script would hide the host build's own
+/// diagnostics, which editors understand.
 ///
-/// The host build compiles the same source, so it gives most errors as ordinary diagnostics, which
-/// editors understand. Failing the script would hide those. rustc runs the `dead_code` lint only on
-/// a crate that has no other error, under `cargo check` too. In a dependency, where Cargo turns
-/// lints off, the constant fails instead.
-fn deferred_failure(error: &Error) -> String {
+/// An error that the host build should find too is shown only if that finds none: rustc runs the
+/// `dead_code` lint only on a crate that has no other error, under `cargo check` too. In a
+/// dependency, where Cargo turns lints off, the constant fails instead.
+fn failure(error: &Error, is_on_the_host_too: bool) -> String {
     let errors = error.to_string();
+    let report = match is_on_the_host_too {
+        true => format!("#[deny(dead_code, reason = {errors:?})]\nstruct KernelsThatDoNotCompile;"),
+        false => format!("compile_error! {{\n{errors:?}\n}}"),
+    };
     format!(
-        r#"#[deny(dead_code, reason = {errors:?})]
-struct GpuCode;
+        r#"{report}
 
 fn fail<T>() -> T {{
     const {{ panic!("{{}}", ERRORS) }}

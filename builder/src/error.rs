@@ -69,12 +69,24 @@ pub enum Error {
         output: String,
     },
     /// rustc refused the kernel crate or one of its dependencies.
-    #[error("the kernels do not compile for the GPU, with Rust {RUST_VERSION}:\n\n{diagnostics}")]
+    #[error(
+        "{cause}\nThe kernels do not compile for the GPU, with Rust {RUST_VERSION}:\n\n{diagnostics}"
+    )]
     #[non_exhaustive]
     Compile {
+        /// The place and the headline of the first error.
+        cause: String,
+        /// Whether it lies in code that is the same in the crate's host build.
+        is_on_the_host_too: bool,
         /// rustc's messages.
         diagnostics: String,
     },
+    /// The crate in this directory is only a program.
+    #[error(
+        "{} has no library. Put the kernels in `src/lib.rs`, with `#![no_std]` and `redwave_device::kernels!();`, and call them from `main.rs` by the package's name",
+        .0.display()
+    )]
+    NoLibrary(PathBuf),
     /// The directory is not that of a crate with kernels.
     #[error("{} is not a kernel crate: it needs a library with a `#[kernel]` function", .0.display())]
     NoKernels(PathBuf),

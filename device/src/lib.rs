@@ -42,6 +42,7 @@ pub mod layout;
 mod load;
 pub mod math;
 pub mod matrix;
+mod misuse;
 pub mod operator;
 pub mod output;
 pub mod random;

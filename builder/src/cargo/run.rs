@@ -2,12 +2,14 @@
 
 use std::{
     io::{self, BufRead, BufReader},
+    path::Path,
     process::{Command, Stdio},
     thread,
 };
 
-use cargo_metadata::{Message, diagnostic::DiagnosticLevel};
+use cargo_metadata::Message;
 
+use super::diagnostics;
 use crate::{Error, Result};
 
 /// Returns Cargo's messages if every crate compiles, and calls `report` as it starts on each.
@@ -16,6 +18,7 @@ use crate::{Error, Result};
 /// fetched the dependencies, so the network is used only for one that the GPU alone needs.
 pub(super) fn offline_first(
     mut cargo: Command,
+    kernels: &Path,
     report: &(dyn Fn(&str) + Sync),
 ) -> Result<Vec<Message>> {
     let mut offline = Command::new(cargo.get_program());
@@ -33,7 +36,7 @@ pub(super) fn offline_first(
     if run.messages.is_empty() {
         run = Run::of(&mut cargo, report)?;
     }
-    run.outcome()
+    run.outcome(kernels)
 }
 
 struct Run {
@@ -72,25 +75,15 @@ impl Run {
         })
     }
 
-    fn outcome(self) -> Result<Vec<Message>> {
-        let mut diagnostics: String = (self.messages.iter())
-            .filter_map(|message| match message {
-                Message::CompilerMessage(it) if it.message.level == DiagnosticLevel::Error => {
-                    it.message.rendered.as_deref()
-                }
-                _ => None,
-            })
-            .collect();
-        if ["crate for `std`", "crate for `alloc`"]
+    fn outcome(self, kernels: &Path) -> Result<Vec<Message>> {
+        if let Some(failure) = diagnostics::failure(&self.messages, kernels) {
+            Err(failure)
+        } else if self
+            .log
             .iter()
-            .any(|missing| diagnostics.contains(missing))
+            .any(|line| line.contains("no library targets"))
         {
-            // The other errors follow from the missing prelude, and can number hundreds.
-            diagnostics.truncate(diagnostics.find("\n\n").unwrap_or(diagnostics.len()));
-            diagnostics.push_str("\n\nnote: a GPU has neither `std` nor `alloc`. A kernel crate and its dependencies must be `#![no_std]`\n");
-        }
-        if !diagnostics.is_empty() {
-            Err(Error::Compile { diagnostics })
+            Err(Error::NoLibrary(kernels.to_owned()))
         } else if !self.succeeded {
             Err(Error::Tool {
                 program: "cargo".to_owned(),

@@ -88,7 +88,7 @@ type View2d<'a, T> = Output2d<'a, T>;
 
 //= indexed
 pub fn k(mut y: Output<f32>) {
-    y[0] = 1.0; //~ cannot index into a value
+    y[0] = 1.0; //~ write `for (i, y) in y { *y = ... }`
 }
 
 //= scattered_without_unsafe

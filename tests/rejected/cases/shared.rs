@@ -2,7 +2,12 @@ use redwave_device::shared::{Advance, Before, Read};
 
 //= read_before_written
 pub fn k(tile: Shared<[f32; 4]>) -> f32 {
-    tile[0] //~ cannot index into a value
+    tile[0] //~ cannot be indexed before the block has filled it
+}
+
+//= assigned_by_index
+pub fn k(mut tile: Shared<[f32; 4]>) {
+    tile[thread::index()] = 1.0; //~ write `let tile = block::sync(tile.fill(|i| ...));`
 }
 
 //= read_before_the_barrier

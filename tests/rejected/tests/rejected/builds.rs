@@ -177,6 +177,8 @@ pub unsafe fn racing(address: usize) {
         launch.value(words.as_mut_ptr().addr()).submit()?;
     }
     let finding = stream.download(&words).err().context("no race was found")?;
+    assert!(matches!(finding, redwave::Error::Finding(_)), "{finding:?}");
+    assert_eq!(stream.download(stream.upload(&[7])?)?, [7]);
     // Both accesses are inlined from `core`, and named by their callers.
     for part in ["a race in global memory", "src/lib.rs:7:", "src/lib.rs:8:"] {
         assert!(finding.to_string().contains(part), "{part}: {finding}");

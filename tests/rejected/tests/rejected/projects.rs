@@ -26,6 +26,8 @@ pub(crate) fn all() -> Vec<Test> {
         a_nightly_projects_settings_stay_out,
         rustup_is_not_needed,
         docs_rs_builds_no_kernels,
+        an_error_of_the_gpu_build_alone_is_the_headline,
+        a_crate_with_only_a_program_is_told_what_to_add,
         another_version_of_the_device_crate_is_refused,
     ];
     let missing = Test::new(
@@ -244,4 +246,34 @@ fn another_version_of_the_device_crate_is_refused() -> Result {
         "{error}"
     );
     Ok(())
+}
+
+fn an_error_of_the_gpu_build_alone_is_the_headline() -> Result {
+    let embedding = "#[cfg(not(gpu))]\ninclude!(concat!(env!(\"OUT_DIR\"), \"/redwave.rs\"));\n#[cfg(not(gpu))]\ntype Embedded = ();";
+    for (name, mistake, cause) in [
+        (
+            "typo",
+            "#[cfg(gpu)] pub fn f() -> u8 { missing }",
+            "cannot find value `missing`",
+        ),
+        (
+            "standard",
+            "extern crate std;",
+            "can't find crate for `std`",
+        ),
+    ] {
+        let source = format!("#![no_std]\n{mistake}\n{embedding}");
+        let kernels = kernel_crate(&format!("headline/{name}"), &source)?;
+        let headline = format!("\nerror: src/lib.rs:2: {cause}");
+        fails(&mut cargo(&kernels.directory, "check"), &headline)?;
+    }
+    Ok(())
+}
+
+fn a_crate_with_only_a_program_is_told_what_to_add() -> Result {
+    let kernels = kernel_crate("only-a-program", "fn main() {}")?;
+    let source = kernels.directory.join("src");
+    fs::rename(source.join("lib.rs"), source.join("main.rs"))?;
+    let advice = "Put the kernels in `src/lib.rs`";
+    fails(&mut cargo(&kernels.directory, "check"), advice)
 }
