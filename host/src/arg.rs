@@ -24,6 +24,7 @@ use bytemuck::{CheckedBitPattern, Pod};
 
 use self::sealed::{Place, Spot};
 pub use crate::launch::compound::{Fields, FieldsMut, Parameter};
+pub use crate::number::{Number, NumberKind};
 use crate::{
     Buffer, BufferNd, DeviceMemory, PitchedBuffer, Slice, SliceMut, View2d, View2dMut, ViewNd,
     ViewNdMut,

@@ -1,8 +1,9 @@
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, Once, Weak};
 
-use crate::capturing::unless_capturing;
+use crate::capturing::{QueueId, unless_capturing};
 use crate::driver::sealed::Previous;
 use crate::driver::{Driver, MemoryInfo, Properties};
 use crate::memory::Cache;
@@ -24,7 +25,7 @@ pub(crate) struct DeviceState {
     /// For each device, whether this one's kernels can use its memory.
     reaches: Box<[AtomicBool]>,
     /// The open streams.
-    pub(crate) queues: Mutex<Vec<Weak<Queue>>>,
+    pub(crate) queues: Mutex<BTreeMap<QueueId, Weak<Queue>>>,
     /// The failures that each dropped stream had yet to report.
     abandoned: Mutex<Vec<Vec<Origin>>>,
     /// Passed once its panics are sure to be printed when the program ends.
@@ -138,7 +139,7 @@ impl Device {
     /// Those of its open streams.
     pub(crate) fn queues(&self) -> Vec<Arc<Queue>> {
         lock(&self.0.queues)
-            .iter()
+            .values()
             .filter_map(Weak::upgrade)
             .collect()
     }

@@ -37,6 +37,9 @@ pub enum Error {
     /// The device faulted or went away. Everything on it is gone.
     #[error("the device is lost: {0}")]
     DeviceLost(DriverError),
+    /// The simulator stopped work that would have gone wrong on a card. Its device goes on working.
+    #[error("the simulator found a fault: {0}")]
+    Finding(DriverError),
     /// Any other failure of HIP or CUDA.
     #[error(transparent)]
     Driver(DriverError),
@@ -159,6 +162,14 @@ pub enum Error {
     #[error("cannot start a thread: {0}")]
     Thread(std::io::ErrorKind),
 
+    /// An array could not cross to or from another framework.
+    #[cfg(feature = "dlpack")]
+    #[error(transparent)]
+    Exchange(Box<crate::dlpack::ExchangeError>),
+    /// RCCL or NCCL is missing or failed, or a call to it was refused.
+    #[error(transparent)]
+    Collective(Box<crate::collective::CollectiveError>),
+
     /// An image is invalid, or has no code for the device.
     #[error(transparent)]
     Image(Box<hsaco_loader::Error>),
@@ -178,7 +189,7 @@ pub enum Error {
     NotInModule { kind: &'static str, name: String },
 }
 
-fn attempts(tried: &[(PathBuf, String)]) -> String {
+pub(crate) fn attempts(tried: &[(PathBuf, String)]) -> String {
     tried
         .iter()
         .map(|(path, reason)| format!("\n  {}: {reason}", path.display()))
@@ -189,7 +200,10 @@ impl Error {
     /// The failed HIP or CUDA call behind this error, if there is one.
     pub fn driver_error(&self) -> Option<&DriverError> {
         match self {
-            Self::OutOfMemory(error) | Self::DeviceLost(error) | Self::Driver(error) => Some(error),
+            Self::OutOfMemory(error)
+            | Self::DeviceLost(error)
+            | Self::Finding(error)
+            | Self::Driver(error) => Some(error),
             Self::NoDevice { cause, .. } => cause.as_ref(),
             Self::Deferred(cause) | Self::UnusableGpu { cause, .. } => cause.driver_error(),
             _ => None,
@@ -220,7 +234,10 @@ impl From<DriverError> for Error {
             | code::LAUNCH_TIME_OUT
             | code::CONTEXT_IS_DESTROYED
             | code::ASSERT
-            | 714..=code::LAUNCH_FAILURE => Self::DeviceLost(error),
+            | 714..=code::LAUNCH_FAILURE => match error.has_finding() {
+                true => Self::Finding(error),
+                false => Self::DeviceLost(error),
+            },
             _ => Self::Driver(error),
         }
     }

@@ -18,7 +18,10 @@
 
 pub mod arg;
 mod capturing;
+pub mod collective;
 mod device;
+#[cfg(feature = "dlpack")]
+pub mod dlpack;
 pub mod driver;
 mod error;
 mod event;
@@ -27,6 +30,7 @@ mod graph;
 mod launch;
 mod memory;
 mod module;
+mod number;
 mod owned;
 mod panic;
 mod platform;

@@ -41,7 +41,7 @@ impl FromStr for Platform {
     }
 }
 
-fn setting(name: &str) -> Option<std::ffi::OsString> {
+pub(crate) fn setting(name: &str) -> Option<std::ffi::OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
 }
 

@@ -40,6 +40,11 @@ impl DriverError {
         )
     }
 
+    /// Whether the simulator has said what went wrong.
+    pub(crate) fn has_finding(&self) -> bool {
+        self.0.detail.is_some()
+    }
+
     /// The C function's name.
     pub fn call(&self) -> &'static str {
         self.0.call

@@ -59,7 +59,7 @@ impl Allocation {
         }
     }
 
-    pub(super) fn empty(device: &Device) -> Self {
+    pub(crate) fn empty(device: &Device) -> Self {
         Self::new(
             device,
             Address(std::ptr::without_provenance_mut(ALIGNMENT)),
@@ -132,6 +132,18 @@ impl Allocation {
         owner: Box<dyn Any + Send + Sync>,
     ) -> Self {
         Self::new(device, address, Backing::Borrowed { _owner: owner })
+    }
+
+    /// Pinned memory that lives as long as `owner`.
+    #[cfg(feature = "dlpack")]
+    pub(crate) fn borrowed_pinned(
+        device: &Device,
+        [address, device_address]: [Address; 2],
+        owner: Box<dyn Any + Send + Sync>,
+    ) -> Self {
+        let mut allocation = Self::borrowed(device, address, owner);
+        (allocation.is_pinned, allocation.device_address) = (true, device_address);
+        allocation
     }
 
     pub(crate) fn uses(&self) -> MutexGuard<'_, Uses> {

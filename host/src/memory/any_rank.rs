@@ -118,7 +118,7 @@ impl<'a> Tensor<'a, 2> {
 macro_rules! views {
     ($($view:ident)*) => {$(
         impl<'a, T: Pod, const N: usize> $view<'a, T, N> {
-            fn new(tensor: Tensor<'a, N>) -> Self {
+            pub(crate) fn new(tensor: Tensor<'a, N>) -> Self {
                 Self { tensor, marker: PhantomData }
             }
 

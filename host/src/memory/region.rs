@@ -37,12 +37,12 @@ fn resolve(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
 #[derive(Clone, Copy)]
 pub(crate) struct Region<'a> {
     pub(crate) allocation: &'a Arc<Allocation>,
-    offset: usize,
+    pub(crate) offset: usize,
     pub(crate) bytes: usize,
 }
 
 impl<'a> Region<'a> {
-    pub(super) fn whole(allocation: &'a Arc<Allocation>, bytes: usize) -> Self {
+    pub(crate) fn whole(allocation: &'a Arc<Allocation>, bytes: usize) -> Self {
         Self {
             allocation,
             offset: 0,

@@ -86,7 +86,7 @@ impl<'a, T: Element, M> Slice<'a, T, M> {
 
 impl<'a, T: Element, M> SliceMut<'a, T, M> {
     /// Nothing else may refer to `region` for `'a`.
-    pub(super) fn new(region: Region<'a>) -> Self {
+    pub(crate) fn new(region: Region<'a>) -> Self {
         Self {
             region,
             marker: PhantomData,

@@ -90,7 +90,7 @@ impl Queue {
             fence: Mutex::default(),
             owner,
         });
-        lock(&device.0.queues).push(Arc::downgrade(&queue));
+        lock(&device.0.queues).insert(queue.id, Arc::downgrade(&queue));
         Ok(queue)
     }
 
@@ -194,7 +194,7 @@ impl Queue {
             Ok(failures) => self.device.abandon(failures),
             Err(error) => self.device.0.cleanup.defer(error),
         }
-        lock(&self.device.0.queues).retain(|queue| !std::ptr::eq(queue.as_ptr(), self));
+        lock(&self.device.0.queues).remove(&self.id);
     }
 }
 

@@ -74,6 +74,7 @@ pub mod code;
 pub mod cuda;
 pub mod hip;
 mod library;
+pub mod rccl;
 
 pub use library::Library;
 

@@ -16,7 +16,7 @@ pub struct ForeignWork<'a> {
 }
 
 impl Stream {
-    /// Lets rocBLAS, RCCL or any other library queue work on this crate's buffers, as safely ordered as its own.
+    /// Lets rocBLAS or any other library queue work on this crate's buffers, as safely ordered as its own.
     ///
     /// ```
     /// # unsafe fn library_call(_: *mut std::ffi::c_void, _: *const f32, _: *mut f32) {}
@@ -28,9 +28,13 @@ impl Stream {
     /// # Ok::<(), redwave::Error>(())
     /// ```
     pub fn foreign(&self) -> ForeignWork<'_> {
+        self.foreign_on(Vec::new())
+    }
+
+    pub(crate) fn foreign_on<'a>(&'a self, accesses: Vec<Access<'a>>) -> ForeignWork<'a> {
         ForeignWork {
             stream: self,
-            accesses: Vec::new(),
+            accesses,
         }
     }
 }

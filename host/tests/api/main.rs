@@ -1,6 +1,8 @@
 //! The host crate, from outside. Tests of the safe layer use the platform that `REDWAVE_PLATFORM` chooses; those that
 //! need kernels or inject faults use the simulator, and kernels that clang compiles.
 
+mod collective;
+mod dlpack;
 mod faults;
 mod graphs;
 mod kernels;
@@ -10,6 +12,7 @@ mod libraries;
 mod memory;
 mod panics;
 mod poison;
+mod processes;
 mod runtimes;
 mod scratch;
 mod streams;
@@ -17,6 +20,8 @@ mod support;
 
 fn main() -> std::process::ExitCode {
     let modules = [
+        collective::tests(),
+        dlpack::tests(),
         faults::tests(),
         graphs::tests(),
         launches::tests(),
@@ -25,6 +30,7 @@ fn main() -> std::process::ExitCode {
         memory::tests(),
         panics::tests(),
         poison::tests(),
+        processes::tests(),
         runtimes::tests(),
         scratch::tests(),
         streams::tests(),

@@ -1,0 +1,5 @@
+//! Compiles this crate for the GPU.
+
+fn main() {
+    redwave_build::embed();
+}
