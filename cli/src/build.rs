@@ -83,7 +83,7 @@ fn kernel_crates<'a>(metadata: &'a Metadata, name: Option<&str>) -> Result<Vec<&
         .collect();
     ensure!(
         !all.is_empty(),
-        "{} has no kernel crate, which is a library that depends on redwave-device and builds with redwave-build. `cargo redwave new` makes one",
+        "{} has no kernel crate, which is a library that depends on redwave-device and builds with redwave-build. `cargo redwave init` adds one",
         metadata.workspace_root
     );
     let is_chosen = |package: &&Package| match name {

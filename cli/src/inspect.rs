@@ -1,5 +1,6 @@
 //! `cargo redwave inspect`.
 
+mod bundles;
 mod description;
 mod text;
 
@@ -21,7 +22,7 @@ const VERSION: u32 = 1;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// A code object (.hsaco) or an offload bundle (.hipfb), from Redwave or from clang
+    /// A code object (.hsaco), an offload bundle (.hipfb), or a program or library that embeds bundles
     file: PathBuf,
     /// Show only the code that runs on this processor
     #[arg(long = "arch", value_name = "ARCH", value_delimiter = ',')]
@@ -54,30 +55,43 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
     // The limit stops an endless input such as /dev/zero. No valid image exceeds it.
-    File::open(path)?
-        .take(limits::IMAGE_BYTES as u64)
-        .read_to_end(&mut bytes)?;
+    let limit = file.metadata()?.len().max(limits::IMAGE_BYTES as u64);
+    file.take(limit).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
-fn describe(bytes: &[u8], options: &Options) -> Result<Vec<Image>> {
+fn describe_bundle(bytes: &[u8], options: &Options) -> Result<Vec<Image>> {
     let mut images = Vec::new();
-    if Bundle::is_bundle(bytes) {
-        for entry in Bundle::parse(bytes)?.entries() {
-            let image = match entry.id {
-                id if id.starts_with("host-") => continue,
-                id if id.contains("-nvptx64-") => Image::of_ptx(entry.bytes),
-                _ if entry.target().is_some() => Image::of_code_object(entry.bytes, options),
-                id => Ok(Image::unread(id, entry.bytes)),
-            };
-            images.push(image.with_context(|| format!("in the entry {:?}", entry.id))?);
-        }
-    } else if str::from_utf8(bytes).is_ok_and(|text| text.contains(PTX_PREFIX)) {
-        images.push(Image::of_ptx(bytes)?);
-    } else {
-        images.push(Image::of_code_object(bytes, options)?);
+    for entry in Bundle::parse(bytes)?.entries() {
+        let image = match entry.id {
+            id if id.starts_with("host-") => continue,
+            id if id.contains("-nvptx64-") => Image::of_ptx(entry.bytes),
+            _ if entry.target().is_some() => Image::of_code_object(entry.bytes, options),
+            id => Ok(Image::unread(id, entry.bytes)),
+        };
+        images.push(image.with_context(|| format!("in the entry {:?}", entry.id))?);
+    }
+    Ok(images)
+}
+
+fn describe(bytes: &[u8], options: &Options) -> Result<Vec<Image>> {
+    let (bundles, mut images) = (bundles::find(bytes)?, Vec::new());
+    for (offset, bundle) in &bundles {
+        let found = describe_bundle(bundle, options)
+            .with_context(|| format!("in the bundle at byte {offset}"))?;
+        images.extend(found.into_iter().map(|image| Image {
+            bundle_offset: Some(*offset),
+            ..image
+        }));
+    }
+    if bundles.is_empty() {
+        images.push(match str::from_utf8(bytes) {
+            Ok(text) if text.contains(PTX_PREFIX) => Image::of_ptx(bytes)?,
+            _ => Image::of_code_object(bytes, options)
+                .context("it embeds no bundle, and is no code object")?,
+        });
     }
 
     if !options.targets.is_empty() {

@@ -4,10 +4,12 @@
 
 mod build;
 mod doctor;
+mod init;
 mod inspect;
 mod new;
 mod profile;
 mod project;
+mod starter;
 mod terminal;
 
 use std::{env, io, process::ExitCode};
@@ -25,9 +27,11 @@ use clap::Parser;
 enum Command {
     /// Create a program with a kernel crate, ready for `cargo run`
     New(new::Options),
+    /// Add a kernel crate to the package or workspace that you are in
+    Init(init::Options),
     /// Write a kernel crate's code objects and their bundle
     Build(build::Options),
-    /// Describe the kernels of a code object or a bundle
+    /// Describe the kernels in a code object, a bundle or a program
     Inspect(inspect::Options),
     /// Run a program on the simulator, and count what each line of its kernels does
     Profile(profile::Options),
@@ -55,6 +59,7 @@ fn run(command: Command) -> anyhow::Result<()> {
     project::adopt_variables()?;
     match command {
         Command::New(options) => new::run(&options),
+        Command::Init(options) => init::run(&options),
         Command::Build(options) => build::run(&options),
         Command::Inspect(options) => inspect::run(&options),
         Command::Profile(options) => profile::run(&options),

@@ -1,11 +1,7 @@
 //! `cargo redwave new`.
 
-mod name;
-mod origin;
-
 use std::{
-    fs::{self, File},
-    io::{self, Write},
+    fs, io,
     path::{Component, Path, PathBuf},
     process::Command,
 };
@@ -14,32 +10,10 @@ use anyhow::{Context, Result, ensure};
 use cargo_metadata::MetadataCommand;
 use redwave_build::setup;
 
-use self::origin::Origin;
-use crate::terminal;
-
-const MANIFEST: &str = include_str!("../starter/Cargo.toml.in");
-/// The part of the manifest that only the root of a workspace may have.
-const WORKSPACE: &str = include_str!("../starter/workspace.toml.in");
-const FILES: [(&str, &str); 6] = [
-    (".gitignore", "/target/\n"),
-    ("src/main.rs", include_str!("../starter/src/main.rs")),
-    (
-        "tests/vector_add.rs",
-        include_str!("../starter/tests/vector_add.rs"),
-    ),
-    (
-        "kernels/Cargo.toml",
-        include_str!("../starter/kernels/Cargo.toml.in"),
-    ),
-    (
-        "kernels/build.rs",
-        include_str!("../starter/kernels/build.rs"),
-    ),
-    (
-        "kernels/src/lib.rs",
-        include_str!("../starter/kernels/src/lib.rs"),
-    ),
-];
+use crate::{
+    starter::{KERNEL_CRATE, MANIFEST, PROGRAM, Starter, WORKSPACE, name, origin::Origin},
+    terminal,
+};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -99,27 +73,22 @@ fn require_vacant(root: &Path) -> Result<()> {
         entries => entries?,
     };
     for entry in entries {
-        ensure!(entry?.file_name() == ".git", "the directory is not empty");
+        ensure!(
+            entry?.file_name() == ".git",
+            "the directory is not empty. `cargo redwave init` adds kernels to a project that exists"
+        );
     }
     Ok(())
 }
 
 fn write(root: &Path, name: &str, origin: &Origin) -> Result<()> {
-    let fill = |template: &str| {
-        let text = template
-            .replace("{name}", name)
-            .replace("{kernels}", &name::of_kernel_crate(name));
-        origin.fill_dependencies(&text)
-    };
-    let manifest = format!("{MANIFEST}\n{WORKSPACE}");
-    for (file, template) in FILES.into_iter().chain([("Cargo.toml", manifest.as_str())]) {
-        let path = root.join(file);
-        fs::create_dir_all(path.parent().unwrap_or(root))?;
-        File::create_new(path)?.write_all(fill(template).as_bytes())?;
-    }
+    let starter = Starter { name, origin };
+    starter.write(root, &PROGRAM)?;
+    starter.write(&root.join("kernels"), &KERNEL_CRATE)?;
+    starter.write(root, &[("Cargo.toml", &format!("{MANIFEST}\n{WORKSPACE}"))])?;
 
     if let Some(outer) = claiming_workspace(root) {
-        fs::write(root.join("Cargo.toml"), fill(MANIFEST))?;
+        fs::write(root.join("Cargo.toml"), starter.fill(MANIFEST))?;
         let profile = WORKSPACE.split_once("\n\n").unwrap_or_default().1;
         terminal::warning(format_args!(
             "the project is a member of the workspace in {}, so Cargo takes profiles from there. Add this to its Cargo.toml:\n\n{profile}",

@@ -20,6 +20,8 @@ pub(super) struct Image {
     /// A target id, `ptx`, or the id of a bundle entry that is neither.
     pub(super) target: String,
     pub(super) bytes: usize,
+    /// Where its bundle starts in the file.
+    pub(super) bundle_offset: Option<usize>,
     pub(super) code_object_version: Option<u32>,
     pub(super) kernels: Vec<Kernel>,
     pub(super) globals: Vec<Global>,
@@ -127,6 +129,7 @@ impl Image {
         Ok(Self {
             target: object.target().to_string(),
             bytes: bytes.len(),
+            bundle_offset: None,
             code_object_version: Some(object.version()),
             kernels: kernels.collect::<Result<_>>()?,
             globals: globals.collect(),

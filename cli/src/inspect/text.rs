@@ -17,7 +17,11 @@ pub(super) fn write(out: &mut dyn Write, images: &[Image]) -> Result<()> {
         if let Some(version) = image.code_object_version {
             write!(out, "code object v{version}, ")?;
         }
-        writeln!(out, "{} bytes", image.bytes)?;
+        write!(out, "{} bytes", image.bytes)?;
+        match image.bundle_offset {
+            Some(offset @ 1..) => writeln!(out, ", in the bundle at byte {offset}")?,
+            _ => writeln!(out)?,
+        }
         for global in &image.globals {
             writeln!(
                 out,

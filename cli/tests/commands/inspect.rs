@@ -156,3 +156,38 @@ fn refuses_what_is_no_image() {
         fails(&mut inspect(&[file.path().to_str().unwrap()]), "truncated");
     }
 }
+
+#[test]
+fn shows_every_bundle_in_a_file() {
+    let [plain, compressed, program] = [
+        fixtures().join("bundle.hipfb"),
+        fixtures().join("compressed.hipfb"),
+        crate::TOOL.into(),
+    ]
+    .map(|path| fs::read(path).unwrap());
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let path = file.path().to_str().unwrap();
+    let offsets_in = |parts: &[&[u8]]| {
+        fs::write(path, parts.concat()).unwrap();
+        let offset = |image: &Value| image["bundle_offset"].as_u64().unwrap() as usize;
+        Vec::from_iter(images(&[path]).iter().map(offset))
+    };
+    let (second, end) = (compressed.len(), program.len());
+    assert_eq!(targets(&["compressed.hipfb"]), ["gfx1030", "gfx90a"]);
+    assert_eq!(offsets_in(&[&plain, &plain]).len(), 6);
+    assert_eq!(
+        offsets_in(&[&compressed, &plain]),
+        [0, 0, second, second, second]
+    );
+    // The tool has both magic numbers among its constants, and no bundle.
+    assert_eq!(offsets_in(&[&program, &plain]), [end; 3]);
+    fails(&mut inspect(&[crate::TOOL]), "embeds no bundle");
+
+    for (cut, cause) in [
+        (&plain, "truncated"),
+        (&compressed, "cannot be decompressed"),
+    ] {
+        fs::write(path, [&plain, &cut[..cut.len() / 2]].concat()).unwrap();
+        fails(&mut inspect(&[path]), cause);
+    }
+}

@@ -2,6 +2,7 @@
 
 mod build;
 mod doctor;
+mod init;
 mod inspect;
 mod new;
 mod profile;

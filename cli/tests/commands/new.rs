@@ -5,7 +5,7 @@ use tempfile::tempdir;
 
 use crate::{INSTALL, TOOL, fails, repository, script, succeeds, tool, write};
 
-fn metadata(project: &Path) -> Metadata {
+pub(crate) fn metadata(project: &Path) -> Metadata {
     let manifest = project.join("Cargo.toml");
     MetadataCommand::new()
         .manifest_path(manifest)
@@ -14,7 +14,7 @@ fn metadata(project: &Path) -> Metadata {
         .unwrap()
 }
 
-fn members(project: &Path) -> Vec<String> {
+pub(crate) fn members(project: &Path) -> Vec<String> {
     let packages = metadata(project).packages.into_iter();
     let mut names: Vec<_> = packages.map(|package| package.name.to_string()).collect();
     names.sort();

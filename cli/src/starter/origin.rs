@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use cargo_metadata::Metadata;
 use toml::{Table, Value};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -17,14 +18,18 @@ const CRATES: [(&str, &str); 3] = [
     ("redwave-device", "device"),
 ];
 
-pub(super) enum Origin {
-    Git { url: String, revision: String },
+pub(crate) enum Origin {
+    Git {
+        url: String,
+        /// `rev`, `branch` or `tag`, and its value.
+        pin: Option<(String, String)>,
+    },
     Checkout(PathBuf),
     Registry,
 }
 
 impl Origin {
-    pub(super) fn of_this_tool() -> Result<Self> {
+    pub(crate) fn of_this_tool() -> Result<Self> {
         let source = Path::new(env!("CARGO_MANIFEST_DIR"));
         match Self::recorded() {
             Some(origin) => Ok(origin),
@@ -36,7 +41,26 @@ impl Origin {
         }
     }
 
-    pub(super) fn checkout(root: &Path) -> Result<Self> {
+    /// Where a project gets one of Redwave's crates from already, if it does. They must all come from one place.
+    pub(crate) fn of_project(metadata: &Metadata) -> Option<Result<Self>> {
+        let mut dependencies = metadata.packages.iter().flat_map(|it| &it.dependencies);
+        let dependency = dependencies.find(|it| CRATES.iter().any(|(name, _)| *name == it.name))?;
+        let source = dependency.source.as_ref().map_or("", |it| &it.repr);
+        Some(match (&dependency.path, source.strip_prefix("git+")) {
+            (Some(path), _) => Self::checkout(path.parent()?.as_ref()),
+            (None, Some(location)) => {
+                let (url, query) = location.split_once('?').unwrap_or((location, ""));
+                let pin = form_urlencoded::parse(query.as_bytes()).into_owned().next();
+                Ok(Self::Git {
+                    url: url.to_owned(),
+                    pin,
+                })
+            }
+            (None, None) => Ok(Self::Registry),
+        })
+    }
+
+    pub(crate) fn checkout(root: &Path) -> Result<Self> {
         ensure!(
             CRATES
                 .iter()
@@ -69,7 +93,7 @@ impl Origin {
                 Some(Self::Git {
                     // The query names a branch or a tag.
                     url: url.split('?').next()?.to_owned(),
-                    revision: revision.to_owned(),
+                    pin: Some(("rev".to_owned(), revision.to_owned())),
                 })
             }
             ("registry" | "sparse", _) => Some(Self::Registry),
@@ -78,13 +102,16 @@ impl Origin {
     }
 
     /// Replaces each `{redwave…}` in a manifest with the dependency on that crate.
-    pub(super) fn fill_dependencies(&self, template: &str) -> String {
+    pub(crate) fn fill_dependencies(&self, template: &str) -> String {
         CRATES
             .iter()
             .fold(template.to_owned(), |text, (name, directory)| {
                 let dependency = match self {
-                    Self::Git { url, revision } => {
-                        toml::toml! { git = (url.as_str()) rev = (revision.as_str()) }.into()
+                    Self::Git { url, pin } => {
+                        let keys = [("git".to_owned(), url.clone())]
+                            .into_iter()
+                            .chain(pin.clone());
+                        Table::from_iter(keys.map(|(key, value)| (key, value.into()))).into()
                     }
                     Self::Checkout(root) => {
                         toml::toml! { path = (root.join(directory).display().to_string()) }.into()
@@ -99,7 +126,15 @@ impl Origin {
 impl fmt::Display for Origin {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Git { url, revision } => write!(formatter, "{url} at {revision:.8}"),
+            Self::Git { url, pin: None } => url.fmt(formatter),
+            Self::Git {
+                url,
+                pin: Some((kind, name)),
+            } if kind == "rev" => write!(formatter, "{url} at {name:.8}"),
+            Self::Git {
+                url,
+                pin: Some((_, name)),
+            } => write!(formatter, "{url} at {name}"),
             Self::Checkout(root) => root.display().fmt(formatter),
             Self::Registry => write!(formatter, "the registry, version {VERSION}"),
         }

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 const DIRECTORIES: [&str; 4] = ["build", "deps", "examples", "incremental"];
 
 /// The name that was asked for, or else the directory's, as in `my-demo` for `My Demo`.
-pub(super) fn choose(asked: Option<&str>, root: &Path) -> Result<String> {
+pub(crate) fn choose(asked: Option<&str>, root: &Path) -> Result<String> {
     let directory = root.file_name().unwrap_or_default().to_string_lossy();
     let name = asked.map_or_else(
         || {
@@ -40,7 +40,7 @@ pub(super) fn choose(asked: Option<&str>, root: &Path) -> Result<String> {
 }
 
 /// It must be snake case once Cargo has replaced its hyphens.
-pub(super) fn of_kernel_crate(name: &str) -> String {
+pub(crate) fn of_kernel_crate(name: &str) -> String {
     join_words(name, char::is_alphanumeric) + "-kernels"
 }
 
