@@ -103,8 +103,8 @@ fn a_tensor_that_does_not_fit_is_refused() -> Result {
         (|it| it.dl_tensor.byte_offset = 2, "not a multiple of 4"),
         // SAFETY: it has two axes.
         (|it| unsafe { *it.dl_tensor.strides = -4 }, "[-4, 1]"),
-        // SAFETY: it has two axes.
         (
+            // SAFETY: it has two axes.
             |it| unsafe { *it.dl_tensor.strides = i64::MAX / 4 },
             "too large",
         ),
