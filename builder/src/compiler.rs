@@ -166,7 +166,6 @@ fn finish_kernels(
             architecture.triple(),
             target.processor(),
             &target.features(),
-            prepared.settings.remedies().level(architecture),
         )?,
         target,
     };

@@ -200,9 +200,7 @@ c_enums! {
         ReturnStatus = 2 as LLVMReturnStatusAction,
     }
 
-    /// How far a back end optimises: as at `-O2`, or at `-O3`.
-    pub enum OptimisationLevel: some of target_machine::LLVMCodeGenOptLevel {
-        Default = 2 as LLVMCodeGenLevelDefault,
+    pub(crate) enum OptimisationLevel: some of target_machine::LLVMCodeGenOptLevel {
         Aggressive = 3 as LLVMCodeGenLevelAggressive,
     }
 

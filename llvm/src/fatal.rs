@@ -45,9 +45,13 @@ pub fn catch_fatal<T: Send + 'static>(
 
 pub(crate) extern "C" fn handler(reason: *const c_char) {
     // SAFETY: LLVM passes a C string.
-    let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy();
+    stop(&unsafe { CStr::from_ptr(reason) }.to_string_lossy());
+}
+
+/// Reports a fatal error. It returns only outside [`catch_fatal`], and the process must then end.
+pub(crate) fn stop(reason: &str) {
     match CATCHER.take() {
-        Some(catcher) if catcher.send(reason.to_string()).is_ok() => loop {
+        Some(catcher) if catcher.send(reason.to_owned()).is_ok() => loop {
             thread::park();
         },
         _ => eprintln!("LLVM ERROR: {reason}"),

@@ -117,6 +117,7 @@ api! {
     fn LLVMSetOperand(Ref, c_uint, Ref);
     fn LLVMIsAArgument(Ref) -> Ref;
     fn LLVMIsAConstant(Ref) -> Ref;
+    fn LLVMIsAUndefValue(Ref) -> Ref;
     fn LLVMIsAConstantAggregateZero(Ref) -> Ref;
     fn LLVMIsAConstantArray(Ref) -> Ref;
     fn LLVMIsAConstantDataArray(Ref) -> Ref;
@@ -309,6 +310,21 @@ pub(crate) unsafe fn bytes<'a>(start: *const u8, len: usize) -> &'a [u8] {
     }
     // SAFETY: by the caller's promise.
     unsafe { std::slice::from_raw_parts(start, len) }
+}
+
+/// `llvm::StringRef`, for the few functions that only C++ has.
+#[repr(C)]
+pub(crate) struct StringRef(*const u8, usize);
+
+impl StringRef {
+    pub(crate) const EMPTY: Self = Self(std::ptr::null(), 0);
+
+    /// # Safety
+    /// The string must stay unchanged while it is borrowed.
+    pub(crate) unsafe fn as_bytes(&self) -> &[u8] {
+        // SAFETY: by the caller's promise.
+        unsafe { bytes(self.0, self.1) }
+    }
 }
 
 /// A name for LLVM. One with a NUL in it becomes empty, which names nothing.

@@ -4,6 +4,7 @@ use std::ffi::c_uint;
 
 use crate::{
     Attribute, Call, Instruction, Value,
+    enums::VerifierAction,
     ffi::{Ref, list},
     value::FUNCTION_INDEX,
 };
@@ -31,6 +32,13 @@ impl<'m> Function<'m> {
     pub fn is_declaration(self) -> bool {
         // SAFETY: it is a function.
         unsafe { self.0.is_declaration() }
+    }
+
+    /// Whether it has a body that the verifier accepts.
+    pub(crate) fn is_valid(self) -> bool {
+        let verify = self.0.module.api.LLVMVerifyFunction;
+        // SAFETY: it is a defined function.
+        !self.is_declaration() && unsafe { verify(self.0.raw, VerifierAction::ReturnStatus) } == 0
     }
 
     /// Makes it visible outside the module, or hides it.

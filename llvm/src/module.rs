@@ -9,9 +9,10 @@ use std::{
 };
 
 use crate::{
-    Emit, Error, Function, Global, Llvm, TargetMachine, Value,
+    Emit, Error, Function, Global, Hook, Llvm, TargetMachine, Value,
     enums::{Severity, VerifierAction},
     ffi::{Api, Ref, c_string, list},
+    hook::Gate,
 };
 
 /// A module of IR. Any diagnostic of error rank fails the operation that caused it.
@@ -119,11 +120,10 @@ impl Module {
         for function in functions.iter().map(AsRef::as_ref) {
             let defined = self.function(function).filter(|it| !it.is_declaration());
             let missing = || Error::Diagnostic(format!("`{function}` is not defined"));
-            let function = defined.ok_or_else(missing)?.0.raw;
+            let function = defined.ok_or_else(missing)?;
+            let (is_valid, function) = (function.is_valid(), function.0.raw);
             // Only the module's verifier gives a message, but it would make many such calls take quadratic time.
-            // SAFETY: it is a defined function of this module.
-            if unsafe { (self.api.LLVMVerifyFunction)(function, VerifierAction::ReturnStatus) } != 0
-            {
+            if !is_valid {
                 self.verify()?;
             }
             self.run(
@@ -165,8 +165,16 @@ impl Module {
     }
 
     /// Compiles the module.
-    pub fn emit(mut self, machine: &TargetMachine, kind: Emit) -> Result<Vec<u8>, Error> {
+    pub fn emit(
+        mut self,
+        machine: &TargetMachine,
+        kind: Emit,
+        hooks: &[Hook],
+    ) -> Result<Vec<u8>, Error> {
         self.verify()?;
+        let gate = Gate::new(&self, hooks);
+        // SAFETY: the gate stays here, and the module ends with this call.
+        unsafe { gate.install(machine.llvm) }?;
         let (mut buffer, mut message) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the module is valid, and LLVM sets `buffer` whether or not it fails.
         let (failure, bytes) = unsafe {
@@ -182,7 +190,8 @@ impl Module {
                 self.api.take_buffer(buffer),
             )
         };
-        self.outcome(failure).map(|()| bytes)
+        self.outcome(failure)?;
+        gate.check_reached().map(|()| bytes)
     }
 
     /// The module as bitcode.

@@ -3,6 +3,12 @@
 use crate::{Instruction, Value, enums::AssemblyDialect};
 
 impl<'m> Instruction<'m> {
+    /// Inserts, just before this instruction, a copy of `value`, of any type. It lasts until a pass
+    /// simplifies it, or else until instruction selection.
+    pub fn insert_copy_before(self, value: Value<'m>) -> Value<'m> {
+        (self.before()).select(self.0.module.boolean(true), value, value)
+    }
+
     /// Inserts, just before this instruction, a copy of `value` that LLVM's passes over IR can
     /// neither see through nor treat as free. It is a `select` on `llvm.expect(true)`, which is
     /// folded away just before instruction selection.

@@ -5,7 +5,10 @@ use std::{
     ptr,
 };
 
-use crate::{Error, Llvm, ffi::c_string};
+use crate::{
+    Error, Llvm,
+    ffi::{StringRef, c_string},
+};
 
 /// `llvm::cl::ParseCommandLineOptions`. The C API's wrapper throws away its result, so an option
 /// that a new LLVM has renamed would be ignored in silence.
@@ -23,10 +26,6 @@ type Parse = unsafe extern "C" fn(
     needs_two_dashes: bool,
 ) -> bool;
 type NullStream = unsafe extern "C" fn() -> *mut c_void;
-
-/// `llvm::StringRef`.
-#[repr(C)]
-struct StringRef(*const c_char, usize);
 
 /// The options that are in force.
 #[derive(Default)]
@@ -58,7 +57,7 @@ impl Llvm {
                 parse(
                     arguments.len() as c_int,
                     arguments.as_ptr(),
-                    StringRef(c"".as_ptr(), 0),
+                    StringRef::EMPTY,
                     null_stream(),
                     ptr::null_mut(),
                     ptr::null(),

@@ -11,7 +11,7 @@ use crate::{
 /// A code generator for one processor.
 #[derive(Debug)]
 pub struct TargetMachine {
-    llvm: &'static Llvm,
+    pub(crate) llvm: &'static Llvm,
     pub(crate) raw: Ref,
 }
 
@@ -22,7 +22,6 @@ impl Llvm {
         triple: &str,
         processor: &str,
         features: &str,
-        level: OptimisationLevel,
     ) -> Result<TargetMachine, Error> {
         self.freeze_options();
         let [name, processor, features] = [triple, processor, features].map(c_string);
@@ -38,7 +37,7 @@ impl Llvm {
                 name.as_ptr(),
                 processor.as_ptr(),
                 features.as_ptr(),
-                level,
+                OptimisationLevel::Aggressive,
                 RelocationMode::PositionIndependent,
                 CodeModel::Default,
             );

@@ -39,8 +39,6 @@ pub enum Attribute<'a> {
     Convergent,
     /// `minsize`.
     MinSize,
-    /// `noimplicitfloat`.
-    NoImplicitFloat,
     /// `noinline`.
     NoInline,
     /// `nomerge`.
@@ -65,7 +63,6 @@ impl Attribute<'_> {
             Self::Cold => "cold",
             Self::Convergent => "convergent",
             Self::MinSize => "minsize",
-            Self::NoImplicitFloat => "noimplicitfloat",
             Self::NoInline => "noinline",
             Self::NoMerge => "nomerge",
             Self::NoReturn => "noreturn",
@@ -190,6 +187,11 @@ impl<'m> Value<'m> {
                 _ => 0,
             }
         }
+    }
+
+    /// Whether it is `undef` or `poison`.
+    pub fn is_undefined(self) -> bool {
+        self.is(self.api().LLVMIsAUndefValue)
     }
 
     /// The elements of a constant vector, or a constant scalar itself. Empty for a variable.

@@ -1,22 +1,25 @@
 //! The wrapper against the toolchain's real LLVM.
 
-use redwave_llvm::{Emit, Error, Llvm, Module, catch_fatal};
+use redwave_llvm::{Emit, Error, Function, Hook, Instruction, Llvm, Module, Opcode, catch_fatal};
 
 fn compile(body: &'static str, processor: &'static str) -> Result<Vec<u8>, Error> {
+    compile_with(body, processor, Vec::new())
+}
+
+fn compile_with(
+    body: &'static str,
+    processor: &'static str,
+    hooks: Vec<Hook>,
+) -> Result<Vec<u8>, Error> {
     catch_fatal(move || {
         let llvm = Llvm::get()?;
-        let machine = llvm.target_machine(
-            "amdgcn-amd-amdhsa",
-            processor,
-            "",
-            redwave_llvm::OptimisationLevel::Aggressive,
-        )?;
+        let machine = llvm.target_machine("amdgcn-amd-amdhsa", processor, "")?;
         let mut module = Module::new(llvm, "test");
         let kernel = format!(
             "target triple = \"amdgcn-amd-amdhsa\"\ndefine amdgpu_kernel void @probe(ptr %p) {{\n{body}\nret void\n}}"
         );
         module.link(kernel.as_bytes())?;
-        module.emit(&machine, Emit::Object)
+        module.emit(&machine, Emit::Object, &hooks)
     })?
 }
 
@@ -87,4 +90,55 @@ fn a_late_use_of_a_replaced_instruction_gets_the_replacement() -> Result<(), Err
     module.run_passes("verify", None)?;
     assert!(format!("{module:?}").contains("ret i32 %x"));
     Ok(())
+}
+
+/// Compiles a kernel that stores a null pointer, with one hook.
+fn compile_hooked(before: &'static str, change: fn(Function<'_>)) -> Result<Vec<u8>, Error> {
+    compile_with(
+        "store ptr null, ptr %p",
+        "gfx1100",
+        vec![Hook { before, change }],
+    )
+}
+
+fn store(function: Function<'_>) -> Instruction<'_> {
+    let mut instructions = function.instructions();
+    instructions
+        .find(|it| it.opcode() == Opcode::Store)
+        .unwrap()
+}
+
+#[test]
+fn a_hook_changes_the_code() -> Result<(), Error> {
+    let hooked = compile_hooked("codegenprepare", |function| {
+        let store = store(function);
+        store.set_operand(0, store.operands()[1]);
+    });
+    let stores_pointer = compile("store ptr %p, ptr %p", "gfx1100")?;
+    assert_eq!(hooked?, stores_pointer);
+    assert_ne!(compile_hooked("codegenprepare", |_| ())?, stores_pointer);
+    Ok(())
+}
+
+#[test]
+fn a_hook_that_never_runs_is_an_error() {
+    let outcome = compile_hooked("no-such-pass", |_| ());
+    assert!(matches!(outcome, Err(Error::PassMissing("no-such-pass"))));
+}
+
+#[test]
+fn a_hook_that_fails_stops_the_back_end() {
+    let use_ahead_of_definition: fn(Function<'_>) = |function| {
+        let (store, end) = (store(function), function.instructions().last().unwrap());
+        store.set_operand(0, end.insert_copy_before(store.operands()[1]));
+    };
+    for change in [use_ahead_of_definition, |_| panic!("on purpose")] {
+        let error = compile_hooked("codegenprepare", change)
+            .unwrap_err()
+            .to_string();
+        assert_eq!(
+            error,
+            "the hook before `codegenprepare` failed on function (probe)"
+        );
+    }
 }

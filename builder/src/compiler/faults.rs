@@ -23,7 +23,7 @@ mod table;
 mod uniformity;
 mod wide_shifts;
 
-use redwave_llvm::OptimisationLevel;
+use redwave_llvm::Hook;
 
 pub(super) use self::{operand::Operand, row::Remedy};
 pub use self::{
@@ -61,12 +61,13 @@ impl Remedies {
         remedies.filter_map(option).collect()
     }
 
-    /// How far the architecture's back end may optimise.
-    pub(super) fn level(self, architecture: Architecture) -> OptimisationLevel {
-        match (self.on(architecture)).any(|it| matches!(it, Remedy::NoGvnInBackEnd)) {
-            true => OptimisationLevel::Default,
-            false => OptimisationLevel::Aggressive,
-        }
+    /// What the architecture's back end is to do between its passes.
+    pub(super) fn hooks(self, architecture: Architecture) -> Vec<Hook> {
+        let hook = |remedy: &Remedy| match *remedy {
+            Remedy::InBackEnd(hook) => Some(hook),
+            _ => None,
+        };
+        self.on(architecture).filter_map(hook).collect()
     }
 
     fn faults(self) -> impl Iterator<Item = &'static Fault> {

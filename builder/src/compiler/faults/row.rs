@@ -1,6 +1,6 @@
 //! The columns of the table.
 
-use redwave_llvm::Function;
+use redwave_llvm::{Function, Hook};
 
 use super::operand::Operand;
 use crate::{Target, target::Architecture};
@@ -55,8 +55,6 @@ pub enum Symptom {
 pub(crate) enum Remedy {
     /// Gives LLVM a command-line option.
     Option(&'static str),
-    /// Runs the back end at `-O2`, which differs from `-O3` only in having early CSE in place of GVN.
-    NoGvnInBackEnd,
     /// Links in this IR, whose functions stand in for intrinsics from the start.
     StandIns(&'static str),
     /// Changes each kernel just before `-O3`.
@@ -74,6 +72,8 @@ pub(crate) enum Remedy {
     Hide(fn(&Operand<'_, '_>) -> bool),
     /// Changes each kernel, once the operands have been hidden.
     Rewrite(fn(Function<'_>, &Target)),
+    /// Changes each kernel in the middle of the back end, for a pattern that its own passes make.
+    InBackEnd(Hook),
     /// Changes the finished PTX, for a fault of the driver that compiles it.
     EditPtx(fn(&str) -> String),
 }

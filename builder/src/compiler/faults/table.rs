@@ -1,5 +1,7 @@
 //! The table of LLVM 22's faults. Each row says what a user would see, and the code of its remedies says why.
 
+use redwave_llvm::Hook;
+
 use super::{
     address_spaces, arithmetic, bits, branches, counters, cycles, dot_products, dpp, fences,
     floats, indices, private_arrays, ptx,
@@ -11,6 +13,10 @@ use crate::target::Architecture::{self, Amdgcn, Nvptx};
 const AMD: &[Architecture] = &[Amdgcn];
 const NVIDIA: &[Architecture] = &[Nvptx];
 const BOTH: &[Architecture] = &[Amdgcn, Nvptx];
+
+// Of the passes of AMD's back end that a hook can precede.
+const LAST_BEFORE_STRUCTURISER: &str = "amdgpu-late-codegenprepare";
+const FIRST_AFTER_STRUCTURISER: &str = "amdgpu-annotate-uniform";
 
 /// Every fault that the builder has a remedy for. Rewrites run in this order.
 #[rustfmt::skip]
@@ -94,25 +100,39 @@ pub static FAULTS: &[Fault] = &[
         upstream: Reported(&["https://github.com/llvm/llvm-project/pull/203256"]),
         reproducers: &[Reproducer("uniform_word_after_a_divergent_loop", "gfx1100", WrongResult)],
         affects: AMD,
-        remedies: &[Remedy::Rewrite(uniformity::pin_values_that_leave_loops)],
+        remedies: &[
+            Remedy::Rewrite(|kernel, _| uniformity::pin_values_that_leave_loops(kernel)),
+            // The back end makes more such values, as when it moves a store out of a loop.
+            Remedy::InBackEnd(Hook { before: LAST_BEFORE_STRUCTURISER, change: uniformity::pin_values_that_leave_loops }),
+        ],
     },
     // A value is set on one of several paths out of a loop or a branch. Some lanes get another path's.
-    // The option keeps GVN from making more such values. It is a precaution: no function is known to need it.
+    // The back end makes such values too, out of what is stored on those paths and loaded after them.
+    // The option is for speed alone: it keeps GVN from adding phis, which cost more here than they save.
     Fault {
         name: "structuriser_hoisting",
         upstream: Reported(&["https://github.com/llvm/llvm-project/pull/183792"]),
-        reproducers: &[Reproducer("truncated_in_a_shared_exit", "gfx1100", WrongResult)],
+        reproducers: &[
+            Reproducer("truncated_in_a_shared_exit", "gfx1100", WrongResult),
+            Reproducer("loops_2200043", "gfx1100", WrongResult),
+            Reproducer("loops_2300125", "gfx1100", WrongResult),
+        ],
         affects: AMD,
-        remedies: &[Remedy::Rewrite(branches::pin_values), Remedy::Option("-enable-pre=false")],
+        remedies: &[
+            Remedy::InBackEnd(Hook { before: LAST_BEFORE_STRUCTURISER, change: branches::pin_values }),
+            Remedy::Option("-enable-pre=false"),
+        ],
     },
-    // The same for a value that is stored on those paths and loaded after them. The back end replaces
-    // the load by a phi, too late for the rewrite.
+    // A number or an address that is carried round a loop is whatever its register held before.
     Fault {
-        name: "structuriser_hoisting_of_a_stored_value",
-        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/183792"]),
-        reproducers: &[Reproducer("loops_2200043", "gfx1100", WrongResult)],
+        name: "liveness_of_a_subregister",
+        upstream: NoReport,
+        reproducers: &[
+            Reproducer("stored_result_of_recursion", "gfx942", WrongResult),
+            Reproducer("calls_2300114", "gfx942", WrongResult),
+        ],
         affects: AMD,
-        remedies: &[Remedy::NoGvnInBackEnd],
+        remedies: &[Remedy::InBackEnd(Hook { before: FIRST_AFTER_STRUCTURISER, change: subregisters::forbid_clauses })],
     },
     // A barrier or a fence at the top of a loop does not wait for the previous iteration's accesses.
     Fault {
@@ -242,14 +262,6 @@ pub static FAULTS: &[Fault] = &[
         ],
         affects: AMD,
         remedies: &[Remedy::DisableFeature("dot7-insts", dot_products::may_be_mistaken, dot_products::expand_unsigned)],
-    },
-    // The 64-bit result of a recursive function is whatever its register held before.
-    Fault {
-        name: "lost_writes_to_a_subregister",
-        upstream: NoReport,
-        reproducers: &[Reproducer("stored_result_of_recursion", "gfx942", WrongResult)],
-        affects: AMD,
-        remedies: &[Remedy::Rewrite(subregisters::keep_accesses_apart)],
     },
     // `(x << 31) as i64` is positive where `x` is known to be 0 or -1.
     Fault {

@@ -5,12 +5,8 @@ use std::collections::{HashMap, HashSet};
 use redwave_llvm::{BasicBlock, Function, Instruction, Opcode::*, Value};
 
 use super::Operand;
-use crate::{
-    Target,
-    compiler::analysis::{
-        calls::is_intrinsic, control_flow::is_in_cycle, divergence::Divergence,
-        uniformity::back_end,
-    },
+use crate::compiler::analysis::{
+    calls::is_intrinsic, control_flow::is_in_cycle, divergence::Divergence, uniformity::back_end,
 };
 
 /// `thread & mask` counts as uniform if the mask's low bits are zero, even where the lanes' masks
@@ -28,7 +24,7 @@ pub(super) fn is_masked_thread_index(operand: &Operand<'_, '_>) -> bool {
 /// afterwards. LLVM keeps such copies of the values that it knew to be uniform from the start. But
 /// instruction selection finds more, such as the low word of a product whose factors differ between
 /// lanes only in their high words. All lanes then read the value from the loop's last iteration.
-pub(super) fn pin_values_that_leave_loops(function: Function<'_>, _: &Target) {
+pub(super) fn pin_values_that_leave_loops(function: Function<'_>) {
     let divergent = back_end::divergence(function);
     let mut words = HashSet::new();
     for block in function.blocks() {

@@ -12,6 +12,7 @@ const UNIFORM_INTRINSICS: &[&str] = &[
     "amdgcn.ballot",
     "amdgcn.dispatch",
     "amdgcn.implicitarg",
+    "amdgcn.kernarg",
     "amdgcn.readfirstlane",
     "amdgcn.readlane",
     "amdgcn.workgroup.id",
