@@ -19,6 +19,10 @@ impl Kind {
         name: "loops",
         make: |name, seed| Case::plain(name.clone(), loops::module(&name, seed), seed),
     };
+    pub(crate) const HALVES: Self = Self {
+        name: "halves",
+        make: |name, seed| Case::plain(name.clone(), loops::module_of_halves(&name, seed), seed),
+    };
     pub(crate) const METHODS: Self = Self {
         name: "methods",
         make: |name, seed| generator::small(name, seed, Subject::Methods),
@@ -35,9 +39,10 @@ impl Kind {
         name: "calls",
         make: |name, seed| Case::plain(name.clone(), calls::module(&name, seed), seed),
     };
-    pub(crate) const ALL: [Self; 6] = [
+    pub(crate) const ALL: [Self; 7] = [
         Self::ARITHMETIC,
         Self::LOOPS,
+        Self::HALVES,
         Self::METHODS,
         Self::MEMORY,
         Self::COLLECTIVES,

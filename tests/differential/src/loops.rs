@@ -7,39 +7,83 @@ use fastrand::Rng;
 
 use crate::types::pick;
 
-/// The source of a module whose `run` is the function for `seed`.
+const METHODS: &[&str] = &["wrapping_add", "wrapping_sub", "wrapping_mul", "min"];
+
+/// The source of a module whose `run` is the function for `seed`. Its variables are `u32`s.
 pub(crate) fn module(name: &str, seed: u64) -> String {
-    let mut generator = Generator {
-        rng: Rng::with_seed(seed),
-        counters: Vec::new(),
-        names: 0,
-    };
-    let body = loop {
-        let body = generator.block(3);
-        if body.contains("break '") && body.len() < 1200 {
-            break body;
-        }
-    };
-    let [second, third] =
-        ["r1", "r2.wrapping_add(r1)"].map(|it| pick(&mut generator.rng, &[it, "0"]));
-    format!(
-        "pub mod {name} {{\npub fn run(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {{\n\
-         let (mut r0, mut r1, mut r2, mut pair) = (0_u32, 1_u32, u[0] as u32, [0_u32; 2]);\n{body}\n\
-         [r0 as u64, {second} as u64, {third} as u64, pair[0] as u64 + 3 * pair[1] as u64]\n}}\n}}\n"
-    )
+    Generator::new(seed, "u32").module(name)
+}
+
+/// The same with variables that are wider or narrower than a register, and made of halves. One half
+/// may then be the same in all lanes while the other is not.
+pub(crate) fn module_of_halves(name: &str, seed: u64) -> String {
+    let types = ["u64", "i64", "u64", "u128", "u16", "u64", "i8"];
+    Generator::new(seed, types[(seed % types.len() as u64) as usize]).module(name)
 }
 
 struct Generator {
     rng: Rng,
+    /// The variables' type.
+    integer: &'static str,
     /// Those of the enclosing loops. Each also names its loop's label.
     counters: Vec<String>,
     names: u32,
 }
 
 impl Generator {
+    fn new(seed: u64, integer: &'static str) -> Self {
+        Self {
+            rng: Rng::with_seed(seed),
+            integer,
+            counters: Vec::new(),
+            names: 0,
+        }
+    }
+
+    fn has_halves(&self) -> bool {
+        self.integer != "u32"
+    }
+
+    fn module(&mut self, name: &str) -> String {
+        let longest = if self.has_halves() { 2000 } else { 1200 };
+        let body = loop {
+            let body = self.block(3);
+            if body.contains("break '") && body.len() < longest {
+                break body;
+            }
+        };
+        let [second, third] =
+            ["r1", "r2.wrapping_add(r1)"].map(|it| pick(&mut self.rng, &[it, "0"]));
+        let [first, second, third] = ["r0", second, third].map(|it| self.result(it));
+        format!(
+            "pub mod {name} {{\npub fn run(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {{\n\
+             type T = {};\nconst HALF: u32 = T::BITS / 2;\n\
+             let (mut r0, mut r1, mut r2, mut pair): (T, T, T, [T; 2]) = (0, 1, u[0] as T, [0; 2]);\n{body}\n\
+             [{first}, {second}, {third}, (pair[0] as u64).wrapping_add((pair[1] as u64).wrapping_mul(3))]\n}}\n}}\n",
+            self.integer
+        )
+    }
+
+    /// What the function returns of `value`.
+    fn result(&mut self, value: &str) -> String {
+        match self.has_halves().then(|| self.rng.u8(..4)) {
+            None | Some(0) => format!("{value} as u64"),
+            Some(1) => format!("({value} as u32 ^ {} as u32) as u64", self.input()),
+            Some(2) => format!("({value} as T >> HALF) as u64 ^ {}", self.input()),
+            Some(_) => format!("({value} as u64).wrapping_add({})", self.input()),
+        }
+    }
+
     fn counter(&mut self) -> String {
         let counter = self.rng.choice(&self.counters).cloned();
-        counter.unwrap_or_else(|| "r0".to_owned())
+        counter.unwrap_or_else(|| {
+            if self.has_halves() {
+                "(r0 as u32)"
+            } else {
+                "r0"
+            }
+            .to_owned()
+        })
     }
 
     /// A word that differs between lanes, or one that does not.
@@ -48,26 +92,61 @@ impl Generator {
     }
 
     fn value(&mut self, depth: u32) -> String {
+        if self.has_halves() {
+            self.halves(depth + 1)
+        } else {
+            self.word(depth)
+        }
+    }
+
+    fn halves(&mut self, depth: u32) -> String {
+        let choice = self.rng.u8(if depth == 0 { 0..5 } else { 2..12 });
+        let mut operand = || self.halves(depth.saturating_sub(1));
+        match choice {
+            0 | 2 => format!("({} as T)", self.input()),
+            1 => format!("({} as T ^ u[0] as T)", self.counter()),
+            3 => format!("r{}", self.rng.u8(..3)),
+            4 => format!("({} as T)", self.counter()),
+            5..8 => format!(
+                "({} << HALF | {} & ((1 << HALF) - 1))",
+                operand(),
+                operand()
+            ),
+            8 => format!("({} >> HALF)", operand()),
+            9 => format!(
+                "(({} as u32).rotate_left({}) as T)",
+                operand(),
+                self.counter()
+            ),
+            _ => {
+                let (a, b) = (operand(), operand());
+                format!("{a}.{}({b})", pick(&mut self.rng, METHODS))
+            }
+        }
+    }
+
+    fn word(&mut self, depth: u32) -> String {
         match self.rng.u8(..if depth == 0 { 7 } else { 10 }) {
             0 => format!("{}_u32", pick(&mut self.rng, &[0, 1, 2, 7, 100, 12_345])),
             1 | 2 => format!("({} as u32)", self.input()),
             3 | 4 => format!("r{}", self.rng.u8(..3)),
             5 | 6 => self.counter(),
             _ => {
-                let method = pick(
-                    &mut self.rng,
-                    &["wrapping_add", "wrapping_sub", "wrapping_mul", "min"],
-                );
+                let method = pick(&mut self.rng, METHODS);
                 format!(
                     "{}.{method}({})",
-                    self.value(depth - 1),
-                    self.value(depth - 1)
+                    self.word(depth - 1),
+                    self.word(depth - 1)
                 )
             }
         }
     }
 
     fn condition(&mut self) -> String {
+        if self.has_halves() && self.rng.u8(..3) == 0 {
+            let variable = self.rng.u8(..3);
+            return format!("(r{variable} ^ r{variable} >> HALF) % 4 == 0");
+        }
         let (input, counter) = (self.input(), self.counter());
         match self.rng.u8(..6) {
             0 => format!("{input} >> ({counter} % 32) & 3 == 1"),
