@@ -175,6 +175,7 @@ api! {
     fn LLVMCreateStringAttribute(Ref, *const u8, c_uint, *const u8, c_uint) -> Ref;
     fn LLVMGetStringAttributeValue(Ref, *mut c_uint) -> *const u8;
     fn LLVMAddAttributeAtIndex(Ref, c_uint, Ref);
+    fn LLVMGetEnumAttributeAtIndex(Ref, c_uint, c_uint) -> Ref;
     fn LLVMRemoveEnumAttributeAtIndex(Ref, c_uint, c_uint);
     fn LLVMRemoveStringAttributeAtIndex(Ref, c_uint, *const u8, c_uint);
     fn LLVMAddCallSiteAttribute(Ref, c_uint, Ref);

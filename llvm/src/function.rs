@@ -76,6 +76,14 @@ impl<'m> Function<'m> {
         }
     }
 
+    /// Whether it has an attribute, which must not be [`Attribute::Text`].
+    pub fn has(self, attribute: Attribute<'_>) -> bool {
+        let (api, raw) = (self.0.api(), self.0.raw);
+        // SAFETY: it is a function.
+        !unsafe { (api.LLVMGetEnumAttributeAtIndex)(raw, FUNCTION_INDEX, attribute.kind(api)) }
+            .is_null()
+    }
+
     /// Removes an attribute, if it is there.
     pub fn remove(self, attribute: Attribute<'_>) {
         let (api, raw) = (self.0.api(), self.0.raw);

@@ -139,6 +139,54 @@ pub fn calls(out: Output<[u32; 10]>) {
     }
 }
 
+/// With [`pong`], a cycle that has no direct call until the constant indices are folded.
+fn ping(depth: u32, x: u32) -> u32 {
+    static PLAYERS: [fn(u32, u32) -> u32; 2] = [ping, pong];
+    if depth == 0 {
+        return x;
+    }
+    let [near, far] = [1, x as usize % 2].map(|index| PLAYERS[index]);
+    near(depth - 1, x + 1) ^ far(depth - 1, x / 3).rotate_left(3)
+}
+
+fn pong(depth: u32, x: u32) -> u32 {
+    let (back, on) = (|x| ping(depth, x), |x| pong(depth - 1, x));
+    let returns: [&dyn Fn(u32) -> u32; 2] = [&back, &on];
+    match depth {
+        0 => !x,
+        _ => returns[x as usize % 2](x * 5).wrapping_add(returns[1](x + 2)),
+    }
+}
+
+/// Its states name each other, but none calls another.
+struct State(fn(&mut u32) -> State);
+
+fn halve(x: &mut u32) -> State {
+    *x /= 2;
+    State([halve, triple][*x as usize % 2])
+}
+
+fn triple(x: &mut u32) -> State {
+    *x = 3 * *x + 1;
+    State(halve)
+}
+
+pub fn referred(i: usize) -> [u32; 2] {
+    let mut x = i as u32;
+    let mut state = halve(&mut x);
+    for _ in 0..i % 7 {
+        state = state.0(&mut x);
+    }
+    [ping(i as u32 % 4, i as u32), x]
+}
+
+#[kernel(block = 64)]
+pub fn cycles_of_references(out: Output<[u32; 2], PerThread>) {
+    if let Some((i, out)) = out.element() {
+        *out = referred(i);
+    }
+}
+
 pub fn descend(depth: u32) -> u32 {
     match depth {
         0 => 1,

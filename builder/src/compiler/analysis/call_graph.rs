@@ -136,14 +136,13 @@ fn mentioned(symbol: Value<'_>, with_callees: bool) -> Vec<Value<'_>> {
         .collect()
 }
 
-/// Some functions, of which every cycle of direct calls has one.
-pub(crate) fn heads_of_cycles(module: &Module) -> Vec<Function<'_>> {
-    fn callees(function: Function<'_>) -> Vec<Function<'_>> {
-        function.calls().filter_map(Call::callee).collect()
-    }
+/// Some functions, of which every cycle of calls and references has one. A reference counts, such as
+/// one to a vtable or a table of functions, since optimisation can make a direct call of it.
+pub(crate) fn heads_of_cycles(module: &Module) -> HashSet<Function<'_>> {
     // Searching from outside makes the function at which a cycle is entered its head.
     let mut functions = module.functions();
     functions.sort_by_cached_key(|it| !it.name().starts_with(redwave_abi::symbol!(prefix)));
-    let edges = back_edges_from(functions, callees);
-    edges.into_iter().map(|(_, head)| head).collect()
+    let starts = functions.into_iter().map(Function::value).collect();
+    let edges = back_edges_from(starts, |it| mentioned(it, true)).into_iter();
+    (edges.filter_map(|(from, to)| to.as_function().or(from.as_function()))).collect()
 }

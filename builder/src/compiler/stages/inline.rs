@@ -148,13 +148,12 @@ fn asking_for_the_block(module: &Module) -> Vec<String> {
                 })
             })
     };
-    let heads = heads_of_cycles(module);
     let found = module
         .functions()
         .into_iter()
         .filter(|&it| (asks(it) || wraps(it)) && is_arithmetic(it));
     found
-        .filter(|it| !heads.contains(it) && !it.name().starts_with(symbol!(prefix)))
+        .filter(|it| !it.has(Attribute::NoInline) && !it.name().starts_with(symbol!(prefix)))
         .map(Function::name)
         .collect()
 }
@@ -236,7 +235,11 @@ impl<'m> Rewriter<'_, 'm> {
             } else {
                 vec![call]
             };
-            calls.iter().for_each(|it| it.remove(Attribute::NoInline));
+            // The head of a cycle of references need not be recursive, and this overrides its attribute.
+            for call in &calls {
+                call.remove(Attribute::NoInline);
+                call.add(Attribute::AlwaysInline);
+            }
             calls.retain(|it| {
                 it.callee()
                     .is_some_and(|it| rewriter.graph.is_recursive(it))

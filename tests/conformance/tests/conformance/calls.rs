@@ -8,6 +8,7 @@ use crate::support::{open, panic_of, same, suite, written};
 
 suite![
     every_kind_of_call_gives_the_cpus_result,
+    functions_that_refer_to_each_other_give_the_cpus_result,
     running_out_of_stack_is_a_panic_at_the_call,
     recursion_works_between_barriers,
     a_chosen_barrier_is_checked,
@@ -28,6 +29,14 @@ fn every_kind_of_call_gives_the_cpus_result() -> Result {
         same(&out, (0..150).map(called), grid)?;
     }
     Ok(())
+}
+
+fn functions_that_refer_to_each_other_give_the_cpus_result() -> Result {
+    let (kernels, stream) = open()?;
+    let out = written(&stream, 150, |out| {
+        kernels.cycles_of_references(&stream, Grid::auto(), out)
+    })?;
+    same(&out, (0..150).map(referred), "cycles of references")
 }
 
 fn running_out_of_stack_is_a_panic_at_the_call() -> Result {

@@ -22,6 +22,7 @@ suite![
     a_division_by_an_argument_multiplies,
     packed_dot_products_use_their_instructions,
     cells_are_plain_loads_and_stores,
+    functions_that_refer_to_each_other_are_not_multiplied,
 ];
 
 /// Calls `check` with the processor, and the metadata and instructions of the kernel `name`.
@@ -203,4 +204,9 @@ fn cells_are_plain_loads_and_stores() -> Result {
         wide(["ds_store_b128", "ds_write_b128"])
             && wide(["global_store_b128", "global_store_dwordx4"])
     })
+}
+
+/// Inlined into each other, they come to over 5,000 instructions, and larger ones take many minutes to build.
+fn functions_that_refer_to_each_other_are_not_multiplied() -> Result {
+    inspect("cycles_of_references", |_, _, code| code.len() < 2000)
 }
