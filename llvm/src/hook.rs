@@ -1,4 +1,4 @@
-//! Changing a function between two of a back end's passes.
+//! Changing a function between two of a back end's passes, or keeping a pass from it.
 //!
 //! The C API runs a back end whole. But each optional pass first asks its context's
 //! `llvm::OptPassGate` whether to run, so a gate of our own gets control between passes.
@@ -17,14 +17,35 @@ use crate::{
 /// `llvm::LLVMContext::setOptPassGate`.
 const SET_GATE: &[u8] = b"_ZN4llvm11LLVMContext14setOptPassGateERNS_11OptPassGateE";
 
-/// A change to each function, in the middle of [`Module::emit`].
+/// Something to do for each function in the middle of [`Module::emit`]. The first field is an optional
+/// function pass, as `llc` names it.
 #[derive(Clone, Copy, Debug)]
-pub struct Hook {
-    /// The optional function pass that it precedes, as `llc` names it.
-    pub before: &'static str,
+pub enum Hook {
+    /// Changes the function ahead of the pass.
+    ///
     /// It must leave the control flow as it is, since LLVM keeps its analyses of that. If it does
     /// not, or leaves the function invalid, that is a [fatal error](crate::catch_fatal).
-    pub change: fn(Function<'_>),
+    Before(&'static str, fn(Function<'_>)),
+    /// Skips the pass for the functions that the rule picks.
+    Skip(&'static str, fn(Function<'_>) -> bool),
+}
+
+impl Hook {
+    fn pass(self) -> &'static str {
+        let (Self::Before(pass, _) | Self::Skip(pass, _)) = self;
+        pass
+    }
+
+    /// Whether the pass may run.
+    fn run(self, function: Function<'_>) -> bool {
+        match self {
+            Self::Before(_, change) => {
+                change(function);
+                true
+            }
+            Self::Skip(_, applies) => !applies(function),
+        }
+    }
 }
 
 /// An `llvm::OptPassGate`, which has no fields of its own.
@@ -73,20 +94,18 @@ impl<'m> Gate<'m> {
     pub(crate) fn check_reached(&self) -> Result<(), Error> {
         let has_code = (self.module.functions().iter()).any(|it| !it.is_declaration());
         match self.hooks.iter().find(|(_, has_run)| !has_run.get()) {
-            Some((hook, _)) if has_code => Err(Error::PassMissing(hook.before)),
+            Some((hook, _)) if has_code => Err(Error::PassMissing(hook.pass())),
             _ => Ok(()),
         }
     }
 
-    /// Whether the function that LLVM describes as `unit` was changed, and is fit to go on with.
-    fn apply(&self, hook: Hook, unit: &[u8]) -> bool {
-        let name = (unit.strip_prefix(b"function (")).and_then(|rest| rest.strip_suffix(b")"));
-        let function = name.and_then(|name| self.module.function(str::from_utf8(name).ok()?));
-        function.is_some_and(|function| {
-            let before = control_flow(function);
-            let outcome = panic::catch_unwind(AssertUnwindSafe(|| (hook.change)(function)));
-            outcome.is_ok() && function.is_valid() && control_flow(function) == before
-        })
+    /// Runs the hook on the function that LLVM describes as `unit`. `None` if the back end cannot go on.
+    fn apply(&self, hook: Hook, unit: &[u8]) -> Option<bool> {
+        let name = unit.strip_prefix(b"function (")?.strip_suffix(b")")?;
+        let function = self.module.function(str::from_utf8(name).ok()?)?;
+        let before = control_flow(function);
+        let may_run = panic::catch_unwind(AssertUnwindSafe(|| hook.run(function))).ok()?;
+        (function.is_valid() && control_flow(function) == before).then_some(may_run)
     }
 }
 
@@ -104,15 +123,13 @@ extern "C" fn is_enabled(gate: &Gate<'_>) -> bool {
 unsafe extern "C" fn should_run_pass(gate: &Gate<'_>, pass: StringRef, unit: StringRef) -> bool {
     // SAFETY: by the caller's promise.
     let (pass, unit) = unsafe { (pass.as_bytes(), unit.as_bytes()) };
-    for (hook, has_run) in &gate.hooks {
-        if hook.before.as_bytes() == pass {
-            has_run.set(true);
-            if !gate.apply(*hook, unit) {
-                let (pass, unit) = (hook.before, unit.escape_ascii());
-                fatal::stop(&format!("the hook before `{pass}` failed on {unit}"));
-                std::process::abort();
-            }
-        }
-    }
-    true
+    let mut hooks = (gate.hooks.iter()).filter(|(hook, _)| hook.pass().as_bytes() == pass);
+    hooks.all(|(hook, has_run)| {
+        has_run.set(true);
+        gate.apply(*hook, unit).unwrap_or_else(|| {
+            let (pass, unit) = (hook.pass(), unit.escape_ascii());
+            fatal::stop(&format!("the hook before `{pass}` failed on {unit}"));
+            std::process::abort()
+        })
+    })
 }

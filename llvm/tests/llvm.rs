@@ -97,7 +97,7 @@ fn compile_hooked(before: &'static str, change: fn(Function<'_>)) -> Result<Vec<
     compile_with(
         "store ptr null, ptr %p",
         "gfx1100",
-        vec![Hook { before, change }],
+        vec![Hook::Before(before, change)],
     )
 }
 
@@ -117,6 +117,23 @@ fn a_hook_changes_the_code() -> Result<(), Error> {
     let stores_pointer = compile("store ptr %p, ptr %p", "gfx1100")?;
     assert_eq!(hooked?, stores_pointer);
     assert_ne!(compile_hooked("codegenprepare", |_| ())?, stores_pointer);
+    Ok(())
+}
+
+#[test]
+fn a_hook_skips_a_pass_where_its_rule_says_so() -> Result<(), Error> {
+    let body = "%x = load i32, ptr %p
+        %y = add i32 %x, 5
+        store i32 %y, ptr %p";
+    let skip = |rule| {
+        compile_with(
+            body,
+            "gfx1100",
+            vec![Hook::Skip("si-shrink-instructions", rule)],
+        )
+    };
+    assert_eq!(skip(|_| false)?, compile(body, "gfx1100")?);
+    assert_ne!(skip(|_| true)?, compile(body, "gfx1100")?);
     Ok(())
 }
 

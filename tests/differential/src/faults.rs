@@ -166,10 +166,10 @@ fn unreduced() -> [Case; 6] {
     [
         Kind::MEMORY.case(1_200_516),
         Kind::CALLS.case(1_211_134),
-        Kind::CALLS.case(2_100_032),
         Kind::CALLS.case(2_300_114),
         Kind::LOOPS.case(2_200_043),
         Kind::LOOPS.case(2_300_125),
+        Kind::LOOPS.case(2_521_168),
     ]
 }
 

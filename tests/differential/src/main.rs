@@ -41,7 +41,10 @@ const ONCE_MISCOMPILED: &[(Kind, &[u64])] = &[
     ),
     (Kind::LOOPS, &[4524]),
     (Kind::MEMORY, &[59, 116, 432, 1_200_516]),
-    (Kind::CALLS, &[810_047, 1_211_134, 2_300_241]),
+    (
+        Kind::CALLS,
+        &[810_047, 1_211_134, 2_100_032, 2_300_241, 2_410_282],
+    ),
 ];
 
 /// Seeds whose `memory` functions go wrong without the remedy for `strength_reduction_ignores_wrap`.

@@ -398,3 +398,109 @@ pub fn stored_result_of_recursion(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
     let result = f0(1 + x[0] as u32 % 5, x[2] as u32, u[3], &mut lent, &mut state);
     [result.bits(), state.seen, lent[0] as u64 | (lent[1] as u64) << 32, lent[2] as u64 | (state.fuel as u64) << 32]
 }
+
+pub fn far_array_among_uniform_values(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let (mut near, mut far, mut sum) = ([0_u32; 1030], [0_u32; 1030], x[0] as u32);
+    (far[x[2] as usize % 8], near[x[1] as usize % 8]) = (5, 6);
+    let (mut a, mut b) = (u[0] as u32 | 1, u[0] as u32 | 1);
+    macro_rules! five { ($it:expr) => { [$it, $it, $it, $it, $it] }; }
+    let mut mix = |key: u32| sum = sum.wrapping_mul(sum) ^ key;
+    let keys = five!(five!(five!({ (a, b) = (b, a.wrapping_mul(b)); mix(b); b })));
+    let is_above = keys[0][0][0] > x[1] as u32;
+    sum ^= if is_above { x[0] as u32 } else { sum << 3 };
+    if u[3] as u32 & 1 == 1 { (near[7], far[7]) = (sum, sum); }
+    let mut next = 125;
+    five!(five!(five!({ next -= 1; sum = sum.wrapping_mul(sum) ^ keys[next / 25][next / 5 % 5][next % 5] })));
+    sum ^= if is_above { x[2] as u32 } else { sum << 3 };
+    [sum.into(), far[x[1] as usize % 8].into(), near[x[2] as usize % 8].into(), 0]
+}
+
+pub fn leading_zeros_of_a_signed_byte(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    [((x[0] >> 8) as i8 as i16).leading_zeros().into(), 0, 0, 0]
+}
+
+pub fn float_from_a_signed_byte(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    [f32::from((x[0] as i16 >> 8) as u16).bits(), 0, 0, 0]
+}
+
+pub fn recursion_with_several_entries(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    type R = u8;
+    struct State { fuel: u32, seen: u64 }
+    static TABLE: [fn(u32, u32, u64, &mut [u32; 3], &mut State) -> R; 3] = [f0, f1::<1>, |_, a, _, _, _| a as R];
+    fn f0(depth: u32, a: u32, b: u64, lent: &mut [u32; 3], state: &mut State) -> R {
+        if depth == 0 || state.fuel == 0 { return (a as u64 ^ b) as R; }
+        state.fuel -= 1;
+        let mut own = [a, depth, 0];
+        let v2 = { let (a, b, choice) = (a, b ^ (b as u32) as u64, (b as u32) as usize); f0(depth - 1, a, b, &mut [5, a, 6], state) };
+        for _ in 0..depth.abs_diff((v2 as u32)) % 3 {
+            let v3 = { let (a, b, choice) = (a.abs_diff(depth), b ^ (b as u32) as u64, (b as u32) as usize); f1::<0>(depth - 1, a, b, &mut own, state) };
+            { let (index, value) = (own[0] as usize % 3, lent[(v3 as u32) as usize % 3]); lent[index] = value; }
+            see(&mut state.seen, v3);
+        }
+        see(&mut state.seen, v2);
+        (a ^ own[0] ^ own[2]) as R
+    }
+    fn f1<const COPY: u8>(depth: u32, a: u32, b: u64, lent: &mut [u32; 3], state: &mut State) -> R {
+        if depth == 0 || state.fuel == 0 { return (a as u64 ^ b) as R; }
+        state.fuel -= 1;
+        let mut own = [a, depth, 1];
+        for _ in 0..lent[1] % 3 {
+            { let (index, value) = (own[0] as usize % 3, 7_u32); lent[index] = value; }
+            if own[0] & 4 == 0 {
+                let v2 = { let (a, b, choice) = (7_u32.wrapping_add((b as u32)), b ^ 7_u32 as u64, a as usize); TABLE[choice % TABLE.len()](depth - 1, a, b, lent, state) };
+                { let (index, value) = (own[1] as usize % 3, a); own[index] = value; }
+                { let (index, value) = (depth as usize % 3, (b as u32)); own[index] = value; }
+                see(&mut state.seen, v2);
+            } else {
+                let v2 = a as f32;
+                { let (index, value) = (a as usize % 3, own[1]); own[index] = value; }
+                see(&mut state.seen, v2);
+            }
+            let v2 = own[1] as f64;
+            see(&mut state.seen, v2);
+        }
+        if a & 4 == 0 {
+            let v2 = own[own[2] as usize % 3] as f32;
+            if (v2 as u32) & 4 == 0 {
+                let v3 = a.abs_diff((b as u32)) as f32;
+                { let (index, value) = (a as usize % 3, (v3 as u32)); lent[index] = value; }
+                let v4 = (v2 as u32) as f64;
+                see(&mut state.seen, v4);
+                see(&mut state.seen, v3);
+            } else {
+                { let (index, value) = (a as usize % 3, own[2]); own[index] = value; }
+                let v3 = (v2 as u32) as i128 * -3;
+                see(&mut state.seen, v3);
+            }
+            see(&mut state.seen, v2);
+        } else {
+            let v2 = a as u16;
+            for _ in 0..lent[1].wrapping_add(own[0]) % 3 {
+                if a.abs_diff((v2 as u32)) % 5 == 0 { return (lent[(v2 as u32) as usize % 3] ^ own[0] ^ own[2]) as R; }
+                let v3 = { let (a, b, choice) = ((v2 as u32), b ^ a as u64, own[0] as usize); TABLE[choice % TABLE.len()](depth - 1, a, b, lent, state) };
+                let v4 = a as i8;
+                let v5 = 7_u32 as f32;
+                see(&mut state.seen, v5);
+                see(&mut state.seen, v4);
+                see(&mut state.seen, v3);
+            }
+            if own[lent[1] as usize % 3] & 4 == 0 {
+                let v3 = (v2 as u32) as i8;
+                let v4 = (v2 as u32).wrapping_mul(own[depth as usize % 3]) % 3 == 0;
+                if own[lent[1] as usize % 3] % 5 == 0 { return ((v4 as u32).wrapping_mul(7_u32) ^ own[0] ^ own[2]) as R; }
+                see(&mut state.seen, v4);
+                see(&mut state.seen, v3);
+            } else {
+                { let (index, value) = (own[0] as usize % 3, a); lent[index] = value; }
+                let v3 = own[0].wrapping_mul((v2 as u32)) % 3 == 0;
+                see(&mut state.seen, v3);
+            }
+            { let (index, value) = ((b as u32) as usize % 3, own[depth as usize % 3]); lent[index] = value; }
+            see(&mut state.seen, v2);
+        }
+        (a ^ own[0] ^ own[2]) as R
+    }
+    let (mut lent, mut state) = ([1, 2, 3], State { fuel: 4 + u[1] as u32 % 16, seen: 0 });
+    let result = f0(1 + x[0] as u32 % 5, x[2] as u32, u[3], &mut lent, &mut state);
+    [result.bits(), state.seen, lent[0] as u64 | (lent[1] as u64) << 32, lent[2] as u64 | (state.fuel as u64) << 32]
+}

@@ -85,6 +85,19 @@ pub(super) fn moves_sign_bytes(operand: &Operand<'_, '_>) -> bool {
     moves_bytes && (sources(operand.value(), moves_elements).into_iter()).any(has_sign_bytes)
 }
 
+/// The same fold into an SDWA operand extends a 16-bit value's sign to 32 bits, where its user wants
+/// zeros. Most operations that AMD lacks at 16 bits are widened with zeros.
+pub(super) fn widens_sign_bytes(operand: &Operand<'_, '_>) -> bool {
+    let keeps_width = match operand.user.opcode() {
+        Add | Sub | Mul | Xor | ICmp | Phi | Store | SExt | SIToFP => true,
+        AShr => operand.index == 0,
+        _ => moves_elements(operand.user),
+    };
+    operand.value().element_bits() == 16
+        && !keeps_width
+        && (sources(operand.value(), moves_elements).into_iter()).any(has_sign_bytes)
+}
+
 fn has_sign_bytes(value: Value<'_>) -> bool {
     match definition(value) {
         // A whole word is extended by a shift of 31, which the search does not follow.

@@ -72,7 +72,7 @@ pub(crate) enum Remedy {
     Hide(fn(&Operand<'_, '_>) -> bool),
     /// Changes each kernel, once the operands have been hidden.
     Rewrite(fn(Function<'_>, &Target)),
-    /// Changes each kernel in the middle of the back end, for a pattern that its own passes make.
+    /// Changes each kernel in the middle of the back end, or skips one of its passes.
     InBackEnd(Hook),
     /// Changes the finished PTX, for a fault of the driver that compiles it.
     EditPtx(fn(&str) -> String),

@@ -82,6 +82,17 @@ pub static FAULTS: &[Fault] = &[
         affects: AMD,
         remedies: &[Remedy::Rewrite(private_arrays::pad)],
     },
+    // With over 4 KiB of private arrays and a hundred uniform values, `array[7]` is `array[0]`.
+    Fault {
+        name: "far_private_array",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/208629"]),
+        reproducers: &[
+            Reproducer("far_array_among_uniform_values", "gfx942", WrongResult),
+            Reproducer("far_array_among_uniform_values", "gfx1100", Refusal("Cannot scavenge register")),
+        ],
+        affects: AMD,
+        remedies: &[Remedy::InBackEnd(Hook::Before(LAST_BEFORE_STRUCTURISER, private_arrays::hide_far_addresses))],
+    },
 
     // --- Control flow and uniformity ---
 
@@ -89,7 +100,7 @@ pub static FAULTS: &[Fault] = &[
     Fault {
         name: "phis_of_an_irreducible_cycle",
         upstream: NoReport,
-        reproducers: &[Reproducer("calls_2100032", "gfx1100", WrongResult)],
+        reproducers: &[Reproducer("recursion_with_several_entries", "gfx1100", WrongResult)],
         affects: AMD,
         remedies: &[Remedy::LatePasses(cycles::MAKE_REDUCIBLE, cycles::is_irreducible)],
     },
@@ -103,8 +114,16 @@ pub static FAULTS: &[Fault] = &[
         remedies: &[
             Remedy::Rewrite(|kernel, _| uniformity::pin_values_that_leave_loops(kernel)),
             // The back end makes more such values, as when it moves a store out of a loop.
-            Remedy::InBackEnd(Hook { before: LAST_BEFORE_STRUCTURISER, change: uniformity::pin_values_that_leave_loops }),
+            Remedy::InBackEnd(Hook::Before(LAST_BEFORE_STRUCTURISER, uniformity::pin_values_that_leave_loops)),
         ],
+    },
+    // The same for a loop's counter, where what is computed from it is needed only after the loop.
+    Fault {
+        name: "counter_after_loop",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/203256"]),
+        reproducers: &[Reproducer("loops_2521168", "gfx942", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::InBackEnd(Hook::Skip("machine-sink", uniformity::may_sink_out_of_a_loop))],
     },
     // A value is set on one of several paths out of a loop or a branch. Some lanes get another path's.
     // The back end makes such values too, out of what is stored on those paths and loaded after them.
@@ -119,7 +138,7 @@ pub static FAULTS: &[Fault] = &[
         ],
         affects: AMD,
         remedies: &[
-            Remedy::InBackEnd(Hook { before: LAST_BEFORE_STRUCTURISER, change: branches::pin_values }),
+            Remedy::InBackEnd(Hook::Before(LAST_BEFORE_STRUCTURISER, branches::pin_values)),
             Remedy::Option("-enable-pre=false"),
         ],
     },
@@ -132,7 +151,7 @@ pub static FAULTS: &[Fault] = &[
             Reproducer("calls_2300114", "gfx942", WrongResult),
         ],
         affects: AMD,
-        remedies: &[Remedy::InBackEnd(Hook { before: FIRST_AFTER_STRUCTURISER, change: subregisters::forbid_clauses })],
+        remedies: &[Remedy::InBackEnd(Hook::Before(FIRST_AFTER_STRUCTURISER, subregisters::forbid_clauses))],
     },
     // A barrier or a fence at the top of a loop does not wait for the previous iteration's accesses.
     Fault {
@@ -232,14 +251,15 @@ pub static FAULTS: &[Fault] = &[
         remedies: &[Remedy::Hide(arithmetic::is_absolute_difference)],
     },
     // A `u16` from the high word of a uniform `u64` is read from the low word. It is one of several
-    // faults in gfx11's use of half registers, so none are used.
+    // faults in gfx11's use of half registers, so none are used. This one needs a copy of the `u16` in
+    // another basic block, which no known Rust is sure to keep, so the reproducer shows only their use.
     Fault {
         name: "half_registers",
         upstream: Reported(&[
             "https://github.com/llvm/llvm-project/pull/211848",
             "https://github.com/llvm/llvm-project/pull/225175",
         ]),
-        reproducers: &[Reproducer("power_of_a_uniform_high_word", "gfx1100", WrongResult)],
+        reproducers: &[Reproducer("power_of_a_uniform_high_word", "gfx1100", Emits("v_mov_b16"))],
         affects: AMD,
         remedies: &[Remedy::DisableFeature("real-true16", |_| true, |_| ())],
     },
@@ -395,6 +415,17 @@ pub static FAULTS: &[Fault] = &[
         ],
         affects: AMD,
         remedies: &[Remedy::Hide(bits::moves_sign_bytes)],
+    },
+    // `((x >> 8) as i8 as i16).leading_zeros()` is -16 for a negative byte. Converting it to a float by way of `u16` goes wrong too.
+    Fault {
+        name: "widened_sign_byte",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/198491"]),
+        reproducers: &[
+            Reproducer("leading_zeros_of_a_signed_byte", "gfx942", WrongResult),
+            Reproducer("float_from_a_signed_byte", "gfx942", WrongResult),
+        ],
+        affects: AMD,
+        remedies: &[Remedy::Hide(bits::widens_sign_bytes)],
     },
 
     // --- Floats ---

@@ -6,7 +6,8 @@ use redwave_llvm::{BasicBlock, Function, Instruction, Opcode::*, Value};
 
 use super::Operand;
 use crate::compiler::analysis::{
-    calls::is_intrinsic, control_flow::is_in_cycle, divergence::Divergence, uniformity::back_end,
+    calls::is_intrinsic, control_flow::is_in_cycle, data_flow::sources, divergence::Divergence,
+    uniformity::back_end,
 };
 
 /// `thread & mask` counts as uniform if the mask's low bits are zero, even where the lanes' masks
@@ -15,6 +16,33 @@ pub(super) fn is_masked_thread_index(operand: &Operand<'_, '_>) -> bool {
     operand.is_in(And)
         && is_intrinsic(operand.value(), &["amdgcn.workitem.id"])
         && !operand.all[1 - operand.index].is_constant_or_parameter()
+}
+
+/// Whether a loop that lanes leave at different times computes something for the code after it alone.
+///
+/// LLVM sinks such an instruction out of the loop if it reads each lane's own copy of a scalar. A later
+/// pass then has it read the scalar itself, which holds the last iteration's value.
+///
+/// The kernel must be structurised. Each such loop then has one exit, whose phis take all that leaves it.
+pub(super) fn may_sink_out_of_a_loop(function: Function<'_>) -> bool {
+    let joins = |it: &Instruction<'_>| it.opcode() == Phi && it.operands().len() > 1;
+    let is_copy = |it: Instruction<'_>| it.opcode() == Phi && !joins(&it);
+    let ends = (function.instructions()).filter(|it| is_intrinsic(it.value(), &["amdgcn.loop"]));
+    ends.map(|end| end.block().successors()[0]).any(|exit| {
+        // A value that one of the loop's own phis needs must stay in it.
+        let is_held = |value: Value<'_>| {
+            value
+                .users()
+                .iter()
+                .any(|it| joins(it) && it.block() != exit)
+        };
+        let phis = (exit.instructions().into_iter()).take_while(|it| it.opcode() == Phi);
+        let leaving = phis
+            .flat_map(Instruction::operands)
+            .flat_map(|it| sources(it, is_copy));
+        let mut made = leaving.filter_map(Value::as_instruction);
+        made.any(|it| it.opcode() != Phi && !is_held(it.value()))
+    })
 }
 
 /// Puts into a vector register each word that a loop may compute on the scalar unit, though LLVM
