@@ -32,7 +32,7 @@ const BATCH: u64 = 500;
 /// The kind whose functions may panic, and so has a driver of its own.
 const CHECKS: &str = "checks";
 
-/// Seeds whose functions LLVM has miscompiled. `template/miscompiled.rs` has each fault in a few
+/// Seeds whose functions were miscompiled or never built. `template/miscompiled.rs` has each fault in a few
 /// lines, which outlast a change of the grammar.
 const ONCE_MISCOMPILED: &[(Kind, &[u64])] = &[
     (
