@@ -98,6 +98,8 @@ pub(crate) fn prepare(
         sites: Vec::new(),
         settings,
     };
+    unit.module
+        .set_hooks(unit.settings.remedies().hooks(architecture));
     for bitcode in &compiled.modules {
         unit.module.link(bitcode)?;
     }
@@ -178,6 +180,8 @@ fn finish_kernels(
         sites: prepared.sites.clone(),
         settings: prepared.settings.clone(),
     };
+    unit.module
+        .set_hooks(unit.settings.remedies().hooks(architecture));
     unit.module.link(&prepared.bitcode)?;
     FINISH
         .iter()

@@ -119,9 +119,9 @@ impl<'m> BasicBlock<'m> {
         let Value { module, raw } = self.0;
         // SAFETY: the builder and the block are live.
         unsafe {
-            (module.api.LLVMPositionBuilderAtEnd)(module.builder, raw);
-            (module.api.LLVMSetCurrentDebugLocation2)(module.builder, std::ptr::null_mut());
+            (module.api.LLVMPositionBuilderAtEnd)(module.builder(), raw);
+            (module.api.LLVMSetCurrentDebugLocation2)(module.builder(), std::ptr::null_mut());
         }
-        Instruction(module.value(build(module.builder)))
+        Instruction(module.value(build(module.builder())))
     }
 }

@@ -186,6 +186,7 @@ c_enums! {
 
     pub(crate) enum AtomicOrdering: some of LLVMAtomicOrdering {
         NotAtomic = 0 as LLVMAtomicOrderingNotAtomic,
+        Acquire = 4 as LLVMAtomicOrderingAcquire,
     }
 
     pub(crate) enum Severity: some of LLVMDiagnosticSeverity {

@@ -27,9 +27,6 @@ pub enum Error {
     /// The process is already using LLVM with other options.
     #[error("LLVM's options cannot change once it is in use")]
     OptionsFrozen,
-    /// The back end did not run the pass that a [`Hook`](crate::Hook) names.
-    #[error("LLVM's back end has no optional pass `{0}`")]
-    PassMissing(&'static str),
     /// LLVM has no such target or processor.
     #[error("LLVM does not know `{0}`")]
     UnknownTarget(String),

@@ -1,6 +1,11 @@
 //! Fences, and assembly that orders memory as one does.
 
-use crate::{Instruction, Opcode, enums::AssemblyDialect};
+use std::ffi::c_int;
+
+use crate::{
+    Instruction, Opcode,
+    enums::{AssemblyDialect, AtomicOrdering},
+};
 
 impl Instruction<'_> {
     /// Whether it is a `fence` with this `syncscope`. The system's scope has the empty name.
@@ -11,6 +16,15 @@ impl Instruction<'_> {
             && unsafe {
                 (api.LLVMGetAtomicSyncScopeID)(self.0.raw)
                     == (api.LLVMGetSyncScopeID)(context, scope.as_ptr(), scope.len())
+            }
+    }
+
+    /// Whether it is a `fence` that publishes earlier stores.
+    pub fn is_release_fence(self) -> bool {
+        // SAFETY: it is a fence.
+        self.opcode() == Opcode::Fence
+            && unsafe {
+                (self.0.api().LLVMGetOrdering)(self.0.raw) != AtomicOrdering::Acquire as c_int
             }
     }
 
@@ -34,8 +48,8 @@ impl Instruction<'_> {
                 AssemblyDialect::Att,
                 0,
             );
-            (api.LLVMPositionBuilderBefore)(module.builder, self.0.raw);
-            (api.LLVMBuildCall2)(module.builder, signature, assembly, none, 0, c"".as_ptr());
+            (api.LLVMPositionBuilderBefore)(module.builder(), self.0.raw);
+            (api.LLVMBuildCall2)(module.builder(), signature, assembly, none, 0, c"".as_ptr());
         }
     }
 }

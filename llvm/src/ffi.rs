@@ -256,6 +256,8 @@ api! {
     fn LLVMBuildLoad2(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildStore(Ref, Ref, Ref) -> Ref;
     fn LLVMBuildICmp(Ref, IntPredicate, Ref, Ref, Text) -> Ref;
+    fn LLVMGetSwitchCaseValue(Ref, c_uint) -> Ref;
+    fn LLVMSetSwitchCaseValue(Ref, c_uint, Ref);
     fn LLVMBuildSwitch(Ref, Ref, Ref, c_uint) -> Ref;
     fn LLVMAddCase(Ref, Ref, Ref);
     fn LLVMBuildUnreachable(Ref) -> Ref;

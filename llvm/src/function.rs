@@ -126,6 +126,7 @@ impl<'m> Function<'m> {
     /// Adds an empty block at its end.
     pub fn append_block(self) -> BasicBlock<'m> {
         let Value { module, raw } = self.0;
+        module.may_have_changed.set(true);
         // SAFETY: it is a function of this context.
         BasicBlock::new(self.0, unsafe {
             (module.api.LLVMAppendBasicBlockInContext)(module.context, raw, c"".as_ptr())
@@ -138,8 +139,8 @@ impl<'m> Function<'m> {
         let first = self.instructions().next().expect("a function with a body");
         // SAFETY: the instruction and the type are of this module.
         module.value(unsafe {
-            (module.api.LLVMPositionBuilderBefore)(module.builder, first.0.raw);
-            (module.api.LLVMBuildAlloca)(module.builder, module.int32(0).type_of(), c"".as_ptr())
+            (module.api.LLVMPositionBuilderBefore)(module.builder(), first.0.raw);
+            (module.api.LLVMBuildAlloca)(module.builder(), module.int32(0).type_of(), c"".as_ptr())
         })
     }
 
@@ -178,6 +179,11 @@ impl<'m> BasicBlock<'m> {
         all.filter(|raw| !discarded.contains(raw))
             .map(|raw| Instruction(module.value(raw)))
             .collect()
+    }
+
+    /// The phis that it starts with.
+    pub fn phis(self) -> impl Iterator<Item = Instruction<'m>> {
+        (self.instructions().into_iter()).take_while(|it| it.opcode() == crate::Opcode::Phi)
     }
 
     /// The calls among its instructions.

@@ -1,24 +1,25 @@
-//! Changing a function between two of a back end's passes, or keeping a pass from it.
+//! Changing a function between two of a pipeline's passes, or keeping a pass from it.
 //!
-//! The C API runs a back end whole. But each optional pass first asks its context's
+//! The C API runs a pipeline whole. But each optional pass first asks its context's
 //! `llvm::OptPassGate` whether to run, so a gate of our own gets control between passes.
 
 use std::{
-    cell::Cell,
     ffi::c_void,
     panic::{self, AssertUnwindSafe},
+    ptr,
 };
 
 use crate::{
-    BasicBlock, Error, Function, Llvm, Module, fatal,
+    BasicBlock, Error, Function, Module, fatal,
     ffi::{Ref, StringRef},
 };
 
 /// `llvm::LLVMContext::setOptPassGate`.
 const SET_GATE: &[u8] = b"_ZN4llvm11LLVMContext14setOptPassGateERNS_11OptPassGateE";
+type SetGate = unsafe extern "C" fn(Ref, *const c_void);
 
-/// Something to do for each function in the middle of [`Module::emit`]. The first field is an optional
-/// function pass, as `llc` names it.
+/// Something to do for each function in the middle of a pipeline or a back end.
+/// The first field is an optional function pass, as `llc` or `opt` names it.
 #[derive(Clone, Copy, Debug)]
 pub enum Hook {
     /// Changes the function ahead of the pass.
@@ -50,11 +51,9 @@ impl Hook {
 
 /// An `llvm::OptPassGate`, which has no fields of its own.
 #[repr(C)]
-pub(crate) struct Gate<'m> {
+struct Gate<'m> {
     methods: &'static Methods,
     module: &'m Module,
-    /// Each with whether it has run.
-    hooks: Vec<(Hook, Cell<bool>)>,
 }
 
 /// The class's virtual table, in the Itanium C++ ABI.
@@ -62,50 +61,58 @@ pub(crate) struct Gate<'m> {
 struct Methods {
     /// A context does not own its gate, and so never calls these.
     destructors: [usize; 2],
-    should_run_pass: unsafe extern "C" fn(&Gate<'_>, StringRef, StringRef) -> bool,
-    is_enabled: extern "C" fn(&Gate<'_>) -> bool,
+    should_run_pass: unsafe extern "C" fn(*const c_void, StringRef, StringRef) -> bool,
+    is_enabled: extern "C" fn(*const c_void) -> bool,
 }
 
-impl<'m> Gate<'m> {
-    pub(crate) fn new(module: &'m Module, hooks: &[Hook]) -> Self {
-        Self {
-            methods: &Methods {
-                destructors: [0; 2],
-                should_run_pass,
-                is_enabled,
-            },
-            module,
-            hooks: hooks.iter().map(|&it| (it, Cell::new(false))).collect(),
+/// The gate that a context is left with, since LLVM has no way to take one away.
+static OPEN: &Methods = &Methods {
+    destructors: [0; 2],
+    should_run_pass: always,
+    is_enabled: answer::<false>,
+};
+
+/// Calls `run`, during which each pass on `module` has its hooks.
+pub(crate) fn with_hooks<T>(module: &Module, run: impl FnOnce() -> T) -> Result<T, Error> {
+    /// Takes the gate out of the context before it goes, even in a panic.
+    struct Restore(SetGate, Ref);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            // SAFETY: the context is live, and this gate lasts for ever.
+            unsafe { self.0(self.1, ptr::from_ref(&OPEN).cast()) };
         }
     }
 
-    /// # Safety
-    /// No pass may run on the module once this gate has moved or gone.
-    pub(crate) unsafe fn install(&self, llvm: &Llvm) -> Result<(), Error> {
-        // SAFETY: a C++ symbol spells out its parameters, and this type follows them.
-        unsafe {
-            let set = (llvm.library).get::<unsafe extern "C" fn(Ref, *const c_void)>(SET_GATE)?;
-            set(self.module.context, std::ptr::from_ref(self).cast());
-        }
-        Ok(())
-    }
+    let gate = Gate {
+        methods: &Methods {
+            destructors: [0; 2],
+            should_run_pass,
+            is_enabled: answer::<true>,
+        },
+        module,
+    };
+    // SAFETY: a C++ symbol spells out its parameters, and this type follows them.
+    let set = *unsafe { module.llvm.library.get::<SetGate>(SET_GATE) }?;
+    let _restore = Restore(set, module.context);
+    // SAFETY: the gate stays where it is until `_restore` has replaced it.
+    unsafe { set(module.context, ptr::from_ref(&gate).cast()) };
+    Ok(run())
+}
 
-    /// Fails if a hook has not run, as it would not after a new LLVM renamed its pass.
-    pub(crate) fn check_reached(&self) -> Result<(), Error> {
-        let has_code = (self.module.functions().iter()).any(|it| !it.is_declaration());
-        match self.hooks.iter().find(|(_, has_run)| !has_run.get()) {
-            Some((hook, _)) if has_code => Err(Error::PassMissing(hook.pass())),
-            _ => Ok(()),
-        }
-    }
-
-    /// Runs the hook on the function that LLVM describes as `unit`. `None` if the back end cannot go on.
-    fn apply(&self, hook: Hook, unit: &[u8]) -> Option<bool> {
-        let name = unit.strip_prefix(b"function (")?.strip_suffix(b")")?;
-        let function = self.module.function(str::from_utf8(name).ok()?)?;
+impl Gate<'_> {
+    /// Runs the hooks on the function that LLVM describes as `unit`. `None` if the pipeline cannot go on.
+    fn apply(&self, hooks: &[Hook], unit: &[u8]) -> Option<bool> {
+        // The back end's pass manager puts the name in brackets.
+        let bracketed = unit
+            .strip_prefix(b"function (")
+            .and_then(|it| it.strip_suffix(b")"));
+        let function = (self.module).function(str::from_utf8(bracketed.unwrap_or(unit)).ok()?)?;
         let before = control_flow(function);
-        let may_run = panic::catch_unwind(AssertUnwindSafe(|| hook.run(function))).ok()?;
-        (function.is_valid() && control_flow(function) == before).then_some(may_run)
+        self.module.may_have_changed.set(false);
+        let run = AssertUnwindSafe(|| hooks.iter().all(|hook| hook.run(function)));
+        let may_run = panic::catch_unwind(run).ok()?;
+        let is_whole = || function.is_valid() && control_flow(function) == before;
+        (!self.module.may_have_changed.get() || is_whole()).then_some(may_run)
     }
 }
 
@@ -114,22 +121,30 @@ fn control_flow(function: Function<'_>) -> Vec<(BasicBlock<'_>, Vec<BasicBlock<'
     blocks.map(|block| (block, block.successors())).collect()
 }
 
-extern "C" fn is_enabled(gate: &Gate<'_>) -> bool {
-    !gate.hooks.is_empty()
+extern "C" fn answer<const ANSWER: bool>(_: *const c_void) -> bool {
+    ANSWER
+}
+
+extern "C" fn always(_: *const c_void, _: StringRef, _: StringRef) -> bool {
+    true
 }
 
 /// # Safety
-/// Both strings must last for the call.
-unsafe extern "C" fn should_run_pass(gate: &Gate<'_>, pass: StringRef, unit: StringRef) -> bool {
+/// `gate` must be a [`Gate`]. It and both strings must last for the call.
+unsafe extern "C" fn should_run_pass(
+    gate: *const c_void,
+    pass: StringRef,
+    unit: StringRef,
+) -> bool {
     // SAFETY: by the caller's promise.
-    let (pass, unit) = unsafe { (pass.as_bytes(), unit.as_bytes()) };
-    let mut hooks = (gate.hooks.iter()).filter(|(hook, _)| hook.pass().as_bytes() == pass);
-    hooks.all(|(hook, has_run)| {
-        has_run.set(true);
-        gate.apply(*hook, unit).unwrap_or_else(|| {
-            let (pass, unit) = (hook.pass(), unit.escape_ascii());
+    let (gate, pass, unit) =
+        unsafe { (&*gate.cast::<Gate<'_>>(), pass.as_bytes(), unit.as_bytes()) };
+    let hooks = gate.module.hooks.iter().copied();
+    let hooks = Vec::from_iter(hooks.filter(|hook| hook.pass().as_bytes() == pass));
+    hooks.is_empty()
+        || gate.apply(&hooks, unit).unwrap_or_else(|| {
+            let (pass, unit) = (pass.escape_ascii(), unit.escape_ascii());
             fatal::stop(&format!("the hook before `{pass}` failed on {unit}"));
             std::process::abort()
         })
-    })
 }

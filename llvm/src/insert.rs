@@ -87,6 +87,26 @@ impl<'m> Before<'m> {
         })
     }
 
+    /// The bits of a number or a vector of numbers, as one integer.
+    pub fn to_bits(self, value: Value<'m>) -> Value<'m> {
+        let bits = value.elements() * value.element_bits();
+        assert!(bits > 0, "not a number");
+        self.cast(
+            Opcode::BitCast,
+            value,
+            self.0.0.module.integer(bits, 0).type_of(),
+        )
+    }
+
+    /// The inverse of [`to_bits`](Self::to_bits), for the type of `like`.
+    pub fn reinterpret(self, bits: Value<'m>, like: Value<'m>) -> Value<'m> {
+        assert_eq!(
+            bits.integer_bits(),
+            Some(like.elements() * like.element_bits())
+        );
+        self.cast(Opcode::BitCast, bits, self.sized_type(like))
+    }
+
     /// An integer, converted to the float type of `like`.
     pub fn to_float(self, value: Value<'m>, like: Value<'m>, is_signed: bool) -> Value<'m> {
         assert!(value.integer_bits().is_some() && like.float_bits().is_some());
@@ -240,6 +260,18 @@ impl<'m> Before<'m> {
         }))
     }
 
+    /// Moves `instruction` here.
+    pub fn take(self, instruction: Instruction<'m>) {
+        assert!(instruction != self.0, "its own place");
+        let [moved] = self.of_one_type([instruction.0]);
+        // SAFETY: it is another instruction of this module, and is in a block again at once.
+        self.insert(|api, builder| unsafe {
+            (api.LLVMInstructionRemoveFromParent)(moved);
+            (api.LLVMInsertIntoBuilder)(builder, moved);
+            moved
+        });
+    }
+
     /// A call of the intrinsic `name`, for the types of the values in `overloads`.
     pub fn intrinsic(
         self,
@@ -292,7 +324,7 @@ impl<'m> Before<'m> {
     fn insert(self, build: impl FnOnce(&crate::ffi::Api, Ref) -> Ref) -> Value<'m> {
         let Value { module, raw } = self.0.0;
         // SAFETY: it is an instruction in a block.
-        unsafe { (module.api.LLVMPositionBuilderBefore)(module.builder, raw) };
-        module.value(build(module.api, module.builder))
+        unsafe { (module.api.LLVMPositionBuilderBefore)(module.builder(), raw) };
+        module.value(build(module.api, module.builder()))
     }
 }

@@ -311,7 +311,7 @@ impl<'m> Instruction<'m> {
     pub fn insert_call_before(self, callee: Function<'m>, arguments: &[Value<'m>]) -> Call<'m> {
         let Value { module, raw } = self.0;
         // SAFETY: it is an instruction in a block.
-        unsafe { (module.api.LLVMPositionBuilderBefore)(module.builder, raw) };
+        unsafe { (module.api.LLVMPositionBuilderBefore)(module.builder(), raw) };
         Call(Self(module.value(self.build_call(callee, arguments))))
     }
 
@@ -326,7 +326,7 @@ impl<'m> Instruction<'m> {
         // SAFETY: all are of this module. The verifier checks the arguments against the callee.
         unsafe {
             let call = (api.LLVMBuildCall2)(
-                module.builder,
+                module.builder(),
                 callee.function_type(),
                 callee.0.raw_in(module),
                 arguments.as_ptr(),
@@ -347,9 +347,9 @@ impl<'m> Instruction<'m> {
         );
         // SAFETY: both types are pointers, and the operand is of this module.
         module.value(unsafe {
-            (module.api.LLVMPositionBuilderBefore)(module.builder, raw);
+            (module.api.LLVMPositionBuilderBefore)(module.builder(), raw);
             (module.api.LLVMBuildAddrSpaceCast)(
-                module.builder,
+                module.builder(),
                 pointer.raw_in(module),
                 self.0.type_of(),
                 c"".as_ptr(),
@@ -367,6 +367,22 @@ impl<'m> Instruction<'m> {
         unsafe { (self.0.api().LLVMReplaceAllUsesWith)(self.0.raw, value.raw_in(self.0.module)) }
         (self.0.module.replaced.borrow_mut()).push((self.0.raw, value.raw));
         self.discard();
+    }
+
+    /// Makes a `switch` test its number zero-extended to so many bits.
+    pub fn widen_switch(self, bits: u32) {
+        let (api, at, number) = (self.0.api(), self.before(), self.operands()[0]);
+        assert!(self.opcode() == Opcode::Switch && number.element_bits() < bits);
+        // SAFETY: a switch has this operand, and its cases get the same type below.
+        unsafe { (api.LLVMSetOperand)(self.0.raw, 0, at.resize(number, bits).raw) };
+        // The first successor is the default.
+        for case in 1..self.block().successors().len() as c_uint {
+            // SAFETY: it is a switch with such a case, and a constant stays one when it is extended.
+            unsafe {
+                let narrow = (self.0.module).value((api.LLVMGetSwitchCaseValue)(self.0.raw, case));
+                (api.LLVMSetSwitchCaseValue)(self.0.raw, case, at.resize(narrow, bits).raw);
+            }
+        }
     }
 
     /// Marks it to be erased the next time that the module is borrowed exclusively.

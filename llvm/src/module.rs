@@ -1,7 +1,7 @@
 //! A module of IR, with a context of its own.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     collections::HashSet,
     ffi::{CStr, c_char, c_int, c_void},
     fmt, ptr,
@@ -12,15 +12,19 @@ use crate::{
     Emit, Error, Function, Global, Hook, Llvm, TargetMachine, Value,
     enums::{Severity, VerifierAction},
     ffi::{Api, Ref, c_string, list},
-    hook::Gate,
+    hook::with_hooks,
 };
 
 /// A module of IR. Any diagnostic of error rank fails the operation that caused it.
 pub struct Module {
+    pub(crate) llvm: &'static Llvm,
     pub(crate) api: &'static Api,
     pub(crate) context: Ref,
     pub(crate) raw: Ref,
-    pub(crate) builder: Ref,
+    builder: Ref,
+    /// Set by all that could make it invalid: taking the builder, or a value to use as an operand.
+    pub(crate) may_have_changed: Cell<bool>,
+    pub(crate) hooks: Vec<Hook>,
     /// Instructions to erase as soon as no handle can refer to them.
     pub(crate) discarded: RefCell<HashSet<Ref>>,
     /// Those of them that were replaced, in order, each with its replacement.
@@ -65,10 +69,13 @@ impl Module {
             let raw = (api.LLVMModuleCreateWithNameInContext)(c_string(name).as_ptr(), context);
             let builder = (api.LLVMCreateBuilderInContext)(context);
             Self {
+                llvm,
                 api,
                 context,
                 raw,
                 builder,
+                may_have_changed: Cell::new(false),
+                hooks: Vec::new(),
                 discarded: RefCell::default(),
                 replaced: RefCell::default(),
                 diagnostics,
@@ -97,6 +104,17 @@ impl Module {
             (api.LLVMLinkModules2)(self.raw, other) != 0
         };
         self.outcome(failed.then(|| "linking failed".to_owned()))
+    }
+
+    /// Gives every later pipeline these hooks, and the back end too.
+    pub fn set_hooks(&mut self, hooks: Vec<Hook>) {
+        self.hooks = hooks;
+    }
+
+    /// The builder, for a change of the code.
+    pub(crate) fn builder(&self) -> Ref {
+        self.may_have_changed.set(true);
+        self.builder
     }
 
     /// Runs a pipeline in `opt`'s syntax. Without a machine, it assumes nothing of the processor.
@@ -149,7 +167,7 @@ impl Module {
             machine.map_or(ptr::null_mut(), |machine| machine.raw),
         );
         // SAFETY: the module is valid, and `&mut self` shows that no handle into it exists.
-        let failure = unsafe {
+        let failure = with_hooks(self, || unsafe {
             let options = (api.LLVMCreatePassBuilderOptions)();
             (api.LLVMPassBuilderOptionsSetSLPVectorization)(options, 1);
             let error = run(unit, c_string(pipeline).as_ptr(), machine, options);
@@ -160,24 +178,16 @@ impl Module {
                 (api.LLVMDisposeErrorMessage)(message);
                 text
             })
-        };
+        })?;
         self.outcome(failure)
     }
 
     /// Compiles the module.
-    pub fn emit(
-        mut self,
-        machine: &TargetMachine,
-        kind: Emit,
-        hooks: &[Hook],
-    ) -> Result<Vec<u8>, Error> {
+    pub fn emit(mut self, machine: &TargetMachine, kind: Emit) -> Result<Vec<u8>, Error> {
         self.verify()?;
-        let gate = Gate::new(&self, hooks);
-        // SAFETY: the gate stays here, and the module ends with this call.
-        unsafe { gate.install(machine.llvm) }?;
         let (mut buffer, mut message) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the module is valid, and LLVM sets `buffer` whether or not it fails.
-        let (failure, bytes) = unsafe {
+        let (failure, bytes) = with_hooks(&self, || unsafe {
             let failed = (self.api.LLVMTargetMachineEmitToMemoryBuffer)(
                 machine.raw,
                 self.raw,
@@ -189,9 +199,8 @@ impl Module {
                 (failed != 0).then(|| self.api.take_message(message)),
                 self.api.take_buffer(buffer),
             )
-        };
-        self.outcome(failure)?;
-        gate.check_reached().map(|()| bytes)
+        })?;
+        self.outcome(failure).map(|()| bytes)
     }
 
     /// The module as bitcode.

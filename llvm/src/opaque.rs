@@ -26,7 +26,7 @@ impl<'m> Instruction<'m> {
     /// that `constraint` names.
     pub fn insert_opaque_copy_before(self, value: Value<'m>, constraint: &str) -> Value<'m> {
         let Value { module, raw } = self.0;
-        let (api, builder, name) = (module.api, module.builder, c"".as_ptr());
+        let (api, builder, name) = (module.api, module.builder(), c"".as_ptr());
         let (original, constraints) = (value.raw_in(module), format!("={constraint},0"));
         let bits = value.elements() * value.element_bits();
         assert!(bits > 0, "not a number");

@@ -161,6 +161,25 @@ impl<'m> Value<'m> {
         }
     }
 
+    /// Whether it is a float, or a vector of them.
+    pub fn is_float(self) -> bool {
+        // SAFETY: the type is live.
+        let kind = unsafe { (self.api().LLVMGetTypeKind)(self.element_type()) };
+        matches!(
+            TypeKind::from_raw(kind),
+            Some(TypeKind::Half | TypeKind::Float | TypeKind::Double)
+        )
+    }
+
+    /// The type of a vector's elements, or else its own.
+    fn element_type(self) -> Ref {
+        match self.type_kind() {
+            // SAFETY: the type is a vector's.
+            Some(TypeKind::Vector) => unsafe { (self.api().LLVMGetElementType)(self.type_of()) },
+            _ => self.type_of(),
+        }
+    }
+
     /// How many elements a vector has. Anything else has one.
     pub fn elements(self) -> u32 {
         match self.type_kind() {
@@ -172,13 +191,9 @@ impl<'m> Value<'m> {
 
     /// The width of an integer or a float, or of each in a vector. It is 0 for other types.
     pub fn element_bits(self) -> u32 {
-        let api = self.api();
+        let (api, element) = (self.api(), self.element_type());
         // SAFETY: each call is made on the kind of type that it is for.
         unsafe {
-            let element = match self.type_kind() {
-                Some(TypeKind::Vector) => (api.LLVMGetElementType)(self.type_of()),
-                _ => self.type_of(),
-            };
             match TypeKind::from_raw((api.LLVMGetTypeKind)(element)) {
                 Some(TypeKind::Integer) => (api.LLVMGetIntTypeWidth)(element),
                 Some(TypeKind::Half) => 16,
@@ -247,6 +262,7 @@ impl<'m> Value<'m> {
     /// The handle, for use in `module`.
     pub(crate) fn raw_in(self, module: &Module) -> Ref {
         assert!(ptr::eq(self.module, module), "a value of another module");
+        module.may_have_changed.set(true);
         self.raw
     }
 

@@ -19,7 +19,8 @@ fn compile_with(
             "target triple = \"amdgcn-amd-amdhsa\"\ndefine amdgpu_kernel void @probe(ptr %p) {{\n{body}\nret void\n}}"
         );
         module.link(kernel.as_bytes())?;
-        module.emit(&machine, Emit::Object, &hooks)
+        module.set_hooks(hooks);
+        module.emit(&machine, Emit::Object)
     })?
 }
 
@@ -138,9 +139,16 @@ fn a_hook_skips_a_pass_where_its_rule_says_so() -> Result<(), Error> {
 }
 
 #[test]
-fn a_hook_that_never_runs_is_an_error() {
-    let outcome = compile_hooked("no-such-pass", |_| ());
-    assert!(matches!(outcome, Err(Error::PassMissing("no-such-pass"))));
+fn a_hook_holds_for_each_pipeline() -> Result<(), Error> {
+    let mut module = Module::new(Llvm::get()?, "test");
+    module.link(b"define void @probe(i32 %x) {\n%unused = add i32 %x, 1\nret void\n}")?;
+    let skip = Hook::Skip("dce", |_| true);
+    for (hooks, left) in [(vec![skip], 2), (vec![skip], 2), (Vec::new(), 1)] {
+        module.set_hooks(hooks);
+        module.run_passes("function(dce)", None)?;
+        assert_eq!(module.functions()[0].instructions().count(), left);
+    }
+    Ok(())
 }
 
 #[test]

@@ -80,11 +80,7 @@ pub(super) fn replace_predecessor<'m>(
     old: BasicBlock<'m>,
     new: BasicBlock<'m>,
 ) {
-    for phi in block
-        .instructions()
-        .into_iter()
-        .filter(|it| it.opcode() == Opcode::Phi)
-    {
+    for phi in block.phis() {
         let copy = phi.before().phi(phi.value());
         for (value, from) in phi.incoming() {
             copy.add_incoming(value, if from == old { new } else { from });

@@ -12,7 +12,9 @@ mod cycles;
 mod dot_products;
 mod dpp;
 mod fences;
+mod float_bits;
 mod floats;
+mod idioms;
 mod indices;
 mod operand;
 mod private_arrays;
@@ -25,7 +27,8 @@ mod wide_shifts;
 
 use redwave_llvm::Hook;
 
-pub(super) use self::{operand::Operand, row::Remedy};
+use self::operand::Operand;
+pub(super) use self::{operand::hide, row::Remedy};
 pub use self::{
     row::{Fault, Reproducer, Symptom, Upstream},
     table::FAULTS,
@@ -61,10 +64,10 @@ impl Remedies {
         remedies.filter_map(option).collect()
     }
 
-    /// What the architecture's back end is to do between its passes.
+    /// What LLVM is to do between its passes.
     pub(super) fn hooks(self, architecture: Architecture) -> Vec<Hook> {
         let hook = |remedy: &Remedy| match *remedy {
-            Remedy::InBackEnd(hook) => Some(hook),
+            Remedy::AtPass(hook) => Some(hook),
             _ => None,
         };
         self.on(architecture).filter_map(hook).collect()

@@ -141,3 +141,12 @@ pub fn low_bytes(x: &[f32], half: Output<u8>, single: Output<u8>, double: Output
         *double = (f64::from(x[i]) / 3.0).to_bits() as u8;
     }
 }
+
+/// Publishes all that the block has written, with no access of this thread's own to wait for.
+#[kernel]
+pub fn announce(flag: Atomics<u32>) {
+    if let Some(flag) = flag.first() {
+        redwave_device::atomic::release::<redwave_device::atomic::Device>();
+        flag.store(1);
+    }
+}

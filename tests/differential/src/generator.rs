@@ -7,6 +7,7 @@ mod collectives;
 mod expressions;
 mod indices;
 mod memory;
+mod shapes;
 mod statements;
 
 use std::collections::HashMap;
@@ -28,6 +29,21 @@ pub(crate) fn large(name: String, seed: u64) -> Case {
     let count = generator.rng.usize(5..12);
     let body = inputs + &generator.statements(count, 3, 0);
     Case::plain(name.clone(), generator.module(&name, &helpers, &body), seed)
+}
+
+/// A few unrelated expressions, on operands of [`shapes`].
+pub(crate) fn shaped(name: String, seed: u64) -> Case {
+    let mut generator = Generator::new(Rng::with_seed(seed ^ 1 << 63), Mix::SHAPED);
+    generator.uniform_percent = pick(&mut generator.rng, &[0, 30, 50, 50, 70, 100]);
+    let mut body = generator.cursors();
+    body.extend((0..6).map(|_| generator.observation()));
+    Case {
+        // Each block tries one value of the uniform inputs.
+        blocks: 32,
+        block_size: 16,
+        is_checked: false,
+        ..Case::plain(name.clone(), generator.module(&name, "", &body), seed)
+    }
 }
 
 /// What a short function is mostly made of.
@@ -83,6 +99,8 @@ struct Mix {
     runs: u8,
     /// Statements that threads take part in together.
     collectives: u8,
+    /// Operands from [`shapes`].
+    shapes: u8,
 }
 
 impl Mix {
@@ -96,6 +114,13 @@ impl Mix {
         accesses: 0,
         runs: 0,
         collectives: 0,
+        shapes: 0,
+    };
+
+    const SHAPED: Self = Self {
+        methods: 35,
+        shapes: 100,
+        ..Self::LARGE
     };
 
     fn about(subject: Subject) -> Self {
@@ -114,6 +139,7 @@ impl Mix {
             accesses,
             runs,
             collectives,
+            shapes: 0,
         }
     }
 }

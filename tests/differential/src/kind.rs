@@ -15,6 +15,10 @@ impl Kind {
         name: "arithmetic",
         make: generator::large,
     };
+    pub(crate) const SHAPES: Self = Self {
+        name: "shapes",
+        make: generator::shaped,
+    };
     pub(crate) const LOOPS: Self = Self {
         name: "loops",
         make: |name, seed| Case::plain(name.clone(), loops::module(&name, seed), seed),
@@ -39,8 +43,9 @@ impl Kind {
         name: "calls",
         make: |name, seed| Case::plain(name.clone(), calls::module(&name, seed), seed),
     };
-    pub(crate) const ALL: [Self; 7] = [
+    pub(crate) const ALL: [Self; 8] = [
         Self::ARITHMETIC,
+        Self::SHAPES,
         Self::LOOPS,
         Self::HALVES,
         Self::METHODS,

@@ -504,3 +504,223 @@ pub fn recursion_with_several_entries(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
     let result = f0(1 + x[0] as u32 % 5, x[2] as u32, u[3], &mut lent, &mut state);
     [result.bits(), state.seen, lent[0] as u64 | (lent[1] as u64) << 32, lent[2] as u64 | (state.fuel as u64) << 32]
 }
+
+pub fn carry_from_a_uniform_low_half(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let number = u128::from(x[0]) << 64 | u128::from(u[0]);
+    [number.wrapping_add(u[1].into()).bits(), number.wrapping_sub(u[2].into()).bits(), 0, 0]
+}
+
+pub fn doubled_product_of_bytes(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let bytes: [u8; 3] = x[0].to_le_bytes()[..3].try_into().unwrap();
+    let sum = bytes.iter().zip(bytes.iter().rev()).fold(0, |sum, (a, b)| sum + *a as i8 as i32 * *b as i32);
+    [(sum as u8 as f64).bits(), 0, 0, 0]
+}
+
+pub fn index_made_of_stored_bytes(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let mut bytes = [0_u8; 8];
+    bytes[x[0] as usize % 8] = x[1] as u8 % 4;
+    [bytes.get(usize::from_le_bytes(bytes)).map_or(7, |&byte| byte.into()), 0, 0, 0]
+}
+
+pub fn row_kept_or_reset(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    static DEFAULT: [u64; 16] = [7; 16];
+    let mut row = [x[0]; 16];
+    row[x[2] as usize & 15] = x[1];
+    row = *if x[3] & 1 == 0 { &row } else { &DEFAULT };
+    [row[u[0] as usize & 15], 0, 0, 0]
+}
+
+pub fn check_of_a_uniform_and_a_divergent_flag(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    if x[1] & 1 == 0 {
+        assert!((x[0] as u32 != 0x123_4567) == (u[0] as u32 != 0x765_4321));
+    }
+    x
+}
+
+pub fn distance_between_far_numbers(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let first = (x[1] & !0xff).reverse_bits();
+    let low = if first > u[0] { x[2] / (x[3] | 1) >> 8 } else { first };
+    [(x[0] | 1 << 63).abs_diff(low), 0, 0, 0]
+}
+
+pub fn guarded_wide_shift(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    [if x[1] < 64 { x[0] << x[1] } else { 0 }, if x[3] > 63 { 0 } else { x[2] >> x[3] }, 0, 0]
+}
+
+pub fn leading_zeros_or_ones(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (byte, half) = (x[0] as u8, x[1] as u16);
+    [if byte == 0 { !0 } else { byte.leading_zeros() as u8 }.into(), if half == 0 { !0 } else { half.leading_zeros() as u16 }.into(), 0, 0]
+}
+
+pub fn swapped_masked_bytes(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let swapped = (x[0] & !0xff).swap_bytes();
+    [(swapped as u32 | (x[1] as u32) << 24).into(), swapped, 0, 0]
+}
+
+pub fn two_saturated_bytes(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let [low, high, ..] = x.map(|word| (word as i32 >> 20).clamp(0, 255) as u32);
+    [(low | high << 8).into(), 0, 0, 0]
+}
+
+pub fn or_with_the_greatest_double(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let extreme = if x[0] & 1 == 0 { f64::MAX } else { f64::MIN };
+    [extreme.to_bits() | x[1], (extreme * x[2] as f64).bits(), 0, 0]
+}
+
+pub fn negation_of_a_clamped_nan(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    [(-f32::from_bits(x[0] as u32 | 1).max(-4.0).min(0.0)).bits(), 0, 0, 0]
+}
+
+pub fn clamped_maximum_of_both_signs(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let a = x[0] as i8 as f32;
+    [a.max(-a).max(0.0).min(1.0) as u64, 0, 0, 0]
+}
+
+pub fn any_of_three_is_greater(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let [a, b, c, k] = x.map(|word| f32::from_bits(word as u32));
+    [((a > k) | (b > k) | (c > k)).bits(), 0, 0, 0]
+}
+
+pub fn quotient_by_a_truncated_power(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    [(1.0 / (1_u64 << (x[0] & 63)) as u32 as f32).bits(), 0, 0, 0]
+}
+
+pub fn maximum_of_a_word_of_a_double(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let double = x[0] as i32 as f64 * 1e306;
+    [f32::from_bits((double.to_bits() >> 32) as u32).max(1.0).bits(), 0, 0, 0]
+}
+
+pub fn array_scaled_by_middle_bits(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let scale = f32::from_bits((x[0] >> 16) as u32);
+    [x.map(|word| word as i32 as f32 * scale)[x[3] as usize % 4].bits(), 0, 0, 0]
+}
+
+pub fn negated_array(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    [x.map(|word| -f32::from_bits(word as u32))[x[3] as usize % 4].to_bits().into(), 0, 0, 0]
+}
+
+pub fn sign_of_a_nan(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (nan, number) = (f32::from_bits(x[1] as u32 | 0xff << 23), x[2] as f32);
+    let (negated, magnitude) = if x[0] & 1 == 0 { (-nan, nan.abs()) } else { (number, number * 3.0) };
+    [negated.to_bits().into(), magnitude.to_bits().into(), (negated + magnitude).bits(), 0]
+}
+
+pub fn uniform_flag_added_in_a_branch(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    if x[0] & 1 == 0 {
+        return [0; 4];
+    }
+    let flag = ((u[0] as u32) < u[1] as u32) != (u[2] < u[3]);
+    [x[1] / u64::from((u[3] as u32 | 2).wrapping_add(flag.into()).max(1)), 0, 0, 0]
+}
+
+pub fn rearranged_top_bytes(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let top = ((x[0] ^ u[0].wrapping_mul(u[1])) >> 40) as u32;
+    [(top >> 16 | top << 24 | top & 0xff_0000).into(), 0, 0, 0]
+}
+
+pub fn flag_beside_a_uniform_branch(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let (mut s, mut k, mut n) = (x[0] as u32, u[0] as u32, x[3] as u32);
+    let f = loop {
+        let go = k > 0x8000_0000;
+        let mut f = s < x[2] as u32;
+        s = if f { s ^ n } else { x[1] as u32 };
+        if go { s = n / (s | 1); f = s % 5 == 0; }
+        k = k.wrapping_mul(0x9e37_79b9);
+        n >>= 4;
+        if n == 0 { break f; }
+    };
+    [s as u64, f as u64, 0, 0]
+}
+
+pub fn choice_moved_into_a_loop(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let [a, b, c, d] = x.map(|w| w as u32);
+    let high = (if a < b { c } else { d }) << 16;
+    let mut s = c;
+    for _ in 0..d % 4 { s = ((high | ((s as u16).min(a as u16) << 8) as u32) as f32 / 3.0).to_bits(); }
+    [s as u64, 0, 0, 0]
+}
+
+pub fn field_preserved_twice(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let [a, b, mut s, d] = x.map(|w| w as u32);
+    let high = a.min(b) << 16;
+    for _ in 0..d >> 29 {
+        let both = high | ((s as u16).min(a as u16) << 8) as u32;
+        for _ in 0..s >> 29 { s = s.wrapping_mul(both | ((s as u16).min(d as u16) << 8) as u32) ^ b; }
+    }
+    [s as u64, 0, 0, 0]
+}
+
+pub fn shift_after_a_fill(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let mut a = [x[0] as u8 | 1; 64];
+    a[x[1] as usize & 63] = 9;
+    a[..32].fill(0);
+    a.copy_within(8..40, 0);
+    [a[24 + (u[0] as usize & 7)].into(), a[x[2] as usize & 63].into(), 0, 0]
+}
+
+pub fn last_bit_of_a_crc(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (mut s, mut bit) = (x[0] as u32, 0);
+    for _ in 0..32 {
+        bit = s & 1;
+        s = if bit != 0 { s >> 1 ^ 0xedb8_8320 } else { s >> 1 };
+    }
+    [s.into(), bit.into(), 0, 0]
+}
+
+pub fn crc_of_narrower_data(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (mut crc, mut data) = (x[0] as u64, x[1] as u32);
+    for _ in 0..32 {
+        crc = if ((crc as u32 ^ data) as i32) < 0 { crc << 1 ^ 0x1021 } else { crc << 1 };
+        data <<= 1;
+    }
+    [crc, 0, 0, 0]
+}
+
+pub fn de_bruijn_table(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    static T: [i64; 64] = {
+        let mut t = [-1; 64];
+        let mut i = 0;
+        while i < 32 { t[((1_u32 << i).wrapping_mul(0x0450_fbaf) >> 26) as usize] = i; i += 1; }
+        t
+    };
+    let v = x[0] as u32 & x[1] as u32 & 0x8001;
+    let v = if x[2] & 1 == 0 { v } else { x[3] as u32 };
+    [T[((v & v.wrapping_neg()).wrapping_mul(0x0450_fbaf) >> 26) as usize] as u64, 0, 0, 0]
+}
+
+pub fn match_on_bits_of_a_product(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let r: u8 = match (x[0] as u128 * x[1] as u128) >> 61 & 7 { 0 => 9, 1 => 4, 2 => 77, 3 => 13, _ => 100 };
+    [(x[2] as u8).saturating_add(r).into(), 0, 0, 0]
+}
+
+pub fn float_that_counts_far(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let (mut f, mut last, mut i, mut s) = (0.0_f32, 0.0, 0, x[1]);
+    while i < 40 + (u[0] & 7) {
+        last = f;
+        f += 100000008.0;
+        if f < 10.0 { break }
+        s = s.rotate_left(3) ^ last.bits();
+        i += 1;
+    }
+    [last.bits(), s, 0, 0]
+}
+
+pub fn overlapping_stores(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let mut a = [0_u8; 64];
+    let v = x[0];
+    let w = &mut a[(x[1] as usize & 3) * 8..][..8];
+    w[0..2].copy_from_slice(&(v as u16).to_le_bytes());
+    w[3..7].copy_from_slice(&(v as u32).to_le_bytes());
+    w[2..4].copy_from_slice(&((v >> 16) as u16).to_le_bytes());
+    [a[(x[2] as usize & 3) * 8 + 3].into(), a[u[0] as usize & 63].into(), 0, 0]
+}
+
+pub fn any_magnitude_is_greater(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let v = x.map(|w| f32::from_bits(if w >> 40 & 3 == 0 { w as u32 & 0xffff | 0x7f80_0001 } else { w as u32 }));
+    [v.iter().any(|&a| a.abs() > 1.0).bits(), 0, 0, 0]
+}
+
+pub fn rearranged_top_bytes_of_a_product(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let t = ((x[0] as u128 * u[0].wrapping_mul(u[1]) as u128) >> 104) as u32;
+    [(t >> 16 | t << 24 | t & 0xff_0000) as u64, 0, 0, 0]
+}

@@ -8,8 +8,6 @@ use redwave_llvm::{
     Value,
 };
 
-use super::calls::is_intrinsic;
-
 /// The opcode and the operands of the instruction that makes `value`.
 pub(crate) fn definition(value: Value<'_>) -> Option<(Opcode, Vec<Value<'_>>)> {
     let instruction = value.as_instruction()?;
@@ -38,14 +36,4 @@ pub(crate) fn moves_elements(instruction: Instruction<'_>) -> bool {
         instruction.opcode(),
         InsertElement | ExtractElement | ShuffleVector | Freeze
     )
-}
-
-/// Whether an instruction may need no machine instruction of its own. It only renames a register,
-/// or its user can absorb it as an offset or a modifier.
-pub(crate) fn may_be_free(instruction: Instruction<'_>) -> bool {
-    match instruction.opcode() {
-        Trunc | ZExt | SExt | BitCast | PtrToInt | PtrToAddr | IntToPtr | AddrSpaceCast => true,
-        FNeg | GetElementPtr | InsertValue => true,
-        _ => moves_elements(instruction) || is_intrinsic(instruction.value(), &["fabs"]),
-    }
 }

@@ -10,8 +10,14 @@ use redwave_llvm::{
 
 use crate::{
     Target,
-    compiler::analysis::{calls::has_recursion, data_flow::sources},
+    compiler::analysis::{
+        calls::{has_recursion, is_intrinsic},
+        data_flow::{definition, sources},
+    },
 };
+
+/// A shorter `memmove` becomes loads and stores, and not a loop.
+const LONG_MOVE_BYTES: u64 = 128;
 
 /// Leaves the loop that runs recursion as it is. Its pointers are undefined on many of its ways.
 pub(super) fn keep_recursion_unpeeled(function: Function<'_>) {
@@ -62,6 +68,39 @@ pub(super) fn widen_stray_pointers(function: Function<'_>, _: &Target) {
             address = at.select(is_null, zero, address);
         }
         cast.replace_with(at.pointer(cast.insert_opaque_copy_before(address, "v"), cast.value()));
+    }
+}
+
+/// NVIDIA's back end drops a long `memmove` whose two pointers have different address spaces. This
+/// makes both generic, unless they are offsets of one pointer and so get the same space.
+pub(super) fn move_in_one_space(function: Function<'_>, _: &Target) {
+    let base = |mut pointer| {
+        while let Some((GetElementPtr, operands)) = definition(pointer) {
+            pointer = operands[0];
+        }
+        pointer
+    };
+    let is_move = |it: &Instruction<'_>| is_intrinsic(it.value(), &["memmove"]);
+    for call in Vec::from_iter(function.instructions().filter(is_move)) {
+        let (at, [to, from, bytes, is_volatile, ..]) = (call.before(), &call.operands()[..]) else {
+            continue;
+        };
+        if base(*to) == base(*from) || bytes.as_integer().is_some_and(|it| it < LONG_MOVE_BYTES) {
+            continue;
+        }
+        let [to, from] = [*to, *from].map(|pointer| {
+            let generic = at.in_space(pointer, AddressSpace::GENERIC);
+            at.pointer(
+                call.insert_opaque_copy_before(at.address(generic), "r"),
+                generic,
+            )
+        });
+        at.intrinsic(
+            "llvm.memmove",
+            &[to, from, *bytes],
+            &[to, from, *bytes, *is_volatile],
+        );
+        call.discard();
     }
 }
 

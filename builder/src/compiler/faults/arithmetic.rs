@@ -1,5 +1,7 @@
 //! Faults with integer arithmetic.
 
+use std::collections::HashSet;
+
 use redwave_llvm::{Instruction, Opcode::*, Value};
 
 use super::Operand;
@@ -54,11 +56,66 @@ pub(super) fn carries_out_of_a_sum(operand: &Operand<'_, '_>) -> bool {
     }
 }
 
+/// An addition of over 64 bits is one of each half, joined by a carry. LLVM picks the scalar or the
+/// vector unit for each alone, but their carry flags differ. So no low half may stay uniform.
+pub(super) fn carries_into_a_high_half(operand: &Operand<'_, '_>) -> bool {
+    let is_constant = |value: Value<'_>| !value.constant_elements().is_empty();
+    if operand.value().element_bits() <= 64 || is_constant(operand.value()) {
+        return false;
+    }
+    match operand.user.opcode() {
+        Add | Sub => operand.index == 0 || is_constant(operand.all[0]),
+        // Instruction selection may make an addition out of any of these.
+        Mul | ICmp => is_constant(operand.all[1 - operand.index]),
+        UDiv | URem | SDiv | SRem | Call => true,
+        _ => false,
+    }
+}
+
 /// `s_absdiff` is moved to the vector unit with an operand that it cannot take, and the build fails.
 pub(super) fn is_absolute_difference(operand: &Operand<'_, '_>) -> bool {
     matches!(definition(operand.value()), Some((Sub, _)))
         && operand.value().element_bits() == 32
         && is_intrinsic(operand.user.value(), &["abs"])
+}
+
+/// A wide `abs_diff` becomes `abs(a - b)` where LLVM knows which is the greater, though the difference
+/// may have its top bit set.
+pub(super) fn is_part_of_a_wide_distance(operand: &Operand<'_, '_>) -> bool {
+    // The numbers that an arm of a choice takes the difference of. One with a constant is an addition.
+    let variables = |arm| {
+        let (opcode, mut terms) = definition(arm)?;
+        match opcode {
+            Add | Sub => {}
+            ExtractValue => terms = terms[0].as_instruction()?.as_call()?.arguments(),
+            _ => return None,
+        }
+        terms.retain(|term| term.constant_elements().is_empty());
+        Some(HashSet::<_>::from_iter(terms))
+    };
+    operand.value().element_bits() > 32
+        && match operand.user.opcode() {
+            Select if operand.index == 1 => {
+                variables(operand.all[1]).is_some_and(|it| Some(it) == variables(operand.all[2]))
+                    && (operand.all.iter()).any(|&it| matches!(definition(it), Some((Sub, _))))
+            }
+            Sub => {
+                is_intrinsic(operand.value(), &["umax"]) && is_intrinsic(operand.all[1], &["umin"])
+            }
+            _ => {
+                operand.value().element_bits() > 64 && is_intrinsic(operand.user.value(), &["abs"])
+            }
+        }
+}
+
+/// On NVIDIA, `if n < 64 { x << n } else { 0 }` loses its test, since a longer shift gives zero anyway.
+/// But the shift reads only the low word of `n`.
+pub(super) fn is_wide_shift_distance(operand: &Operand<'_, '_>) -> bool {
+    let is_cast = |it: Instruction<'_>| matches!(it.opcode(), Trunc | ZExt) || moves_elements(it);
+    let is_wide = |it: Value<'_>| it.element_bits() > 32 && it.constant_elements().is_empty();
+    (operand.is_in(Shl) || operand.is_in(LShr))
+        && operand.index == 1
+        && sources(operand.value(), is_cast).into_iter().any(is_wide)
 }
 
 /// On NVIDIA, `(x << 31) as i64` becomes a signed product with `1 << 31`, which is negative itself.

@@ -43,6 +43,8 @@ fn keeps_words_apart(instruction: Instruction<'_>) -> bool {
                         "umax",
                         "smin",
                         "smax",
+                        "copysign",
+                        "fabs",
                     ],
                 )
         }
@@ -67,10 +69,60 @@ fn brings_ones(value: Value<'_>) -> bool {
 /// Whether it is a constant with 32 ones in a row, or with an element of all ones.
 fn has_constant_ones(value: Value<'_>) -> bool {
     let ones = u64::MAX >> (64 - value.element_bits().clamp(2, 32));
-    (value.constant_elements().into_iter()).any(|element| match element.as_integer() {
-        Some(bits) => (0..=32).any(|shift| bits >> shift & ones == ones),
-        None => element.element_bits() > 64,
-    })
+    let has_run = |bits: u64| (0..=32).any(|shift| bits >> shift & ones == ones);
+    let has_ones = |element: Value<'_>| match (element.as_integer(), element.as_float()) {
+        (Some(bits), _) => has_run(bits),
+        // A change of sign can complete a NaN's high word.
+        (_, Some(float)) => float.is_nan() || has_run(float.to_bits()),
+        _ => element.element_bits() > 64,
+    };
+    value.constant_elements().into_iter().any(has_ones)
+}
+
+/// A count that is replaced by -1 for zero becomes the bare 32-bit instruction, which gives -1 there.
+/// It also counts the zeros that a narrower number was extended with.
+pub(super) fn counts_narrow_leading_zeros(operand: &Operand<'_, '_>) -> bool {
+    (2..32).contains(&operand.value().element_bits())
+        && is_intrinsic(operand.user.value(), &["ctlz"])
+}
+
+/// When LLVM looks for a `v_perm`, it follows a byte back through two shifts and a cast between them.
+/// A zero that the first one brought in then comes from beyond the number's top.
+pub(super) fn moves_shifted_in_bytes(operand: &Operand<'_, '_>) -> bool {
+    let is_cast =
+        |it: Instruction<'_>| matches!(it.opcode(), Trunc | ZExt | SExt) || moves_elements(it);
+    let brings_zeros = |shifted: Value<'_>| {
+        let Some((LShr, operands)) = definition(shifted) else {
+            return false;
+        };
+        let unseen = shifted
+            .element_bits()
+            .saturating_sub(operand.value().element_bits());
+        let mut distances = operands[1]
+            .constant_elements()
+            .into_iter()
+            .map(Value::as_integer);
+        shifted != operand.value()
+            && distances.any(|it| it.is_none_or(|bits| bits % 8 == 0 && bits > unseen.into()))
+    };
+    matches!(operand.user.opcode(), LShr | AShr | And | BitCast)
+        && operand.index == 0
+        && sources(operand.value(), is_cast)
+            .into_iter()
+            .any(brings_zeros)
+}
+
+/// When LLVM looks for a `v_perm`, it judges the high bytes of a wide `and` by the low bytes of its mask.
+/// It comes to high bytes only by way of a swap or a rotation.
+pub(super) fn moves_masked_bytes(operand: &Operand<'_, '_>) -> bool {
+    let is_masked = |value| matches!(definition(value), Some((And, both)) if !both[1].constant_elements().is_empty());
+    let passes_bytes = |it: Instruction<'_>| it.opcode() != Xor && keeps_words_apart(it);
+    operand.value().element_bits() > 32
+        && operand.index < 2
+        && is_intrinsic(operand.user.value(), &["bswap", "fshl", "fshr"])
+        && sources(operand.value(), passes_bytes)
+            .into_iter()
+            .any(is_masked)
 }
 
 /// When LLVM looks for a `v_perm`, it takes the bytes that a sign extension filled to be zeros, or other
@@ -82,28 +134,35 @@ pub(super) fn moves_sign_bytes(operand: &Operand<'_, '_>) -> bool {
         InsertElement => operand.index == 1 && operand.value().element_bits() < 32,
         _ => is_intrinsic(operand.user.value(), &["fshl", "fshr", "bswap"]),
     };
-    moves_bytes && (sources(operand.value(), moves_elements).into_iter()).any(has_sign_bytes)
+    moves_bytes && has_sign_bytes(operand.value())
 }
 
 /// The same fold into an SDWA operand extends a 16-bit value's sign to 32 bits, where its user wants
 /// zeros. Most operations that AMD lacks at 16 bits are widened with zeros.
 pub(super) fn widens_sign_bytes(operand: &Operand<'_, '_>) -> bool {
     let keeps_width = match operand.user.opcode() {
-        Add | Sub | Mul | Xor | ICmp | Phi | Store | SExt | SIToFP => true,
+        Add | Sub | Mul | Xor | ICmp | Store | SExt | SIToFP => true,
         AShr => operand.index == 0,
         _ => moves_elements(operand.user),
     };
-    operand.value().element_bits() == 16
-        && !keeps_width
-        && (sources(operand.value(), moves_elements).into_iter()).any(has_sign_bytes)
+    operand.value().element_bits() == 16 && !keeps_width && has_sign_bytes(operand.value())
+}
+
+/// On gfx9, an `or` of two shifted results becomes one SDWA instruction that keeps the other's bits. LLVM
+/// moves that instruction past changes of its condition, and may have it keep two values. One of the
+/// results is always the high byte of 16 bits.
+pub(super) fn is_widened_high_byte(operand: &Operand<'_, '_>) -> bool {
+    matches!(operand.user.opcode(), ZExt | InsertElement)
+        && operand.value().integer_bits() == Some(16)
+        && matches!(definition(operand.value()), Some((Shl, both)) if both[1].as_integer() == Some(8))
 }
 
 fn has_sign_bytes(value: Value<'_>) -> bool {
-    match definition(value) {
+    (sources(value, moves_elements).into_iter()).any(|source| match definition(source) {
         // A whole word is extended by a shift of 31, which the search does not follow.
         Some((SExt, from)) => from[0].element_bits() > 1 && from[0].element_bits() != 32,
         Some((AShr, operands)) => (operands[1].constant_elements().into_iter())
             .any(|distance| distance.as_integer().is_none_or(|bits| bits % 8 == 0)),
         _ => false,
-    }
+    })
 }

@@ -13,7 +13,7 @@ use redwave_llvm::{Instruction, Opcode::*, Value};
 use super::Operand;
 use crate::compiler::analysis::{
     calls::is_intrinsic,
-    data_flow::{may_be_free, sources},
+    data_flow::{moves_elements, sources},
 };
 
 /// The intrinsics that become one instruction which is none of the above.
@@ -51,7 +51,13 @@ fn is_wide(value: Value<'_>) -> bool {
     value.elements() * value.element_bits() > 32
 }
 
-/// Whether a word may pass through an instruction that then needs no machine instruction.
+/// Whether a word may pass through an instruction that then needs no machine instruction. It only
+/// renames a register, or its user can absorb it as an offset or a modifier.
 fn may_vanish(instruction: Instruction<'_>) -> bool {
-    !is_wide(instruction.value()) && (may_be_free(instruction) || instruction.opcode() == And)
+    let may_be_free = match instruction.opcode() {
+        Trunc | ZExt | SExt | BitCast | PtrToInt | PtrToAddr | IntToPtr | AddrSpaceCast => true,
+        And | FNeg | GetElementPtr | InsertValue => true,
+        _ => moves_elements(instruction) || is_intrinsic(instruction.value(), &["fabs"]),
+    };
+    !is_wide(instruction.value()) && may_be_free
 }

@@ -1,12 +1,12 @@
-//! The fault with fences in loops.
-//!
-//! A fence becomes a wait for earlier accesses, and LLVM drops that wait where none is pending. It
-//! decides this when it first comes to the fence, before it has seen the rest of the loop. So a
-//! barrier at the top of a loop may not wait for the previous iteration's stores.
+//! The faults with fences. A fence becomes a wait for earlier accesses, and LLVM drops that wait where
+//! it takes none to be pending.
 
 use std::collections::HashSet;
 
-use hsaco_loader::WaitCounters::{self, Combined, PerKind, SeparateStores};
+use hsaco_loader::{
+    Generation::{Cdna2, Cdna3, Cdna4},
+    WaitCounters::{self, Combined, PerKind, SeparateStores},
+};
 use redwave_llvm::{AddressSpace, BasicBlock, Function, Instruction, Opcode::*};
 
 use crate::{
@@ -26,6 +26,8 @@ enum Reach {
 }
 
 /// Writes out the wait of each fence that may have to wait for an access of an earlier iteration.
+///
+/// LLVM decides when it first comes to the fence, before it has seen the rest of the loop.
 pub(super) fn keep_waits(function: Function<'_>, target: &Target) {
     let Some(isa) = target.isa() else { return };
     let (predecessors, back_edges) = (Predecessors::new(function), back_edges(function));
@@ -34,6 +36,23 @@ pub(super) fn keep_waits(function: Function<'_>, target: &Target) {
             && follows_an_earlier_iteration(fence, reach, &predecessors, &back_edges)
         {
             fence.insert_assembly_before(wait(reach, isa.wait_counters));
+        }
+    }
+}
+
+/// On these processors a release first writes the L2 cache back, which LLVM does not count as an access.
+pub(super) fn wait_for_write_backs(function: Function<'_>, target: &Target) {
+    if target
+        .isa()
+        .is_some_and(|it| matches!(it.generation, Cdna2 | Cdna3 | Cdna4))
+    {
+        let publishes =
+            |it: &Instruction<'_>| it.is_release_fence() && reach(*it) == Some(Reach::Device);
+        for fence in Vec::from_iter(function.instructions().filter(publishes)) {
+            // The wait must follow the fence.
+            fence.before().copy(fence);
+            fence.insert_assembly_before("s_waitcnt vmcnt(0)");
+            fence.discard();
         }
     }
 }

@@ -1,12 +1,17 @@
 //! Faults with signed zeros, infinities and NaNs.
 
-use redwave_llvm::{FloatPredicate, Opcode::*, Value};
+use std::collections::HashSet;
+
+use redwave_llvm::{FloatPredicate, Instruction, Opcode::*, Value};
 
 use super::Operand;
 use crate::compiler::analysis::{
     calls::is_intrinsic,
     data_flow::{definition, moves_elements, sources},
 };
+
+const MIN: &[&str] = &["minnum", "minimumnum"];
+const MAX: &[&str] = &["maxnum", "maximumnum"];
 
 /// `0.0 - x` can become `-x`, which differs when `x` is zero.
 pub(super) fn is_zero_minuend(operand: &Operand<'_, '_>) -> bool {
@@ -54,9 +59,6 @@ pub(super) fn caps_a_fraction(operand: &Operand<'_, '_>) -> bool {
 /// `a.min(b).max(a.max(b).min(c))` becomes `v_med3` once `c` is known to be a number. If `a` or `b` is
 /// a NaN, that gives the lesser of the other two, where the methods give the other of `a` and `b`.
 pub(super) fn is_part_of_a_median(operand: &Operand<'_, '_>) -> bool {
-    const MIN: &[&str] = &["minnum", "minimumnum"];
-    const MAX: &[&str] = &["maxnum", "maximumnum"];
-
     let holds = |value: Value<'_>, names| {
         let instruction = value.as_instruction();
         instruction.is_some_and(|it| {
@@ -70,4 +72,86 @@ pub(super) fn is_part_of_a_median(operand: &Operand<'_, '_>) -> bool {
             && (operand.all[..2].iter()).all(|&part| is_intrinsic(part, inner))
             && holds(operand.value(), outer)
     })
+}
+
+/// `x.max(A).min(B)` becomes `v_med3`, which gives the least operand for a NaN. LLVM moves a negation
+/// of it into the operands, which makes `-B` the least. Many instructions can become such a negation.
+pub(super) fn is_clamped(operand: &Operand<'_, '_>) -> bool {
+    let bounded = |value, names| {
+        let (_, operands) = definition(value).filter(|_| is_intrinsic(value, names))?;
+        (!operands[1].constant_elements().is_empty()).then_some(operands[0])
+    };
+    !operand.is_in(Store)
+        && bounded(operand.value(), MIN).is_some_and(|it| bounded(it, MAX).is_some())
+}
+
+/// A clamp to 0..=1 is a `max` of one register with itself. LLVM takes a clamped `a.max(-a)` for one too.
+pub(super) fn is_compared_with_itself(operand: &Operand<'_, '_>) -> bool {
+    let keeps_magnitude = |it: Instruction<'_>| {
+        it.opcode() == FNeg || is_intrinsic(it.value(), &["fabs", "canonicalize"])
+    };
+    operand.index == 1 && is_intrinsic(operand.user.value(), &[MIN, MAX].concat()) && {
+        let [left, right] = [0, 1].map(|index| sources(operand.all[index], keeps_magnitude));
+        left.intersection(&right).any(|it| it.element_bits() > 0)
+    }
+}
+
+/// `a > k || b > k || c > k` becomes a comparison of `v_max3`, which loses an operand beside a
+/// signalling NaN. This picks the `k`s.
+pub(super) fn is_bound_of_three(operand: &Operand<'_, '_>) -> bool {
+    let combines = |it: Instruction<'_>| {
+        let moves = moves_elements(it) || matches!(it.opcode(), And | Or | Xor | Select | BitCast);
+        (moves || is_intrinsic(it.value(), &["vector.reduce"])) && it.value().element_bits() == 1
+    };
+    let bound = operand.value();
+    if !operand.is_in(FCmp)
+        || bound.element_bits() != 32
+        || is_quiet(operand.all[1 - operand.index])
+    {
+        return false;
+    }
+    let (mut pending, mut wholes) = (vec![operand.user], HashSet::new());
+    while let Some(part) = pending.pop() {
+        let users = part.value().users().into_iter();
+        pending.extend(users.filter(|&it| combines(it) && wholes.insert(it)));
+    }
+    // The elements of a vector may all be one number, which any other comparison may have too.
+    let may_share = |it: &Instruction<'_>| {
+        it.opcode() == FCmp
+            && (it.operands().contains(&bound) || bound.elements() > 1 || it.value().elements() > 1)
+    };
+    let has_three = |whole: Value<'_>| {
+        let parts = sources(whole, combines)
+            .into_iter()
+            .filter_map(Value::as_instruction);
+        parts
+            .filter(may_share)
+            .map(|it| it.value().elements())
+            .sum::<u32>()
+            > 2
+    };
+    (wholes.into_iter().map(Instruction::value)).any(|it| it.elements() == 1 && has_three(it))
+}
+
+/// Whether it is sure not to be a signalling NaN.
+fn is_quiet(value: Value<'_>) -> bool {
+    match definition(value) {
+        Some((opcode, _)) => matches!(opcode, FAdd | FSub | FMul | FDiv | SIToFP | UIToFP),
+        None => value.as_float().is_some_and(|it| !it.is_nan()),
+    }
+}
+
+/// `K / n as f32` becomes a change of the exponent if `n` is a power of two, or was one before it
+/// was truncated.
+pub(super) fn divides_a_constant_by_an_integer(operand: &Operand<'_, '_>) -> bool {
+    let may_be_constant = |it: Value<'_>| !it.constant_elements().is_empty();
+    let is_integer = |it| matches!(definition(it), Some((UIToFP | SIToFP, _)));
+    operand.is_in(FDiv)
+        && operand.index == 1
+        && sources(operand.all[0], moves_elements)
+            .into_iter()
+            .any(may_be_constant)
+        && sources(operand.value(), moves_elements)
+            .into_iter()
+            .any(is_integer)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use redwave_llvm::{Function, Instruction, Opcode::*};
+use redwave_llvm::{AddressSpace, Function, Instruction, Opcode::*};
 
 use crate::{Target, compiler::analysis::calls::is_intrinsic};
 
@@ -51,6 +51,21 @@ pub(super) fn hide_far_addresses(function: Function<'_>) {
                     });
                     user.set_operand(index, *copy);
                 }
+            }
+        }
+    }
+}
+
+/// Puts an instruction between each index and the load that gives it.
+///
+/// LLVM notes the indices before it moves arrays into registers, which deletes the loads from them.
+pub(super) fn copy_loaded_indices(function: Function<'_>) {
+    for sum in (function.instructions()).filter(|it| {
+        it.opcode() == GetElementPtr && it.value().address_space() == Some(AddressSpace::PRIVATE)
+    }) {
+        for (place, index) in sum.operands().into_iter().enumerate().skip(1) {
+            if index.as_instruction().is_some_and(|it| it.opcode() == Load) {
+                sum.set_operand(place, sum.insert_copy_before(index));
             }
         }
     }

@@ -72,8 +72,8 @@ pub(crate) enum Remedy {
     Hide(fn(&Operand<'_, '_>) -> bool),
     /// Changes each kernel, once the operands have been hidden.
     Rewrite(fn(Function<'_>, &Target)),
-    /// Changes each kernel in the middle of the back end, or skips one of its passes.
-    InBackEnd(Hook),
+    /// Changes each kernel ahead of one of LLVM's passes, or skips that pass, wherever it runs.
+    AtPass(Hook),
     /// Changes the finished PTX, for a fault of the driver that compiles it.
     EditPtx(fn(&str) -> String),
 }

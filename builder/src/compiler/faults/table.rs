@@ -4,7 +4,7 @@ use redwave_llvm::Hook;
 
 use super::{
     address_spaces, arithmetic, bits, branches, counters, cycles, dot_products, dpp, fences,
-    floats, indices, private_arrays, ptx,
+    float_bits, floats, hide, idioms, indices, private_arrays, ptx,
     row::{Fault, Remedy, Reproducer, Symptom::*, Upstream::*},
     subregisters, uniformity, wide_shifts,
 };
@@ -91,7 +91,23 @@ pub static FAULTS: &[Fault] = &[
             Reproducer("far_array_among_uniform_values", "gfx1100", Refusal("Cannot scavenge register")),
         ],
         affects: AMD,
-        remedies: &[Remedy::InBackEnd(Hook::Before(LAST_BEFORE_STRUCTURISER, private_arrays::hide_far_addresses))],
+        remedies: &[Remedy::AtPass(Hook::Before(LAST_BEFORE_STRUCTURISER, private_arrays::hide_far_addresses))],
+    },
+    // LLVM crashes where a private array is indexed by the bytes of one, read as a `usize`.
+    Fault {
+        name: "index_from_a_private_array",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/188662"]),
+        reproducers: &[Reproducer("index_made_of_stored_bytes", "gfx1100", Crash)],
+        affects: AMD,
+        remedies: &[Remedy::AtPass(Hook::Before("amdgpu-promote-alloca-to-vector", private_arrays::copy_loaded_indices))],
+    },
+    // `row = *if keep { &row } else { &DEFAULT }` copies nothing, for 128 bytes or more.
+    Fault {
+        name: "move_between_address_spaces",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/200469"]),
+        reproducers: &[Reproducer("row_kept_or_reset", "ptx", Omits("ld.b"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::Rewrite(address_spaces::move_in_one_space)],
     },
 
     // --- Control flow and uniformity ---
@@ -114,7 +130,7 @@ pub static FAULTS: &[Fault] = &[
         remedies: &[
             Remedy::Rewrite(|kernel, _| uniformity::pin_values_that_leave_loops(kernel)),
             // The back end makes more such values, as when it moves a store out of a loop.
-            Remedy::InBackEnd(Hook::Before(LAST_BEFORE_STRUCTURISER, uniformity::pin_values_that_leave_loops)),
+            Remedy::AtPass(Hook::Before(LAST_BEFORE_STRUCTURISER, uniformity::pin_values_that_leave_loops)),
         ],
     },
     // The same for a loop's counter, where what is computed from it is needed only after the loop.
@@ -123,7 +139,7 @@ pub static FAULTS: &[Fault] = &[
         upstream: Reported(&["https://github.com/llvm/llvm-project/pull/203256"]),
         reproducers: &[Reproducer("loops_2521168", "gfx942", WrongResult)],
         affects: AMD,
-        remedies: &[Remedy::InBackEnd(Hook::Skip("machine-sink", uniformity::may_sink_out_of_a_loop))],
+        remedies: &[Remedy::AtPass(Hook::Skip("machine-sink", uniformity::may_sink_out_of_a_loop))],
     },
     // A value is set on one of several paths out of a loop or a branch. Some lanes get another path's.
     // The back end makes such values too, out of what is stored on those paths and loaded after them.
@@ -138,7 +154,7 @@ pub static FAULTS: &[Fault] = &[
         ],
         affects: AMD,
         remedies: &[
-            Remedy::InBackEnd(Hook::Before(LAST_BEFORE_STRUCTURISER, branches::pin_values)),
+            Remedy::AtPass(Hook::Before(LAST_BEFORE_STRUCTURISER, branches::pin_values)),
             Remedy::Option("-enable-pre=false"),
         ],
     },
@@ -151,7 +167,7 @@ pub static FAULTS: &[Fault] = &[
             Reproducer("calls_2300114", "gfx942", WrongResult),
         ],
         affects: AMD,
-        remedies: &[Remedy::InBackEnd(Hook::Before(FIRST_AFTER_STRUCTURISER, subregisters::forbid_clauses))],
+        remedies: &[Remedy::AtPass(Hook::Before(FIRST_AFTER_STRUCTURISER, subregisters::forbid_clauses))],
     },
     // A barrier or a fence at the top of a loop does not wait for the previous iteration's accesses.
     Fault {
@@ -217,6 +233,34 @@ pub static FAULTS: &[Fault] = &[
         affects: AMD,
         remedies: &[Remedy::Hide(dpp::is_moved_into_a_wrong_instruction)],
     },
+    // A flag that is stored after `atomic::release` may be seen before the data that it announces.
+    Fault {
+        name: "release_before_write_back",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/178316"]),
+        reproducers: &[Reproducer("announce", "gfx942", Omits("vmcnt(0)"))],
+        affects: AMD,
+        remedies: &[Remedy::Rewrite(fences::wait_for_write_backs)],
+    },
+    // `a != b` of two `bool`s is true for lanes that are not there. A vote or a sum then counts it, and an
+    // assertion in a branch ends its wave.
+    Fault {
+        name: "flags_of_inactive_lanes",
+        upstream: NoReport,
+        reproducers: &[
+            Reproducer("check_of_a_uniform_and_a_divergent_flag", "gfx1100", WrongResult),
+            Reproducer("uniform_flag_added_in_a_branch", "gfx1100", WrongResult),
+        ],
+        affects: AMD,
+        remedies: &[Remedy::Hide(uniformity::is_flag_with_stray_lanes)],
+    },
+    // A `bool` that leaves a loop is an earlier iteration's, if the loop also has a branch that all lanes take alike.
+    Fault {
+        name: "flag_merged_too_early",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/179267"]),
+        reproducers: &[Reproducer("flag_beside_a_uniform_branch", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::AtPass(Hook::Before(FIRST_AFTER_STRUCTURISER, branches::compare_last))],
+    },
 
     // --- Integers ---
 
@@ -241,6 +285,17 @@ pub static FAULTS: &[Fault] = &[
         ],
         affects: AMD,
         remedies: &[Remedy::Hide(arithmetic::carries_out_of_a_sum)],
+    },
+    // A sum or a difference of `u128`s loses its carry where only the high halves differ between lanes.
+    // The back end makes such sums too, as for a division.
+    Fault {
+        name: "carry_between_units",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/204694"]),
+        reproducers: &[Reproducer("carry_from_a_uniform_low_half", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::AtPass(Hook::Before(LAST_BEFORE_STRUCTURISER, |kernel| {
+            hide(kernel, Amdgcn, arithmetic::carries_into_a_high_half);
+        }))],
     },
     // `(a - b).abs()` that is the same in all lanes may fail to compile.
     Fault {
@@ -271,17 +326,24 @@ pub static FAULTS: &[Fault] = &[
         affects: AMD,
         remedies: &[Remedy::Option("-amdgpu-codegenprepare-mul24=false")],
     },
-    // A sum of products of 12-bit fields, or a product of bytes in a subtraction or a division,
+    // A sum of products of 12-bit fields, or a product of bytes that is shifted, subtracted or divided,
     // becomes a plain dot product of bytes.
     Fault {
         name: "false_dot_product",
-        upstream: NoReport,
+        upstream: Reported(&[
+            "https://github.com/llvm/llvm-project/pull/198412",
+            "https://github.com/llvm/llvm-project/pull/216015",
+        ]),
         reproducers: &[
             Reproducer("dot_product_of_wider_fields", "gfx1100", WrongResult),
             Reproducer("half_of_a_product_of_bytes", "gfx1100", WrongResult),
+            Reproducer("doubled_product_of_bytes", "gfx942", WrongResult),
         ],
         affects: AMD,
-        remedies: &[Remedy::DisableFeature("dot7-insts", dot_products::may_be_mistaken, dot_products::expand_unsigned)],
+        remedies: &[
+            Remedy::DisableFeature("dot1-insts", dot_products::are_all_unsigned, |_| ()),
+            Remedy::DisableFeature("dot7-insts", |it| !dot_products::are_all_unsigned(it), dot_products::expand_unsigned),
+        ],
     },
     // `(x << 31) as i64` is positive where `x` is known to be 0 or -1.
     Fault {
@@ -382,6 +444,22 @@ pub static FAULTS: &[Fault] = &[
         affects: NVIDIA,
         remedies: &[Remedy::Option("-expand-fp-convert-bits=64")],
     },
+    // `a.abs_diff(b)` of `u64`s is negated where `a` has its top bit set and `b` does not.
+    Fault {
+        name: "wide_distance",
+        upstream: NoReport,
+        reproducers: &[Reproducer("distance_between_far_numbers", "gfx1100", WrongResult)],
+        affects: BOTH,
+        remedies: &[Remedy::Hide(arithmetic::is_part_of_a_wide_distance)],
+    },
+    // `if n < 64 { x << n } else { 0 }` is `x` for `n = 1 << 32`.
+    Fault {
+        name: "guard_of_a_shift",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/201165"]),
+        reproducers: &[Reproducer("guarded_wide_shift", "ptx", Omits("selp"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::Hide(arithmetic::is_wide_shift_distance)],
+    },
 
     // --- Bits ---
 
@@ -397,10 +475,11 @@ pub static FAULTS: &[Fault] = &[
     // In `a | b` of 64 bits, a word of `a` that is always all ones is taken from `b`.
     Fault {
         name: "or_with_word_of_ones",
-        upstream: NoReport,
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/189655"]),
         reproducers: &[
             Reproducer("or_with_a_high_word_of_ones", "gfx1100", WrongResult),
             Reproducer("or_with_a_low_word_of_ones", "gfx1100", WrongResult),
+            Reproducer("or_with_the_greatest_double", "gfx1100", WrongResult),
         ],
         affects: AMD,
         remedies: &[Remedy::Hide(bits::ors_a_word_of_ones)],
@@ -416,16 +495,56 @@ pub static FAULTS: &[Fault] = &[
         affects: AMD,
         remedies: &[Remedy::Hide(bits::moves_sign_bytes)],
     },
-    // `((x >> 8) as i8 as i16).leading_zeros()` is -16 for a negative byte. Converting it to a float by way of `u16` goes wrong too.
+    // `(x >> 8) as i8 as u16` keeps its sign when it is divided or converted to a float.
     Fault {
         name: "widened_sign_byte",
         upstream: Reported(&["https://github.com/llvm/llvm-project/pull/198491"]),
-        reproducers: &[
-            Reproducer("leading_zeros_of_a_signed_byte", "gfx942", WrongResult),
-            Reproducer("float_from_a_signed_byte", "gfx942", WrongResult),
-        ],
+        reproducers: &[Reproducer("float_from_a_signed_byte", "gfx942", WrongResult)],
         affects: AMD,
         remedies: &[Remedy::Hide(bits::widens_sign_bytes)],
+    },
+    // `if x == 0 { !0 } else { x.leading_zeros() }` is 24 too large for a `u8`, and 16 for a `u16`.
+    Fault {
+        name: "narrow_leading_zeros",
+        upstream: NoReport,
+        reproducers: &[Reproducer("leading_zeros_or_ones", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Hide(bits::counts_narrow_leading_zeros)],
+    },
+    // After `(x & MASK).swap_bytes()` of a `u64`, masked bytes come back or others vanish.
+    Fault {
+        name: "swap_of_masked_bytes",
+        upstream: NoReport,
+        reproducers: &[Reproducer("swapped_masked_bytes", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Hide(bits::moves_masked_bytes)],
+    },
+    // Two numbers are shifted, clamped to bytes and packed by an instruction that writes only half of the word.
+    Fault {
+        name: "packed_saturated_bytes",
+        upstream: NoReport,
+        reproducers: &[Reproducer("two_saturated_bytes", "gfx950", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::DisableFeature("ashr-pk-insts", |_| true, |_| ())],
+    },
+    // The top byte of `(x >> 40) as u32` is some register's, when its bytes are rearranged.
+    Fault {
+        name: "byte_beyond_the_top",
+        upstream: NoReport,
+        reproducers: &[Reproducer("rearranged_top_bytes", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Hide(bits::moves_shifted_in_bytes)],
+    },
+    // `high << 16 | (low << 8) as u32` in a loop loses a part, or takes the other side of a choice.
+    Fault {
+        name: "preserved_bytes",
+        upstream: NoReport,
+        reproducers: &[
+            Reproducer("choice_moved_into_a_loop", "gfx942", WrongResult),
+            Reproducer("field_preserved_twice", "gfx942", WrongResult),
+        ],
+        affects: AMD,
+        remedies: &[Remedy::Hide(bits::is_widened_high_byte)],
     },
 
     // --- Floats ---
@@ -480,6 +599,122 @@ pub static FAULTS: &[Fault] = &[
         reproducers: &[Reproducer("median_beside_a_nan", "gfx1100", WrongResult)],
         affects: AMD,
         remedies: &[Remedy::Hide(floats::is_part_of_a_median)],
+    },
+    // `-x.max(-4.0).min(0.0)` is 0 for a NaN, and not 4.
+    Fault {
+        name: "negated_clamp",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/203827"]),
+        reproducers: &[Reproducer("negation_of_a_clamped_nan", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Hide(floats::is_clamped)],
+    },
+    // `a.max(-a).max(0.0).min(1.0)` is 0 for a negative `a`.
+    Fault {
+        name: "clamped_magnitude",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/224517"]),
+        reproducers: &[Reproducer("clamped_maximum_of_both_signs", "gfx1201", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Hide(floats::is_compared_with_itself)],
+    },
+    // `a > k || b > k || c > k` misses one that is greater, if another is a signalling NaN.
+    Fault {
+        name: "three_comparisons",
+        upstream: NoReport,
+        reproducers: &[
+            Reproducer("any_of_three_is_greater", "gfx1100", WrongResult),
+            Reproducer("any_magnitude_is_greater", "gfx950", WrongResult),
+        ],
+        affects: AMD,
+        remedies: &[Remedy::Hide(floats::is_bound_of_three)],
+    },
+    // `1.0 / (1_u64 << n) as u32 as f32` is not infinite where the cast drops the bit.
+    Fault {
+        name: "truncated_power_of_two",
+        upstream: NoReport,
+        reproducers: &[Reproducer("quotient_by_a_truncated_power", "gfx1100", WrongResult)],
+        affects: BOTH,
+        remedies: &[Remedy::Hide(floats::divides_a_constant_by_an_integer)],
+    },
+    // `max` gives a NaN for an `f32` that is a word of an `f64`.
+    Fault {
+        name: "quieting_across_widths",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/203560"]),
+        reproducers: &[Reproducer("maximum_of_a_word_of_a_double", "gfx1100", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Hide(float_bits::is_from_another_width)],
+    },
+    // An `f32` made from bits 16 to 47 of a `u64` gets bits 32 to 63, where it scales an array.
+    Fault {
+        name: "packed_float_across_words",
+        upstream: NoReport,
+        reproducers: &[Reproducer("array_scaled_by_middle_bits", "gfx942", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::Hide(float_bits::straddles_words)],
+    },
+    // `-x` and `x.abs()` change more of a NaN than its sign.
+    Fault {
+        name: "sign_of_a_nan",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/195585"]),
+        reproducers: &[
+            Reproducer("negated_array", "gfx942", WrongResult),
+            Reproducer("sign_of_a_nan", "ptx", Emits("neg.f32")),
+        ],
+        affects: BOTH,
+        remedies: &[Remedy::Rewrite(float_bits::keep_nans)],
+    },
+
+    // --- Idioms ---
+
+    // `copy_within` after `fill` does nothing.
+    Fault {
+        name: "move_after_fill",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/206451"]),
+        reproducers: &[Reproducer("shift_after_a_fill", "gfx1100", WrongResult)],
+        affects: BOTH,
+        remedies: &[Remedy::AtPass(Hook::Skip("memcpyopt", idioms::may_shift_elements))],
+    },
+    // A loop that looks like a CRC's becomes a table, and loses its other results or its narrower data.
+    Fault {
+        name: "crc_loop",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/213080"]),
+        reproducers: &[
+            Reproducer("last_bit_of_a_crc", "gfx1100", WrongResult),
+            Reproducer("crc_of_narrower_data", "gfx1100", WrongResult),
+        ],
+        affects: BOTH,
+        remedies: &[Remedy::Option("-disable-loop-idiom-hashrecognize")],
+    },
+    // Stores of one number's parts that overlap change their order.
+    Fault {
+        name: "overlapping_partial_stores",
+        upstream: NoReport,
+        reproducers: &[Reproducer("overlapping_stores", "gfx1100", WrongResult)],
+        affects: BOTH,
+        remedies: &[Remedy::AtPass(Hook::Before("aggressive-instcombine", idioms::keep_partial_stores_apart))],
+    },
+    // A de Bruijn table of `i64`s gives 0xffff_ffff for its entry of -1.
+    Fault {
+        name: "table_of_trailing_zeros",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/211202"]),
+        reproducers: &[Reproducer("de_bruijn_table", "gfx1100", WrongResult)],
+        affects: BOTH,
+        remedies: &[Remedy::AtPass(Hook::Before("aggressive-instcombine", idioms::keep_tables_of_lowest_bits))],
+    },
+    // A `match` on three bits of a `u128` misses its default for 7.
+    Fault {
+        name: "narrow_switch",
+        upstream: NoReport,
+        reproducers: &[Reproducer("match_on_bits_of_a_product", "gfx1100", WrongResult)],
+        affects: BOTH,
+        remedies: &[Remedy::AtPass(Hook::Before("simplifycfg", idioms::widen_narrow_switches))],
+    },
+    // A float that grows by a whole step in a loop wraps as an `i32` does. `lcssa` precedes every pass on loops.
+    Fault {
+        name: "float_counter",
+        upstream: NoReport,
+        reproducers: &[Reproducer("float_that_counts_far", "gfx1100", WrongResult)],
+        affects: BOTH,
+        remedies: &[Remedy::AtPass(Hook::Before("lcssa", idioms::keep_float_counters))],
     },
 
     // --- Right, but slow on a GPU ---

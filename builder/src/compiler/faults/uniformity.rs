@@ -6,7 +6,10 @@ use redwave_llvm::{BasicBlock, Function, Instruction, Opcode::*, Value};
 
 use super::Operand;
 use crate::compiler::analysis::{
-    calls::is_intrinsic, control_flow::is_in_cycle, data_flow::sources, divergence::Divergence,
+    calls::is_intrinsic,
+    control_flow::is_in_cycle,
+    data_flow::{definition, moves_elements, sources},
+    divergence::Divergence,
     uniformity::back_end,
 };
 
@@ -16,6 +19,33 @@ pub(super) fn is_masked_thread_index(operand: &Operand<'_, '_>) -> bool {
     operand.is_in(And)
         && is_intrinsic(operand.value(), &["amdgcn.workitem.id"])
         && !operand.all[1 - operand.index].is_constant_or_parameter()
+}
+
+/// A branch on a ballot, and a scalar addition of a flag, test whether any bit of its mask is set. But
+/// a scalar comparison sets the bits of inactive lanes too, which a vector one clears. Only an `xor` of
+/// the two can be true for those lanes and false for all active ones.
+pub(super) fn is_flag_with_stray_lanes(operand: &Operand<'_, '_>) -> bool {
+    let is_variable = |value: &Value<'_>| value.constant_elements().is_empty();
+    let is_logic = |it: Instruction<'_>| {
+        let is_flag = |it: &Value<'_>| it.element_bits() == 1;
+        moves_elements(it) || it.opcode().is_pure() && it.operands().iter().all(is_flag)
+    };
+    let is_difference = |flag: Value<'_>| match definition(flag) {
+        Some((Xor | ICmp, both)) => both[0].element_bits() == 1 && both.iter().all(is_variable),
+        _ => false,
+    };
+    let tests_the_mask = match operand.user.opcode() {
+        ZExt | SExt => true,
+        Select => {
+            operand.user.value().element_bits() > 1 && !operand.all[1..].iter().any(is_variable)
+        }
+        _ => is_intrinsic(operand.user.value(), &["amdgcn.ballot"]),
+    };
+    tests_the_mask
+        && operand.value().element_bits() == 1
+        && sources(operand.value(), is_logic)
+            .into_iter()
+            .any(is_difference)
 }
 
 /// Whether a loop that lanes leave at different times computes something for the code after it alone.
@@ -36,8 +66,8 @@ pub(super) fn may_sink_out_of_a_loop(function: Function<'_>) -> bool {
                 .iter()
                 .any(|it| joins(it) && it.block() != exit)
         };
-        let phis = (exit.instructions().into_iter()).take_while(|it| it.opcode() == Phi);
-        let leaving = phis
+        let leaving = exit
+            .phis()
             .flat_map(Instruction::operands)
             .flat_map(|it| sources(it, is_copy));
         let mut made = leaving.filter_map(Value::as_instruction);

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use hsaco_loader::ByteDot;
-use redwave_llvm::{Before, Instruction, Module, Opcode::*, Value};
+use redwave_llvm::{Before, Call, Instruction, Module, Opcode::*, Value};
 
 use crate::{
     Result, Target,
     compiler::{
-        analysis::data_flow::definition,
+        analysis::{calls::is_intrinsic, data_flow::definition},
         unit::{Backend, Unit},
     },
 };
@@ -16,13 +16,13 @@ use crate::{
 /// A sum with more terms is taken a part at a time.
 const MOST_TERMS: usize = 256;
 
-/// A word, and whether its bytes are signed.
+/// A word or a vector, and whether its bytes are signed.
 type Word<'m> = (Value<'m>, bool);
 
 pub(crate) fn run(unit: &mut Unit, Backend { target, .. }: &Backend) -> Result<()> {
     for function in unit.kernel_functions()? {
         let is_root = |it: &Instruction<'_>| {
-            it.opcode() == Add && it.value().integer_bits() == Some(32) && !is_inner_sum(*it)
+            is_sum(*it) && it.value().integer_bits() == Some(32) && !is_inner_sum(*it)
         };
         for sum in Vec::from_iter(function.instructions().filter(is_root)) {
             rewrite(&unit.module, sum, target);
@@ -31,28 +31,44 @@ pub(crate) fn run(unit: &mut Unit, Backend { target, .. }: &Backend) -> Result<(
     Ok(())
 }
 
-/// Whether it is a sum that serves only as a term of another.
-fn is_inner_sum(sum: Instruction<'_>) -> bool {
-    sum.opcode() == Add
-        && matches!(sum.value().users()[..], [user] if user.opcode() == Add && user.block() == sum.block())
+/// Whether it adds two numbers, two vectors, or the elements of one vector.
+fn is_sum(instruction: Instruction<'_>) -> bool {
+    instruction.opcode() == Add || is_intrinsic(instruction.value(), &["vector.reduce.add"])
 }
 
-fn rewrite<'m>(module: &'m Module, sum: Instruction<'m>, target: &Target) {
-    let (mut pending, mut terms) = (sum.operands(), Vec::new());
+/// Whether it is a sum that serves only as a term of another.
+fn is_inner_sum(sum: Instruction<'_>) -> bool {
+    is_sum(sum)
+        && matches!(sum.value().users()[..], [user] if is_sum(user) && user.block() == sum.block())
+}
+
+/// What `sum` adds up. A vector stands for all its elements.
+fn terms<'m>(sum: Instruction<'m>) -> Vec<Value<'m>> {
+    let operands =
+        |it: Instruction<'m>| it.as_call().map_or_else(|| it.operands(), Call::arguments);
+    let (mut pending, mut terms) = (operands(sum), Vec::new());
     while let Some(term) = pending.pop() {
         match term
             .as_instruction()
             .filter(|&it| is_inner_sum(it) && terms.len() + pending.len() < MOST_TERMS)
         {
-            Some(inner) => pending.extend(inner.operands()),
-            None => terms.push(Some(term)),
+            Some(inner) => pending.extend(operands(inner)),
+            None => terms.push(term),
         }
     }
+    terms
+}
+
+fn rewrite<'m>(module: &'m Module, sum: Instruction<'m>, target: &Target) {
+    let (mut terms, at) = (
+        Vec::from_iter(terms(sum).into_iter().map(Some)),
+        sum.before(),
+    );
     // For each pair of words, the place among the terms of each byte's product.
     let mut pairs: HashMap<[Word<'m>; 2], [Option<usize>; 4]> = HashMap::new();
-    let (mut whole, at) = (Vec::new(), sum.before());
-    for (place, term) in terms.iter().enumerate() {
-        if let Some(([a, b], byte)) = term.and_then(product_of_bytes) {
+    let mut whole = Vec::new();
+    for place in 0..terms.len() {
+        if let Some(([a, b], byte)) = terms[place].and_then(product_of_bytes) {
             let words = if pairs.contains_key(&[b, a]) {
                 [b, a]
             } else {
@@ -61,23 +77,45 @@ fn rewrite<'m>(module: &'m Module, sum: Instruction<'m>, target: &Target) {
             let places = pairs.entry(words).or_default();
             places[byte] = Some(place);
             if places.iter().all(Option::is_some) && has_instruction(target, words) {
-                whole.push((words, std::mem::take(places)));
+                let places = std::mem::take(places).into_iter().flatten();
+                places.for_each(|place| terms[place] = None);
+                whole.push(words);
             }
+        } else if let Some(vectors) = terms[place].and_then(product_of_vectors)
+            && has_instruction(target, vectors)
+        {
+            let word = |(vector, is_signed), index: u32| {
+                let bits = at.with(LShr, at.to_bits(vector), (32 * index).into());
+                (at.resize(bits, 32), is_signed)
+            };
+            let count = vectors[0].0.elements() / 4;
+            whole.extend((0..count).map(|index| vectors.map(|it| word(it, index))));
+            terms[place] = None;
         }
     }
     if !whole.is_empty() {
-        whole
-            .iter()
-            .flat_map(|it| it.1)
-            .flatten()
-            .for_each(|place| terms[place] = None);
-        let rest = terms
-            .into_iter()
-            .flatten()
-            .reduce(|a, b| at.binary(Add, a, b));
-        let add = |sum, (words, _)| dot_product(module, at, target, words, sum);
+        let total = |term: Value<'m>| match term.integer_bits() {
+            Some(_) => term,
+            None => at.intrinsic("llvm.vector.reduce.add", &[term], &[term]),
+        };
+        let rest = (terms.into_iter().flatten().map(total)).reduce(|a, b| at.binary(Add, a, b));
+        let add = |sum, words| dot_product(module, at, target, words, sum);
         sum.replace_with(whole.into_iter().fold(rest.unwrap_or(module.int32(0)), add));
     }
+}
+
+/// The two vectors of bytes, each a whole number of words, whose extended elements `term` multiplies.
+fn product_of_vectors(term: Value<'_>) -> Option<[Word<'_>; 2]> {
+    let (Mul, factors) = definition(term).filter(|_| term.elements().is_multiple_of(4))? else {
+        return None;
+    };
+    let bytes = |factor| match definition(factor)? {
+        (opcode @ (ZExt | SExt), from) if from[0].element_bits() == 8 => {
+            Some((from[0], opcode == SExt))
+        }
+        _ => None,
+    };
+    Some([bytes(factors[0])?, bytes(factors[1])?])
 }
 
 fn product_of_bytes(term: Value<'_>) -> Option<([Word<'_>; 2], usize)> {

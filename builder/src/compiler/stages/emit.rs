@@ -22,10 +22,9 @@ pub(crate) fn run(unit: Unit, backend: &Backend, toolchain: &Toolchain) -> Resul
     let kernels = (unit.kernels.into_iter()).filter(|it| kernel_name(&it.name) == it.name);
     let (module, signatures) = (unit.module, Signatures::new(kernels.collect(), unit.sites));
     let json = signatures.to_json();
-    let hooks = unit.settings.remedies().hooks(unit.architecture);
     match unit.architecture {
         Architecture::Nvptx => {
-            let ptx = module.emit(&backend.machine, Emit::Assembly, &hooks)?;
+            let ptx = module.emit(&backend.machine, Emit::Assembly)?;
             let mut ptx = String::from_utf8_lossy(&ptx).into_owned();
             for remedy in unit.settings.remedies().on(unit.architecture) {
                 if let Remedy::EditPtx(edit) = remedy {
@@ -39,10 +38,7 @@ pub(crate) fn run(unit: Unit, backend: &Backend, toolchain: &Toolchain) -> Resul
             module.append_assembly(&format!(
                 ".pushsection {SECTION},\"\",@progbits\n.byte {bytes}\n.popsection\n"
             ));
-            let image = link(
-                toolchain,
-                &module.emit(&backend.machine, Emit::Object, &hooks)?,
-            )?;
+            let image = link(toolchain, &module.emit(&backend.machine, Emit::Object)?)?;
             check_code_object(&image, &signatures)?;
             Ok(image)
         }

@@ -16,8 +16,8 @@ pub(crate) fn run(unit: &mut Unit, backend: &Backend) -> Result<()> {
     // This finds which hidden arguments and input registers each kernel can do without.
     module.run_passes("amdgpu-attributor", machine)?;
 
-    // Moving a private array into registers makes phis, which the remedy for `structuriser_hoisting`
-    // must see. So that is done here, and the back end is told to move no more.
+    // The remedies must see the code that moving a private array into registers makes. So that is
+    // done here, and the back end is told to move no more.
     module.run_passes("function(amdgpu-promote-alloca-to-vector)", machine)?;
     for function in module
         .functions()

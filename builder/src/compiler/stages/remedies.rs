@@ -7,10 +7,9 @@ use redwave_llvm::{Attribute, Function};
 use crate::{
     Result, Target,
     compiler::{
-        faults::{Operand, Remedy},
+        faults::{Remedy, hide},
         unit::{Backend, Unit},
     },
-    target::Architecture,
 };
 
 pub(crate) fn run(unit: &mut Unit, Backend { target, machine }: &Backend) -> Result<()> {
@@ -24,7 +23,9 @@ pub(crate) fn run(unit: &mut Unit, Backend { target, machine }: &Backend) -> Res
     }
     for function in (unit.module.functions().into_iter()).filter(|it| !it.is_declaration()) {
         disable_features(function, &remedies, target);
-        hide_operands(function, &remedies, unit.architecture);
+        hide(function, unit.architecture, |operand| {
+            (remedies.iter()).any(|it| matches!(it, Remedy::Hide(applies) if applies(operand)))
+        });
         for remedy in &remedies {
             if let Remedy::Rewrite(rewrite) = remedy {
                 rewrite(function, target);
@@ -51,28 +52,5 @@ fn disable_features(function: Function<'_>, remedies: &[&Remedy], target: &Targe
             "target-features",
             features.trim_start_matches(','),
         ));
-    }
-}
-
-fn hide_operands(function: Function<'_>, remedies: &[&Remedy], architecture: Architecture) {
-    // All are found first, so that no rule has to see through the copies made for another.
-    let mut found = Vec::new();
-    for user in function.instructions() {
-        let all = &user.operands();
-        for index in (0..all.len()).filter(|&index| all[index].element_bits() > 0) {
-            let operand = Operand { user, all, index };
-            if (remedies.iter()).any(|it| matches!(it, Remedy::Hide(applies) if applies(&operand)))
-            {
-                found.push((user, index));
-            }
-        }
-    }
-    let register_class = match architecture {
-        Architecture::Amdgcn => "v",
-        Architecture::Nvptx => "r",
-    };
-    for (user, index) in found {
-        let hidden = user.insert_opaque_copy_before(user.operands()[index], register_class);
-        user.set_operand(index, hidden);
     }
 }

@@ -21,6 +21,7 @@ suite![
     a_plain_sum_uses_16_byte_accesses,
     a_division_by_an_argument_multiplies,
     packed_dot_products_use_their_instructions,
+    a_plain_sum_of_byte_products_is_packed,
     cells_are_plain_loads_and_stores,
     functions_that_refer_to_each_other_are_not_multiplied,
 ];
@@ -195,6 +196,14 @@ fn packed_dot_products_use_their_instructions() -> Result {
             _ => return true,
         };
         count(code, &["v_dot4"]) >= bytes && count(code, &["v_dot2"]) > 0
+    })
+}
+
+fn a_plain_sum_of_byte_products_is_packed() -> Result {
+    inspect("row_products", |processor, _, code| {
+        let has_none =
+            Processor::named(processor).is_none_or(|it| it.isa.byte_dot == ByteDot::None);
+        has_none || count(code, &["v_dot4"]) == 2
     })
 }
 

@@ -8,7 +8,11 @@ use redwave_harness::{Result, ensure};
 
 use crate::support::{open, same, suite, written};
 
-suite![dot_products_add_each_pair, random_numbers_are_the_hosts];
+suite![
+    dot_products_add_each_pair,
+    a_plain_sum_of_byte_products_is_exact,
+    random_numbers_are_the_hosts
+];
 
 fn dot_products_add_each_pair() -> Result {
     let ((kernels, stream), mut rng) = (open()?, Rng::with_seed(1));
@@ -57,6 +61,20 @@ fn dot_products_add_each_pair() -> Result {
         );
     }
     Ok(())
+}
+
+fn a_plain_sum_of_byte_products_is_exact() -> Result {
+    let ((kernels, stream), mut rng) = (open()?, Rng::with_seed(2));
+    let [a, b] = [(); 2].map(|()| Vec::from_iter((0..300).map(|_| [(); 8].map(|()| rng.i8(..)))));
+    let (left, right) = (stream.upload(&a)?, stream.upload(&b)?);
+    let out = written(&stream, 300, |out| {
+        kernels.row_products(&stream, Grid::auto(), &left, &right, out)
+    })?;
+    same(
+        &out,
+        a.into_iter().zip(b).map(|(a, b)| row_product(a, b)),
+        "sums",
+    )
 }
 
 fn random_numbers_are_the_hosts() -> Result {

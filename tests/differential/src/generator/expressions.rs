@@ -65,6 +65,9 @@ impl Generator {
     }
 
     pub(super) fn leaf(&mut self, wanted: Type) -> String {
+        if self.chance(self.mix.shapes) {
+            return self.shaped(wanted);
+        }
         let exact = self
             .variable(|variable| variable.element == wanted)
             .filter(|_| self.rng.u8(..8) > 0);

@@ -23,8 +23,7 @@ pub(crate) fn divergence(kernel: Function<'_>) -> Divergence<'_> {
         if let [then, otherwise] = terminator.block().successors()[..]
             && let Some(join) = join_of_if(then, otherwise)
         {
-            let phis = join.instructions().into_iter();
-            solver.add(phis.take_while(|it| it.opcode() == Opcode::Phi).collect());
+            solver.add(join.phis().collect());
         }
     })
 }

@@ -115,8 +115,7 @@ fn phis_at_joins<'m>(
     };
     let mut divergent = Vec::new();
     for &join in &region.joins {
-        let phis = graph.block(join).instructions().into_iter();
-        for phi in phis.take_while(|it| it.opcode() == Opcode::Phi) {
+        for phi in graph.block(join).phis() {
             let mut values = phi.incoming().into_iter().filter_map(|(value, from)| {
                 let from = graph.id(from)?;
                 (from < join && is_on_a_path(from)).then_some(value)
