@@ -178,6 +178,7 @@ api! {
     fn LLVMGetEnumAttributeAtIndex(Ref, c_uint, c_uint) -> Ref;
     fn LLVMRemoveEnumAttributeAtIndex(Ref, c_uint, c_uint);
     fn LLVMRemoveStringAttributeAtIndex(Ref, c_uint, *const u8, c_uint);
+    fn LLVMGetStringAttributeAtIndex(Ref, c_uint, *const u8, c_uint) -> Ref;
     fn LLVMAddCallSiteAttribute(Ref, c_uint, Ref);
     fn LLVMRemoveCallSiteEnumAttribute(Ref, c_uint, c_uint);
     fn LLVMGetCallSiteStringAttribute(Ref, c_uint, *const u8, c_uint) -> Ref;

@@ -79,9 +79,19 @@ impl<'m> Function<'m> {
     /// Whether it has an attribute, which must not be [`Attribute::Text`].
     pub fn has(self, attribute: Attribute<'_>) -> bool {
         let (api, raw) = (self.0.api(), self.0.raw);
-        // SAFETY: it is a function.
-        !unsafe { (api.LLVMGetEnumAttributeAtIndex)(raw, FUNCTION_INDEX, attribute.kind(api)) }
-            .is_null()
+        // SAFETY: it is a function, and the length does not exceed the key's.
+        let found = unsafe {
+            match attribute {
+                Attribute::Text(key, _) => (api.LLVMGetStringAttributeAtIndex)(
+                    raw,
+                    FUNCTION_INDEX,
+                    key.as_ptr(),
+                    key.len() as c_uint,
+                ),
+                _ => (api.LLVMGetEnumAttributeAtIndex)(raw, FUNCTION_INDEX, attribute.kind(api)),
+            }
+        };
+        !found.is_null()
     }
 
     /// Removes an attribute, if it is there.

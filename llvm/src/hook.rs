@@ -24,8 +24,8 @@ type SetGate = unsafe extern "C" fn(Ref, *const c_void);
 pub enum Hook {
     /// Changes the function ahead of the pass.
     ///
-    /// It must leave the control flow as it is, since LLVM keeps its analyses of that. If it does
-    /// not, or leaves the function invalid, that is a [fatal error](crate::catch_fatal).
+    /// It must leave the control flow as it is, since LLVM keeps its analyses of that, and may discard
+    /// no instruction. If it does otherwise, or leaves the function invalid, that is a [fatal error](crate::catch_fatal).
     Before(&'static str, fn(Function<'_>)),
     /// Skips the pass for the functions that the rule picks.
     Skip(&'static str, fn(Function<'_>) -> bool),
@@ -112,7 +112,9 @@ impl Gate<'_> {
         let run = AssertUnwindSafe(|| hooks.iter().all(|hook| hook.run(function)));
         let may_run = panic::catch_unwind(run).ok()?;
         let is_whole = || function.is_valid() && control_flow(function) == before;
-        (!self.module.may_have_changed.get() || is_whole()).then_some(may_run)
+        // A later pass could delete a discarded instruction before we do.
+        let has_discarded = !self.module.discarded.borrow().is_empty();
+        (!has_discarded && (!self.module.may_have_changed.get() || is_whole())).then_some(may_run)
     }
 }
 

@@ -260,18 +260,6 @@ impl<'m> Before<'m> {
         }))
     }
 
-    /// Moves `instruction` here.
-    pub fn take(self, instruction: Instruction<'m>) {
-        assert!(instruction != self.0, "its own place");
-        let [moved] = self.of_one_type([instruction.0]);
-        // SAFETY: it is another instruction of this module, and is in a block again at once.
-        self.insert(|api, builder| unsafe {
-            (api.LLVMInstructionRemoveFromParent)(moved);
-            (api.LLVMInsertIntoBuilder)(builder, moved);
-            moved
-        });
-    }
-
     /// A call of the intrinsic `name`, for the types of the values in `overloads`.
     pub fn intrinsic(
         self,

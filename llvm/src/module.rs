@@ -106,6 +106,11 @@ impl Module {
         self.outcome(failed.then(|| "linking failed".to_owned()))
     }
 
+    /// The LLVM that it belongs to.
+    pub fn llvm(&self) -> &'static Llvm {
+        self.llvm
+    }
+
     /// Gives every later pipeline these hooks, and the back end too.
     pub fn set_hooks(&mut self, hooks: Vec<Hook>) {
         self.hooks = hooks;

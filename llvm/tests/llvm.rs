@@ -157,7 +157,11 @@ fn a_hook_that_fails_stops_the_back_end() {
         let (store, end) = (store(function), function.instructions().last().unwrap());
         store.set_operand(0, end.insert_copy_before(store.operands()[1]));
     };
-    for change in [use_ahead_of_definition, |_| panic!("on purpose")] {
+    for change in [
+        use_ahead_of_definition,
+        |it| store(it).discard(),
+        |_| panic!("on purpose"),
+    ] {
         let error = compile_hooked("codegenprepare", change)
             .unwrap_err()
             .to_string();

@@ -7,10 +7,12 @@ mod address_spaces;
 mod arithmetic;
 mod bits;
 mod branches;
+mod comparisons;
 mod counters;
 mod cycles;
 mod dot_products;
 mod dpp;
+mod dual_issue;
 mod fences;
 mod float_bits;
 mod floats;
@@ -28,7 +30,10 @@ mod wide_shifts;
 use redwave_llvm::Hook;
 
 use self::operand::Operand;
-pub(super) use self::{operand::hide, row::Remedy};
+pub(super) use self::{
+    operand::hide,
+    row::{CodeEdit, Remedy},
+};
 pub use self::{
     row::{Fault, Reproducer, Symptom, Upstream},
     table::FAULTS,

@@ -38,6 +38,17 @@ pub(crate) fn loop_waits_for_update(image: &[u8]) -> Result<bool> {
     Ok(until_barrier.any(|it| it.text.contains("lgkmcnt(0)") || it.text.contains("dscnt 0x0")))
 }
 
+/// Whether both halves of a VOPD pair have an even register as the same source, or both an odd one.
+pub(crate) fn is_pair_of_one_parity(line: &str) -> bool {
+    let parities = |half: &str| {
+        let parity = |source: &str| Some(source.strip_prefix('v')?.parse::<u8>().ok()? % 2);
+        Vec::from_iter(half.split(", ").skip(1).map(parity))
+    };
+    line.split_once(" :: ").is_some_and(|(x, y)| {
+        (parities(x).into_iter().zip(parities(y))).any(|(x, y)| x.is_some() && x == y)
+    })
+}
+
 fn disassemble(image: &[u8]) -> Result<Vec<Line>> {
     let object = CodeObject::parse(image)?;
     let kernel = object.kernels().first().context("no kernel")?;

@@ -724,3 +724,151 @@ pub fn rearranged_top_bytes_of_a_product(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
     let t = ((x[0] as u128 * u[0].wrapping_mul(u[1]) as u128) >> 104) as u32;
     [(t >> 16 | t << 24 | t & 0xff_0000) as u64, 0, 0, 0]
 }
+
+pub fn many_products(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let mut floats: [f32; 24] = core::array::from_fn(|i| (x[i % 4] >> i) as u16 as f32);
+    for _ in 0..u[0] % 4 {
+        floats = core::array::from_fn(|i| floats[i] * floats[(i * 7 + 3) % 24]);
+    }
+    [floats.iter().sum::<f32>().bits(), 0, 0, 0]
+}
+
+pub fn many_products_of_a_constant(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let mut floats: [f32; 24] = core::array::from_fn(|i| (x[i % 4] >> i) as u16 as f32);
+    for _ in 0..u[0] % 4 {
+        floats = core::array::from_fn(|i| floats[(i * 7 + 3) % 24] * 0.3);
+    }
+    [floats.iter().sum::<f32>().bits(), 0, 0, 0]
+}
+
+pub fn flag_of_a_uniform_inner_loop(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let (mut s, mut k, mut n) = (x[0] as u32, u[0] as u32 | 1, x[3] as u32);
+    let f = loop {
+        let f = loop {
+            k = k.wrapping_mul(0x9e37_79b9).wrapping_add(12345);
+            let go = k > 0x8000_0000;
+            let f = s < x[2] as u32;
+            s = if f { s ^ n } else { s.rotate_left(7) };
+            if go { break f; }
+        };
+        n >>= 4;
+        if n == 0 { break f; }
+    };
+    [s as u64, f as u64, 0, 0]
+}
+
+pub fn flag_beside_a_uniform_overflow(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let (mut s, mut k, mut n) = (x[0] as u32, u[0] as u32, x[3] as u32);
+    let f = loop {
+        let (p, go) = k.overflowing_mul(3);
+        let mut f = s < x[2] as u32;
+        s = if f { s ^ p } else { x[1] as u32 };
+        if go { s = n / (s | 1); f = s % 5 == 0; }
+        k = k.wrapping_mul(0x9e37_79b9);
+        n >>= 4;
+        if n == 0 { break f; }
+    };
+    [s as u64, f as u64, 0, 0]
+}
+
+pub fn choice_among_stored_bytes(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let [a, b, c, d] = x.map(|w| w as u32);
+    let mut m = [[1_u8; 4]; 80];
+    let low = (if a < b { c } else { d }) as u8;
+    for i in 0..d % 4 { m[(a ^ i) as usize % 80] = [0, low, (c >> i) as u8, if c ^ i < a { b as u8 } else { i as u8 }]; }
+    [u32::from_le_bytes(m[(a ^ (u[0] as u32 & 1)) as usize % 80]).into(), 0, 0, 0]
+}
+
+pub fn array_scaled_by_a_quotients_bits(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let scale = f32::from_bits((x[0] / 65537) as u32);
+    [x.map(|word| word as i32 as f32 * scale)[x[3] as usize % 4].bits(), 0, 0, 0]
+}
+
+pub fn negation_between_bounds(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    [(-(-f32::from_bits(x[0] as u32 | 1).min(4.0)).min(0.0)).bits(), 0, 0, 0]
+}
+
+pub fn kept_if_negative(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let a = f32::from_bits(x[0] as u32 & 0x8100_0000);
+    [(1.0 / if a < 0.0 { a } else { 0.0 }).to_bits() as u64, 0, 0, 0]
+}
+
+pub fn choice_after_a_match(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (k, i) = (x[0] as u32 & 7, x[1] as usize & 1);
+    let mut o = [1u64, 1, 0, 0];
+    let mut step = 1;
+    let (a, b) = (x[2], x[3]);
+    match k {
+        0 => o[2] = 7,
+        2 => o[3] = 9,
+        _ => {
+            let next = core::hint::select_unpredictable(k == 5, a, b);
+            loop {
+                o[i] = o[i].wrapping_mul(3).wrapping_add(step & 1);
+                if o[i] > 1000 { break; }
+                step = next;
+            }
+        }
+    }
+    o
+}
+
+pub fn widened_unless_negative(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let a = f32::from_bits(x[0] as u32 & 0x8100_0000);
+    [(1.0 / if a < 0.0 { 0.0 } else { a as f64 }).to_bits(), 0, 0, 0]
+}
+
+pub fn flag_after_a_match(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (k, i) = (x[0] as u32 & 7, x[1] as usize & 1);
+    let mut o = [1, 1, 0, 0];
+    let mut flag = false;
+    match k {
+        0 => o[2] = 7,
+        2 => o[3] = 9,
+        _ => {
+            let five = k == 5;
+            while o[i] < 100 {
+                o[i] = o[i] * 3 + flag as u64;
+                flag = five;
+            }
+        }
+    }
+    o
+}
+
+pub fn row_and_flattened_element(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    static T: [[u8; 4]; 3] = [[1, 2, 3, 4], [5, 6, 7, 8], [9, 10, 11, 12]];
+    let j = (x[0] as u32 % 3) as usize;
+    [T[j][1].into(), T.as_flattened()[j].into(), 0, 0]
+}
+
+pub fn counters_that_pass_each_other(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (mut lo, mut hi) = (0usize, x[0] as usize & 15);
+    while lo < hi && lo < 100 { lo += 1; hi = hi.wrapping_sub(3); }
+    [lo as u64, 0, 0, 0]
+}
+
+pub fn previous_value_above_a_limit(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (mut previous, mut limit, mut s, mut r) = (10, 3, x[0], 0);
+    for _ in 0..x[1] % 16 {
+        s = s.rotate_left(17);
+        if s as i32 > 5 { r = r / (x[2] | 1) + u64::from(previous > limit); }
+        (previous, limit) = (s as i32, 5);
+    }
+    [r, 0, 0, 0]
+}
+
+pub fn previous_quotient_above_a_counter(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (mut previous, mut s, mut r) = (10, x[0], 0);
+    for k in 0..(x[1] % 16) as i32 {
+        s = s.rotate_left(17);
+        if s as i32 > 50 { r = r / (x[2] | 1) + u64::from(previous > -k); }
+        previous = s as i32 / 3;
+    }
+    [r, 0, 0, 0]
+}
+
+pub fn comparison_with_the_least_offset(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let (p, c) = (x[0] as i64, x[2] as i64);
+    if p >= 0 && (p - (1 << 62)) * 2 <= c { [(p - (1 << 62)) as u64, (c > 0) as u64, 0, 0] } else { [0; 4] }
+}

@@ -1,8 +1,9 @@
 //! Faults with bitwise operations.
 
+use hsaco_loader::Dpp;
 use redwave_llvm::{Instruction, Opcode::*, Value};
 
-use super::Operand;
+use super::{CodeEdit, Operand};
 use crate::compiler::analysis::{
     calls::is_intrinsic,
     data_flow::{definition, moves_elements, sources},
@@ -148,14 +149,14 @@ pub(super) fn widens_sign_bytes(operand: &Operand<'_, '_>) -> bool {
     operand.value().element_bits() == 16 && !keeps_width && has_sign_bytes(operand.value())
 }
 
-/// On gfx9, an `or` of two shifted results becomes one SDWA instruction that keeps the other's bits. LLVM
-/// moves that instruction past changes of its condition, and may have it keep two values. One of the
-/// results is always the high byte of 16 bits.
-pub(super) fn is_widened_high_byte(operand: &Operand<'_, '_>) -> bool {
-    matches!(operand.user.opcode(), ZExt | InsertElement)
-        && operand.value().integer_bits() == Some(16)
-        && matches!(definition(operand.value()), Some((Shl, both)) if both[1].as_integer() == Some(8))
-}
+/// An `or` of two shifted results can become one SDWA instruction that keeps the other's bits. LLVM moves
+/// that instruction past changes of its condition, and may have it keep two values.
+pub(super) const PRESERVED_BITS: CodeEdit = CodeEdit {
+    // SDWA came with DPP, and went with gfx11.
+    is_for: |isa| isa.dpp != Dpp::None && !isa.half_registers,
+    edit: |_, text| !text.contains("UNUSED_PRESERVE"),
+    pass: "si-peephole-sdwa",
+};
 
 fn has_sign_bytes(value: Value<'_>) -> bool {
     (sources(value, moves_elements).into_iter()).any(|source| match definition(source) {

@@ -2,9 +2,12 @@
 
 use std::collections::HashMap;
 
-use redwave_llvm::{BasicBlock, Function, Instruction, Opcode::*};
+use redwave_llvm::{BasicBlock, Function, Instruction, Opcode::Phi, Value};
 
 use crate::compiler::analysis::{calls::is_intrinsic, data_flow::sources};
+
+/// The back end marks each branch with this that may test the scalar flag.
+const UNIFORM: &str = "amdgpu.uniform";
 
 /// While it structurises control flow, LLVM hoists an instruction that costs nothing, such as a
 /// `trunc`, out of an `else` block, as if that were one side of a plain `if`. Where it is not, some
@@ -37,30 +40,38 @@ pub(super) fn pin_values(function: Function<'_>) {
     }
 }
 
-/// Moves what decides each branch to the end of its basic block, where a flag goes on to a phi.
+/// Has a uniform branch test a lane mask, where a flag of its basic block goes on to a phi.
 ///
-/// LLVM merges the flag into the phi's mask just ahead of a scalar branch's comparison, so as not to
+/// LLVM merges such a flag into the phi's mask just ahead of a scalar branch's comparison, so as not to
 /// disturb that. The flag itself may be computed only later.
-pub(super) fn compare_last(function: Function<'_>) {
+pub(super) fn branch_on_masks(function: Function<'_>) {
     for block in function.blocks() {
-        let takes_a_flag =
-            |next: &BasicBlock<'_>| next.phis().any(|it| it.value().element_bits() == 1);
-        let Some(end) = block.terminator().filter(|it| it.opcode() == Br) else {
-            continue;
+        let is_local = |it: Instruction<'_>| it.block() == block && it.opcode() != Phi;
+        let is_flag = |(value, from): (Value<'_>, _)| {
+            from == block
+                && value.element_bits() == 1
+                && value.as_instruction().is_some_and(is_local)
         };
-        if !matches!(&block.successors()[..], both @ [_, _] if both.iter().any(takes_a_flag)) {
-            continue;
-        }
-        // Only a comparison that nothing else uses stays in the scalar flag.
-        let decides = |it: Instruction<'_>| {
-            let is_vote = is_intrinsic(it.value(), &["amdgcn.ballot"]);
-            let is_logic = it.opcode().is_pure() && it.value().element_bits() == 1;
-            it.block() == block && (is_vote || is_logic) && it.value().users().len() == 1
-        };
-        let parts = sources(end.operands()[0], decides);
-        for part in block.instructions() {
-            if parts.contains(&part.value()) && decides(part) {
-                end.before().take(part);
+        let phis = block.successors().into_iter().flat_map(BasicBlock::phis);
+        if let Some(end) = block.terminator().filter(|it| it.has_metadata(UNIFORM))
+            && phis.flat_map(Instruction::incoming).any(is_flag)
+        {
+            end.remove_metadata(UNIFORM);
+            // A branch on a ballot is scalar whenever the vote is uniform.
+            let parts = sources(end.operands()[0], |it| {
+                is_local(it) && it.opcode().is_pure()
+            });
+            let ballots = parts
+                .into_iter()
+                .filter(|&it| is_intrinsic(it, &["amdgcn.ballot"]));
+            for ballot in ballots
+                .filter_map(Value::as_instruction)
+                .filter(|&it| is_local(it))
+            {
+                ballot.set_operand(
+                    0,
+                    ballot.insert_opaque_copy_before(ballot.operands()[0], "v"),
+                );
             }
         }
     }

@@ -26,6 +26,8 @@ pub(super) fn straddles_words(operand: &Operand<'_, '_>) -> bool {
         let distance = match definition(value) {
             Some((Shl | LShr | AShr, operands)) => operands[1],
             Some((Call, operands)) if is_intrinsic(value, &["fshl", "fshr"]) => operands[2],
+            // A division by a constant ends in a shift.
+            Some((UDiv | SDiv, _)) => return value.element_bits() > 32,
             _ => return false,
         };
         let is_partial = |it: Value<'_>| it.as_integer().is_none_or(|bits| bits % 32 != 0);

@@ -77,19 +77,24 @@ pub(super) fn is_part_of_a_median(operand: &Operand<'_, '_>) -> bool {
 /// `x.max(A).min(B)` becomes `v_med3`, which gives the least operand for a NaN. LLVM moves a negation
 /// of it into the operands, which makes `-B` the least. Many instructions can become such a negation.
 pub(super) fn is_clamped(operand: &Operand<'_, '_>) -> bool {
-    let bounded = |value, names| {
-        let (_, operands) = definition(value).filter(|_| is_intrinsic(value, names))?;
+    // A negation between the bounds exchanges `min` and `max`.
+    let bounded = |value| {
+        let (_, operands) =
+            definition(value).filter(|_| is_intrinsic(value, &[MIN, MAX].concat()))?;
         (!operands[1].constant_elements().is_empty()).then_some(operands[0])
     };
     !operand.is_in(Store)
-        && bounded(operand.value(), MIN).is_some_and(|it| bounded(it, MAX).is_some())
+        && bounded(operand.value()).is_some_and(|inner| {
+            (sources(inner, keeps_magnitude).into_iter()).any(|it| bounded(it).is_some())
+        })
+}
+
+fn keeps_magnitude(instruction: Instruction<'_>) -> bool {
+    instruction.opcode() == FNeg || is_intrinsic(instruction.value(), &["fabs", "canonicalize"])
 }
 
 /// A clamp to 0..=1 is a `max` of one register with itself. LLVM takes a clamped `a.max(-a)` for one too.
 pub(super) fn is_compared_with_itself(operand: &Operand<'_, '_>) -> bool {
-    let keeps_magnitude = |it: Instruction<'_>| {
-        it.opcode() == FNeg || is_intrinsic(it.value(), &["fabs", "canonicalize"])
-    };
     operand.index == 1 && is_intrinsic(operand.user.value(), &[MIN, MAX].concat()) && {
         let [left, right] = [0, 1].map(|index| sources(operand.all[index], keeps_magnitude));
         left.intersection(&right).any(|it| it.element_bits() > 0)
@@ -154,4 +159,28 @@ pub(super) fn divides_a_constant_by_an_integer(operand: &Operand<'_, '_>) -> boo
         && sources(operand.value(), moves_elements)
             .into_iter()
             .any(is_integer)
+}
+
+/// `if x < 0.0 { x } else { 0.0 }` becomes a minimum, which gives -0.0 for -0.0.
+pub(super) fn is_zero_beside_a_compared_float(operand: &Operand<'_, '_>) -> bool {
+    use FloatPredicate::{Ogt, Olt, Ugt, Ult};
+
+    let zeros = || {
+        let floats = operand
+            .value()
+            .constant_elements()
+            .into_iter()
+            .filter_map(Value::as_float);
+        floats.filter(|&it| it == 0.0)
+    };
+    let test = || operand.all[0].as_instruction()?.float_predicate();
+    operand.is_in(Select)
+        // A NaN has to give the zero, as it does in a minimum.
+        && match (test(), operand.index) {
+            // For a positive zero these are right, and common.
+            (Some(Ogt), 2) | (Some(Ugt), 1) => zeros().any(f64::is_sign_negative),
+            (Some(Olt), 2) | (Some(Ult), 1) => zeros().next().is_some(),
+            _ => false,
+        }
+        && definition(operand.all[0]).is_some_and(|(_, compared)| compared[0] == operand.all[3 - operand.index])
 }

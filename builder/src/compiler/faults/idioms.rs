@@ -3,13 +3,15 @@
 //! Most remedies put a copy into the idiom just before the pass that looks for it. A later pass
 //! removes the copy again.
 
-use std::collections::HashSet;
+use std::{cell::LazyCell, collections::HashSet};
 
-use redwave_llvm::{Function, Instruction, Opcode::*, Value};
+use redwave_llvm::{BasicBlock, Function, Instruction, IntPredicate, Opcode::*, Value};
 
 use crate::compiler::analysis::{
     calls::is_intrinsic,
+    control_flow::Predecessors,
     data_flow::{definition, sources},
+    dominators::Dominators,
 };
 
 /// Whether a copy of constant length may shift an array's elements down.
@@ -89,6 +91,53 @@ pub(super) fn keep_float_counters(function: Function<'_>) {
         let count = test.operands()[0];
         if is_count(count) {
             test.set_operand(0, test.insert_copy_before(count));
+        }
+    }
+}
+
+/// A comparison in a `switch`'s default becomes one more case, which gives the phi that uses it a
+/// constant. LLVM does so even if the phi takes the comparison only from its loop's second iteration on.
+pub(super) fn keep_comparisons_before_loops(function: Function<'_>) {
+    let is_equality = |it: Instruction<'_>| {
+        matches!(
+            it.int_predicate(),
+            Some(IntPredicate::Eq | IntPredicate::Ne)
+        ) && it.operands()[1].as_instruction().is_none()
+    };
+    let tests = |it: Instruction<'_>| match it.opcode() {
+        Select => it.operands()[0].as_instruction().is_some_and(is_equality),
+        _ => is_equality(it),
+    };
+    let dominators = LazyCell::new(|| Dominators::new(function, &Predecessors::new(function)));
+    for phi in function.blocks().into_iter().flat_map(BasicBlock::phis) {
+        for (index, (value, from)) in phi.incoming().into_iter().enumerate() {
+            if let Some(test) = value.as_instruction().filter(|&it| tests(it))
+                && ![from, phi.block()].contains(&test.block())
+                && dominators.dominates(test.block(), phi.block())
+                && dominators.dominates(phi.block(), from)
+                && let Some(end) = from.terminator()
+            {
+                phi.set_operand(index, end.insert_copy_before(value));
+            }
+        }
+    }
+}
+
+/// `if x < 0.0 { 0.0 } else { x as f64 }` is taken for a maximum, and rebuilt so that -0.0 counts as less.
+pub(super) fn keep_casts_beside_zeros(function: Function<'_>) {
+    for choice in function.instructions().filter(|it| it.opcode() == Select) {
+        let operands = choice.operands();
+        let Some((FCmp, compared)) = definition(operands[0]) else {
+            continue;
+        };
+        let is_zero = |it: Value<'_>| it.as_float() == Some(0.0);
+        for index in [1, 2] {
+            if matches!(definition(operands[index]), Some((FPExt | FPTrunc, from)) if from[0] == compared[0])
+                && compared[1].constant_elements().into_iter().any(is_zero)
+            {
+                // This pass would remove a plain copy first.
+                choice.set_operand(index, choice.insert_costly_copy_before(operands[index]));
+            }
         }
     }
 }

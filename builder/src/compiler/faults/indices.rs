@@ -9,11 +9,14 @@
 //! - The vectoriser of loads and stores overlooks a wrap too. It also computes the distance in bytes
 //!   in the narrow type, so that rows of 256 bytes with a `u8` index all seem to be the same.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use redwave_llvm::{Function, Instruction, Opcode::*, Value};
 
-use crate::{Target, compiler::analysis::data_flow::sources};
+use crate::{
+    Target,
+    compiler::analysis::data_flow::{definition, sources},
+};
 
 /// Keeps strength reduction from seeing what an index was sign-extended from.
 pub(super) fn hide_sign_extended_values(function: Function<'_>, _: &Target) {
@@ -26,6 +29,33 @@ pub(super) fn hide_zero_extended_offsets(function: Function<'_>, _: &Target) {
     let extensions = index_terms(function).filter(|(term, _)| term.opcode() == ZExt);
     let operands = extensions.flat_map(|(term, stride)| risky_offsets(term, stride));
     hide_from_passes(function, &operands.collect());
+}
+
+/// Keeps the vectoriser from comparing the extended indices of two addresses that start at one pointer,
+/// but have elements of different sizes. It would measure both in the first one's.
+pub(super) fn hide_indices_of_unlike_elements(function: Function<'_>) {
+    let mut by_start: HashMap<Value<'_>, Vec<Instruction<'_>>> = HashMap::new();
+    for address in function
+        .instructions()
+        .filter(|it| it.opcode() == GetElementPtr)
+    {
+        if let [start, .., index] = address.operands()[..]
+            && matches!(definition(index), Some((ZExt | SExt, _)))
+        {
+            by_start.entry(start).or_default().push(address);
+        }
+    }
+    for addresses in by_start.into_values().filter(|it| it.len() > 1) {
+        // A second index counts smaller elements than the first.
+        let is_alike =
+            |it: &Instruction<'_>| it.operands().len() == 2 && it.stride() == addresses[0].stride();
+        if !addresses.iter().all(is_alike) {
+            for address in addresses {
+                let last = address.operands().len() - 1;
+                address.set_operand(last, address.insert_copy_before(address.operands()[last]));
+            }
+        }
+    }
 }
 
 /// The instructions that make up each address's index, with the size of its elements.

@@ -1,5 +1,6 @@
 //! The columns of the table.
 
+use hsaco_loader::InstructionSet;
 use redwave_llvm::{Function, Hook};
 
 use super::operand::Operand;
@@ -49,6 +50,8 @@ pub enum Symptom {
     /// The barrier at the top of a loop does not wait for the update of shared memory at its end.
     /// The simulator finishes each access at once, so only the assembly shows that.
     MissingWait,
+    /// The two halves of a VOPD pair read registers of one parity in the same place.
+    PairOfOneParity,
 }
 
 /// What the builder does about a fault.
@@ -74,6 +77,17 @@ pub(crate) enum Remedy {
     Rewrite(fn(Function<'_>, &Target)),
     /// Changes each kernel ahead of one of LLVM's passes, or skips that pass, wherever it runs.
     AtPass(Hook),
+    /// Mends or rejects instructions of the finished code object.
+    EditCode(CodeEdit),
     /// Changes the finished PTX, for a fault of the driver that compiles it.
     EditPtx(fn(&str) -> String),
+}
+
+/// The remedy for a kind of instruction that one pass of AMD's back end makes.
+pub(crate) struct CodeEdit {
+    pub(crate) is_for: fn(&InstructionSet) -> bool,
+    /// Gets each instruction's bytes, which it may change, and text. Returns whether it is right now.
+    pub(crate) edit: fn(&mut [u8], &str) -> bool,
+    /// A kernel with an instruction that stays wrong is built again without this pass.
+    pub(crate) pass: &'static str,
 }

@@ -3,8 +3,8 @@
 use redwave_llvm::Hook;
 
 use super::{
-    address_spaces, arithmetic, bits, branches, counters, cycles, dot_products, dpp, fences,
-    float_bits, floats, hide, idioms, indices, private_arrays, ptx,
+    address_spaces, arithmetic, bits, branches, comparisons, counters, cycles, dot_products, dpp,
+    dual_issue, fences, float_bits, floats, hide, idioms, indices, private_arrays, ptx,
     row::{Fault, Remedy, Reproducer, Symptom::*, Upstream::*},
     subregisters, uniformity, wide_shifts,
 };
@@ -48,6 +48,14 @@ pub static FAULTS: &[Fault] = &[
         ],
         affects: BOTH,
         remedies: &[Remedy::Rewrite(indices::hide_zero_extended_offsets)],
+    },
+    // `rows[i][1]` and `rows.as_flattened()[i]` are loaded as neighbours.
+    Fault {
+        name: "indices_of_unlike_elements",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/186671"]),
+        reproducers: &[Reproducer("row_and_flattened_element", "gfx1100", WrongResult)],
+        affects: BOTH,
+        remedies: &[Remedy::AtPass(Hook::Before("load-store-vectorizer", indices::hide_indices_of_unlike_elements))],
     },
     // A choice between two statics and a local array loses an operand when address spaces are
     // inferred, and LLVM crashes. It does not if the statics have their own address space by then.
@@ -257,9 +265,24 @@ pub static FAULTS: &[Fault] = &[
     Fault {
         name: "flag_merged_too_early",
         upstream: Reported(&["https://github.com/llvm/llvm-project/pull/179267"]),
-        reproducers: &[Reproducer("flag_beside_a_uniform_branch", "gfx1100", WrongResult)],
+        reproducers: &[
+            Reproducer("flag_beside_a_uniform_branch", "gfx1100", WrongResult),
+            Reproducer("flag_of_a_uniform_inner_loop", "gfx1100", WrongResult),
+            Reproducer("flag_beside_a_uniform_overflow", "gfx942", WrongResult),
+        ],
         affects: AMD,
-        remedies: &[Remedy::AtPass(Hook::Before(FIRST_AFTER_STRUCTURISER, branches::compare_last))],
+        remedies: &[Remedy::AtPass(Hook::Before("amdgpu-isel", branches::branch_on_masks))],
+    },
+    // On gfx11, an instruction may read a register too early, and so get another value on each run.
+    Fault {
+        name: "dual_issue_interlock",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/220348"]),
+        reproducers: &[
+            Reproducer("many_products", "gfx1100", PairOfOneParity),
+            Reproducer("many_products_of_a_constant", "gfx1100", PairOfOneParity),
+        ],
+        affects: AMD,
+        remedies: &[Remedy::EditCode(dual_issue::SPLIT)],
     },
 
     // --- Integers ---
@@ -460,6 +483,32 @@ pub static FAULTS: &[Fault] = &[
         affects: NVIDIA,
         remedies: &[Remedy::Hide(arithmetic::is_wide_shift_distance)],
     },
+    // `while low < high { low += 1; high -= 3 }` ends where `high` wraps, and `previous > limit` in a loop is decided
+    // by a test of the next value. `lcssa` precedes every pass on loops but the last unrolling.
+    Fault {
+        name: "comparison_of_carried_values",
+        upstream: NoReport,
+        reproducers: &[
+            Reproducer("counters_that_pass_each_other", "gfx1100", WrongResult),
+            Reproducer("previous_value_above_a_limit", "gfx1100", WrongResult),
+            Reproducer("previous_quotient_above_a_counter", "gfx1100", WrongResult),
+        ],
+        affects: BOTH,
+        remedies: &[
+            Remedy::AtPass(Hook::Before("lcssa", comparisons::conceal_carried_values)),
+            Remedy::AtPass(Hook::Before("loop-unroll", comparisons::conceal_carried_values)),
+            Remedy::AtPass(Hook::Before("instcombine", comparisons::reveal_carried_values)),
+            Remedy::Rewrite(|kernel, _| comparisons::conceal_carried_values(kernel)),
+        ],
+    },
+    // After `(p - (1 << 62)) * 2 <= c`, `c` is taken to be positive.
+    Fault {
+        name: "least_offset",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/issues/218569"]),
+        reproducers: &[Reproducer("comparison_with_the_least_offset", "gfx1100", WrongResult)],
+        affects: BOTH,
+        remedies: &[Remedy::AtPass(Hook::Skip("constraint-elimination", comparisons::may_have_least_offset))],
+    },
 
     // --- Bits ---
 
@@ -542,9 +591,10 @@ pub static FAULTS: &[Fault] = &[
         reproducers: &[
             Reproducer("choice_moved_into_a_loop", "gfx942", WrongResult),
             Reproducer("field_preserved_twice", "gfx942", WrongResult),
+            Reproducer("choice_among_stored_bytes", "gfx942", WrongResult),
         ],
         affects: AMD,
-        remedies: &[Remedy::Hide(bits::is_widened_high_byte)],
+        remedies: &[Remedy::EditCode(bits::PRESERVED_BITS)],
     },
 
     // --- Floats ---
@@ -604,7 +654,10 @@ pub static FAULTS: &[Fault] = &[
     Fault {
         name: "negated_clamp",
         upstream: Reported(&["https://github.com/llvm/llvm-project/pull/203827"]),
-        reproducers: &[Reproducer("negation_of_a_clamped_nan", "gfx1100", WrongResult)],
+        reproducers: &[
+            Reproducer("negation_of_a_clamped_nan", "gfx1100", WrongResult),
+            Reproducer("negation_between_bounds", "gfx1201", WrongResult),
+        ],
         affects: AMD,
         remedies: &[Remedy::Hide(floats::is_clamped)],
     },
@@ -647,7 +700,10 @@ pub static FAULTS: &[Fault] = &[
     Fault {
         name: "packed_float_across_words",
         upstream: NoReport,
-        reproducers: &[Reproducer("array_scaled_by_middle_bits", "gfx942", WrongResult)],
+        reproducers: &[
+            Reproducer("array_scaled_by_middle_bits", "gfx942", WrongResult),
+            Reproducer("array_scaled_by_a_quotients_bits", "gfx942", WrongResult),
+        ],
         affects: AMD,
         remedies: &[Remedy::Hide(float_bits::straddles_words)],
     },
@@ -661,6 +717,20 @@ pub static FAULTS: &[Fault] = &[
         ],
         affects: BOTH,
         remedies: &[Remedy::Rewrite(float_bits::keep_nans)],
+    },
+    // `if x < 0.0 { x } else { 0.0 }` gives -0.0 for -0.0, and `if x < 0.0 { 0.0 } else { x as f64 }` gives 0.0.
+    Fault {
+        name: "choice_of_a_zero",
+        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/210077"]),
+        reproducers: &[
+            Reproducer("kept_if_negative", "gfx1100", WrongResult),
+            Reproducer("widened_unless_negative", "gfx1100", WrongResult),
+        ],
+        affects: BOTH,
+        remedies: &[
+            Remedy::AtPass(Hook::Before("instcombine", idioms::keep_casts_beside_zeros)),
+            Remedy::Hide(floats::is_zero_beside_a_compared_float),
+        ],
     },
 
     // --- Idioms ---
@@ -715,6 +785,17 @@ pub static FAULTS: &[Fault] = &[
         reproducers: &[Reproducer("float_that_counts_far", "gfx1100", WrongResult)],
         affects: BOTH,
         remedies: &[Remedy::AtPass(Hook::Before("lcssa", idioms::keep_float_counters))],
+    },
+    // A flag that is computed in a `match`, and used from a loop's second iteration on, holds in the first too.
+    Fault {
+        name: "comparison_in_a_default",
+        upstream: NoReport,
+        reproducers: &[
+            Reproducer("flag_after_a_match", "gfx1100", WrongResult),
+            Reproducer("choice_after_a_match", "gfx1100", WrongResult),
+        ],
+        affects: BOTH,
+        remedies: &[Remedy::AtPass(Hook::Before("simplifycfg", idioms::keep_comparisons_before_loops))],
     },
 
     // --- Right, but slow on a GPU ---

@@ -1,5 +1,7 @@
 //! Generating the code, and adding the signature data.
 
+mod code_object;
+
 use hsaco_loader::{
     ArgumentKind, CodeObject,
     signature::{PTX_PREFIX, SECTION, Signatures, kernel_name},
@@ -12,9 +14,7 @@ use crate::{
         faults::Remedy,
         unit::{Backend, Unit},
     },
-    files,
     target::Architecture,
-    toolchain,
 };
 
 pub(crate) fn run(unit: Unit, backend: &Backend, toolchain: &Toolchain) -> Result<Vec<u8>> {
@@ -38,28 +38,11 @@ pub(crate) fn run(unit: Unit, backend: &Backend, toolchain: &Toolchain) -> Resul
             module.append_assembly(&format!(
                 ".pushsection {SECTION},\"\",@progbits\n.byte {bytes}\n.popsection\n"
             ));
-            let image = link(toolchain, &module.emit(&backend.machine, Emit::Object)?)?;
+            let image = code_object::build(module, unit.settings.remedies(), backend, toolchain)?;
             check_code_object(&image, &signatures)?;
             Ok(image)
         }
     }
-}
-
-fn link(toolchain: &Toolchain, object: &[u8]) -> Result<Vec<u8>> {
-    let directory = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
-    files::write(&directory.path().join("kernels.o"), object)?;
-    let arguments = [
-        "-flavor",
-        "gnu",
-        "-shared",
-        "--no-undefined",
-        "--threads=1",
-        "kernels.o",
-        "-o",
-        "kernels.hsaco",
-    ];
-    toolchain::run(toolchain.linker().current_dir(&directory).args(arguments))?;
-    files::read(&directory.path().join("kernels.hsaco"))
 }
 
 /// Holds the finished code object against what the host will expect of it.

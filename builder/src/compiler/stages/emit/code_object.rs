@@ -1,0 +1,96 @@
+//! Generating and linking AMD's machine code, with the remedies that edit it.
+
+use hsaco_loader::{CodeObject, signature::kernel_name};
+use redwave_llvm::{Attribute, Disassembler, Emit, Hook, Module};
+
+use crate::{
+    Error, Result, Toolchain,
+    compiler::{
+        faults::{CodeEdit, Remedies, Remedy},
+        unit::Backend,
+    },
+    files,
+    target::Architecture::Amdgcn,
+    toolchain,
+};
+
+/// Marks a kernel in which an edit has failed.
+const FAILED: Attribute<'_> = Attribute::Text("redwave-edit-failed", "");
+
+pub(super) fn build(
+    mut module: Module,
+    remedies: Remedies,
+    Backend { target, machine }: &Backend,
+    toolchain: &Toolchain,
+) -> Result<Vec<u8>> {
+    let edits = Vec::from_iter(remedies.on(Amdgcn).filter_map(|remedy| match remedy {
+        Remedy::EditCode(edit) if target.isa().is_some_and(edit.is_for) => Some(edit),
+        _ => None,
+    }));
+    let generate = |module: Module| link(toolchain, &module.emit(machine, Emit::Object)?);
+    let Some(isa) = target.isa().filter(|_| !edits.is_empty()) else {
+        return generate(module);
+    };
+    let (llvm, bitcode) = (module.llvm(), module.bitcode()?);
+    let disassembler = llvm.disassembler(target.processor(), isa.wave_size)?;
+    let mut image = generate(module)?;
+    let failed = edit(&mut image, &edits, &disassembler)?;
+    if failed.is_empty() {
+        return Ok(image);
+    }
+
+    let (mut module, mut hooks) = (Module::new(llvm, "kernels"), remedies.hooks(Amdgcn));
+    module.link(&bitcode)?;
+    (failed.iter().filter_map(|name| module.function(name))).for_each(|it| it.add(FAILED));
+    hooks.extend(
+        edits
+            .iter()
+            .map(|edit| Hook::Skip(edit.pass, |it| it.has(FAILED))),
+    );
+    module.set_hooks(hooks);
+    let mut image = generate(module)?;
+    match edit(&mut image, &edits, &disassembler)?.first() {
+        None => Ok(image),
+        Some(kernel) => Err(Error::Unsupported {
+            kernel: kernel_name(kernel).to_owned(),
+            reason: "has an instruction that may give a wrong result".to_owned(),
+        }),
+    }
+}
+
+/// Makes the edits in place, and returns the kernels in which one failed.
+fn edit(image: &mut [u8], edits: &[&CodeEdit], disassembler: &Disassembler) -> Result<Vec<String>> {
+    let original = image.to_vec();
+    let (object, mut failed) = (CodeObject::parse(&original)?, Vec::new());
+    for kernel in object.kernels() {
+        let code = object.code(kernel);
+        let start = code.as_ptr().addr() - original.as_ptr().addr();
+        let (mut rest, mut is_right) = (&mut image[start..][..code.len()], true);
+        while let Some(decoded) = disassembler.decode(rest, 0) {
+            let (bytes, later) = rest.split_at_mut(decoded.len);
+            is_right &= edits.iter().all(|it| (it.edit)(bytes, &decoded.text));
+            rest = later;
+        }
+        if !is_right || !rest.is_empty() {
+            failed.push(kernel.name.clone());
+        }
+    }
+    Ok(failed)
+}
+
+fn link(toolchain: &Toolchain, object: &[u8]) -> Result<Vec<u8>> {
+    let directory = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
+    files::write(&directory.path().join("kernels.o"), object)?;
+    let arguments = [
+        "-flavor",
+        "gnu",
+        "-shared",
+        "--no-undefined",
+        "--threads=1",
+        "kernels.o",
+        "-o",
+        "kernels.hsaco",
+    ];
+    toolchain::run(toolchain.linker().current_dir(&directory).args(arguments))?;
+    files::read(&directory.path().join("kernels.hsaco"))
+}
