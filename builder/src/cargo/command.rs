@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// How the variables start that the nested build must not inherit.
-const OUTER_VARIABLES: [&str; 8] = [
+const OUTER_VARIABLES: [&str; 12] = [
     // Cargo sets these for the kernel crate's script. Other scripts would take them for their own.
     "CARGO_CFG_",
     "CARGO_FEATURE_",
@@ -25,6 +25,11 @@ const OUTER_VARIABLES: [&str; 8] = [
     "CARGO_PROFILE_",
     // It would replace the builder's `core`.
     "CARGO_UNSTABLE_BUILD_STD",
+    // A wrapper, such as Clippy, is for the host's toolchain.
+    "RUSTC_WRAPPER",
+    "RUSTC_WORKSPACE_WRAPPER",
+    "CARGO_BUILD_RUSTC_WRAPPER",
+    "CARGO_BUILD_RUSTC_WORKSPACE_WRAPPER",
 ];
 
 /// Each overrides whatever the user's manifest, configuration or environment says.
@@ -50,6 +55,7 @@ pub(super) fn build(
     architecture: Architecture,
     sysroot: &Sysroot,
     lockfile: &Lockfile,
+    config: &Config,
     work: &Path,
 ) -> Result<Command> {
     let mut cargo = toolchain.unstable("cargo");
@@ -59,9 +65,18 @@ pub(super) fn build(
             cargo.env_remove(name);
         }
     }
+    // An empty name overrides a configured wrapper. But Cargo then asks rustc about itself four times
+    // in every build, so that is kept for where there is one.
+    let builds = config
+        .files()
+        .filter_map(|(_, table)| table.get("build")?.as_table());
+    if builds
+        .flat_map(toml::Table::keys)
+        .any(|key| key.ends_with("wrapper"))
+    {
+        cargo.envs([("RUSTC_WRAPPER", ""), ("RUSTC_WORKSPACE_WRAPPER", "")]);
+    }
     cargo
-        .env("RUSTC_WRAPPER", "")
-        .env("RUSTC_WORKSPACE_WRAPPER", "")
         .env("CARGO_ENCODED_RUSTFLAGS", flags(architecture, sysroot))
         .env("CARGO_INCREMENTAL", "0")
         .args(["build", "--release", "--lib"])

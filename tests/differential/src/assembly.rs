@@ -38,15 +38,31 @@ pub(crate) fn loop_waits_for_update(image: &[u8]) -> Result<bool> {
     Ok(until_barrier.any(|it| it.text.contains("lgkmcnt(0)") || it.text.contains("dscnt 0x0")))
 }
 
-/// Whether both halves of a VOPD pair have an even register as the same source, or both an odd one.
-pub(crate) fn is_pair_of_one_parity(line: &str) -> bool {
-    let parities = |half: &str| {
-        let parity = |source: &str| Some(source.strip_prefix('v')?.parse::<u8>().ok()? % 2);
-        Vec::from_iter(half.split(", ").skip(1).map(parity))
+/// A VOPD pair whose halves have two even or two odd registers as the same source, one of them written
+/// within the last four lines.
+pub(crate) fn pair_of_one_parity(code: &str) -> Option<String> {
+    let registers = |half: &str| {
+        let number = |operand: &str| {
+            operand
+                .trim_end_matches(',')
+                .strip_prefix('v')?
+                .parse::<u8>()
+                .ok()
+        };
+        Vec::from_iter(half.split(' ').skip(1).map(number))
     };
-    line.split_once(" :: ").is_some_and(|(x, y)| {
-        (parities(x).into_iter().zip(parities(y))).any(|(x, y)| x.is_some() && x == y)
-    })
+    let is_at_risk = |lines: &&[&str]| {
+        let arithmetic = lines[..4].iter().filter(|line| line.starts_with("v_"));
+        let halves = arithmetic.flat_map(|line| line.split(" :: "));
+        let written = Vec::from_iter(halves.filter_map(|half| *registers(half).first()?));
+        lines[4].split_once(" :: ").is_some_and(|(x, y)| {
+            let places = registers(x).into_iter().zip(registers(y)).skip(1);
+            (places.filter_map(|(x, y)| x.zip(y)))
+                .any(|(x, y)| x % 2 == y % 2 && (written.contains(&x) || written.contains(&y)))
+        })
+    };
+    let lines = Vec::from_iter(code.lines());
+    lines.windows(5).find(is_at_risk).map(|it| it.join("\n"))
 }
 
 fn disassemble(image: &[u8]) -> Result<Vec<Line>> {

@@ -157,10 +157,7 @@ fn run_trial(
         Symptom::Refusal(_) | Symptom::Crash => None,
         Symptom::Emits(text) => Some(code()?).filter(|code| code.contains(text)),
         Symptom::Omits(text) => Some(code()?).filter(|code| !code.contains(text)),
-        Symptom::PairOfOneParity => (code()?
-            .lines()
-            .find(|it| assembly::is_pair_of_one_parity(it)))
-        .map(str::to_owned),
+        Symptom::PairOfOneParity => assembly::pair_of_one_parity(&code()?),
         Symptom::MissingWait => (!assembly::loop_waits_for_update(&image)?).then_some(code()?),
     })
 }

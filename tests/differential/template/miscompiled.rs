@@ -725,20 +725,15 @@ pub fn rearranged_top_bytes_of_a_product(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
     [(t >> 16 | t << 24 | t & 0xff_0000) as u64, 0, 0, 0]
 }
 
-pub fn many_products(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
-    let mut floats: [f32; 24] = core::array::from_fn(|i| (x[i % 4] >> i) as u16 as f32);
-    for _ in 0..u[0] % 4 {
-        floats = core::array::from_fn(|i| floats[i] * floats[(i * 7 + 3) % 24]);
-    }
-    [floats.iter().sum::<f32>().bits(), 0, 0, 0]
+pub fn many_products(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let floats: [f32; 24] = core::array::from_fn(|i| (x[i % 4] >> i) as u16 as f32);
+    let mixed: [f32; 24] = core::array::from_fn(|i| floats[i] * floats[(i * 7 + 3) % 24] - floats[(i * 5 + 1) % 24]);
+    [mixed.iter().sum::<f32>().bits(), 0, 0, 0]
 }
 
-pub fn many_products_of_a_constant(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
-    let mut floats: [f32; 24] = core::array::from_fn(|i| (x[i % 4] >> i) as u16 as f32);
-    for _ in 0..u[0] % 4 {
-        floats = core::array::from_fn(|i| floats[(i * 7 + 3) % 24] * 0.3);
-    }
-    [floats.iter().sum::<f32>().bits(), 0, 0, 0]
+pub fn many_products_of_a_constant(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let floats: [f32; 24] = core::array::from_fn(|i| (x[i % 4] >> i) as u16 as f32 * 0.3);
+    [floats.iter().zip(floats.iter().rev()).map(|(a, b)| (a + b) * 0.7).sum::<f32>().bits(), 0, 0, 0]
 }
 
 pub fn flag_of_a_uniform_inner_loop(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {

@@ -154,7 +154,11 @@ pub(super) fn widens_sign_bytes(operand: &Operand<'_, '_>) -> bool {
 pub(super) const PRESERVED_BITS: CodeEdit = CodeEdit {
     // SDWA came with DPP, and went with gfx11.
     is_for: |isa| isa.dpp != Dpp::None && !isa.half_registers,
-    edit: |_, text| !text.contains("UNUSED_PRESERVE"),
+    edit: |_, instructions| {
+        !instructions
+            .iter()
+            .any(|it| it.text.contains("UNUSED_PRESERVE"))
+    },
     pass: "si-peephole-sdwa",
 };
 

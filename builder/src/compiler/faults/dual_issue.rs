@@ -1,162 +1,131 @@
 //! The fault of gfx11 with two instructions that are issued as one, a VOPD pair.
 //!
 //! If their first or their second sources are both even or both odd registers, the processor may read
-//! one before an earlier instruction has written it. LLVM 22 does not know that, and the simulator,
-//! which finishes each instruction at once, cannot show it.
+//! one before an earlier instruction has finished writing it. LLVM 22 does not know that, and the
+//! simulator, which finishes each instruction at once, cannot show it.
+
+mod pair;
+
+use std::collections::{HashMap, HashSet};
 
 use hsaco_loader::Generation;
+use redwave_llvm::MachineInstruction;
 
+use self::pair::Pair;
 use super::CodeEdit;
 
-/// The top six bits of a pair.
-const PAIR: u32 = 0b11_0010;
-/// A first source from here on is a vector register.
-const VECTOR: u32 = 256;
-/// A first source that stands for the word after the instruction.
-const LITERAL: u32 = 255;
-
-// A pair's own opcodes.
-const FMAAK: u32 = 1;
-const FMAMK: u32 = 2;
-const MOV: u32 = 8;
+/// How many vector instructions may be unfinished at once. LLVM's rules for other hazards count as many.
+const IN_FLIGHT: usize = 15;
 
 pub(super) const SPLIT: CodeEdit = CodeEdit {
     is_for: |isa| isa.generation == Generation::Rdna3,
-    edit: |instruction, _| split(instruction),
+    edit: split_pairs,
     pass: "gcn-create-vopd",
 };
 
-/// Replaces such a pair by its two instructions. That fails if both need the literal, for lack of room.
-fn split(instruction: &mut [u8]) -> bool {
-    let words = Vec::from_iter(
-        instruction
-            .as_chunks()
-            .0
+/// Replaces each such pair by its two instructions, if one of those registers may be in flight.
+fn split_pairs(code: &mut [u8], instructions: &[MachineInstruction]) -> bool {
+    let targets = branch_targets(code, instructions);
+    let is_target = |start| targets.as_ref().is_none_or(|it| it.contains(&start));
+    let lines = Vec::from_iter(with_offsets(instructions));
+    let mut bytes = Vec::from_iter(
+        lines
             .iter()
-            .map(|&it| u32::from_le_bytes(it)),
+            .map(|&(start, it)| code[start..][..it.len].to_vec()),
     );
-    if words[0] >> 26 != PAIR {
-        return true;
-    }
-    let [x, y] = Half::both(words[0], words[1]);
-    let collide = |(left, right): (Option<u32>, Option<u32>)| {
-        left.zip(right)
-            .is_some_and(|(left, right)| left % 2 == right % 2)
-    };
-    if !x.registers().into_iter().zip(y.registers()).any(collide) {
-        return true;
-    }
-    // In a pair, both read their sources before either writes.
-    let [first, second] = if y.reads(x.result) { [y, x] } else { [x, y] };
-    let alone = |half: Half| {
-        let literal = words.get(2).filter(|_| half.has_literal());
-        Some([half.alone()?].into_iter().chain(literal.copied()))
-    };
-    let (Some(before), Some(after)) = (alone(first), alone(second)) else {
-        return false;
-    };
-    let bytes = Vec::from_iter(before.chain(after).flat_map(u32::to_le_bytes));
-    let fits = bytes.len() == instruction.len() && !second.reads(first.result);
-    if fits {
-        instruction.copy_from_slice(&bytes);
-    }
-    fits
-}
-
-/// One of a pair's two instructions.
-#[derive(Clone, Copy)]
-struct Half {
-    opcode: u32,
-    result: u32,
-    /// The first source in nine bits, and the second one's register in the next eight.
-    sources: u32,
-}
-
-impl Half {
-    fn both(low: u32, high: u32) -> [Self; 2] {
-        // One result is even and one odd, so the second's lowest bit is left out.
-        let results = [high >> 24, (high >> 17 & 0x7f) << 1 | !(high >> 24) & 1];
-        let opcodes = [low >> 22 & 0xf, low >> 17 & 0x1f];
-        [0, 1].map(|index| Self {
-            opcode: opcodes[index],
-            result: results[index],
-            sources: [low, high][index] & 0x1_ffff,
-        })
-    }
-
-    fn registers(self) -> [Option<u32>; 2] {
-        let second = (self.opcode != MOV).then_some(self.sources >> 9);
-        [(self.sources & 0x1ff).checked_sub(VECTOR), second]
-    }
-
-    fn reads(self, register: u32) -> bool {
-        self.registers().contains(&Some(register))
-    }
-
-    fn has_literal(self) -> bool {
-        self.sources & 0x1ff == LITERAL || matches!(self.opcode, FMAAK | FMAMK)
-    }
-
-    /// The same instruction in one word, as VOP1 or VOP2.
-    fn alone(self) -> Option<u32> {
-        let opcode = match self.opcode {
-            MOV => return Some(0x7e00_0200 | self.result << 17 | self.sources & 0x1ff),
-            0 => 43, // v_fmac_f32
-            FMAAK => 45,
-            FMAMK => 44,
-            3 => 8,   // v_mul_f32
-            4 => 3,   // v_add_f32
-            5 => 4,   // v_sub_f32
-            6 => 5,   // v_subrev_f32
-            7 => 7,   // v_mul_dx9_zero_f32
-            9 => 1,   // v_cndmask_b32
-            10 => 16, // v_max_f32
-            11 => 15, // v_min_f32
-            12 => 2,  // v_dot2acc_f32_f16
-            16 => 37, // v_add_nc_u32
-            17 => 24, // v_lshlrev_b32
-            18 => 27, // v_and_b32
-            _ => return None,
+    // Time is counted in vector instructions. At a branch's target, any register may just have been written.
+    let (mut now, mut joined, mut written) = (0, 0, HashMap::new());
+    for (index, &(start, instruction)) in lines.iter().enumerate() {
+        if is_target(start) {
+            joined = now;
+        }
+        if !instruction.text.starts_with("v_") {
+            continue;
+        }
+        let is_in_flight = |register| {
+            now - written.get(&register).map_or(joined, |&it| joined.max(it)) < IN_FLIGHT
         };
-        Some(opcode << 25 | self.result << 17 | self.sources)
+        if let Some(pair) = Pair::decode(&bytes[index])
+            && pair.sources_of_one_parity().any(is_in_flight)
+        {
+            let Some(apart) = pair.split() else {
+                return false;
+            };
+            if apart.len() > instruction.len {
+                // A hint of the schedule can give up its word, if all between the two may move.
+                let may_move =
+                    |&other: &usize| !is_target(lines[other].0) && !is_anchored(lines[other].1);
+                let before = (0..=index).rev().take_while(may_move);
+                let mut near = before.chain((index + 1..lines.len()).take_while(may_move));
+                let is_hint = |&other: &usize| {
+                    lines[other].1.text.starts_with("s_delay_alu") && !bytes[other].is_empty()
+                };
+                let Some(hint) = near.find(is_hint) else {
+                    return false;
+                };
+                bytes[hint].clear();
+            }
+            bytes[index] = apart;
+        }
+        now += 1;
+        written.extend(results(&instruction.text).map(|register| (register, now)));
     }
+    code.copy_from_slice(&bytes.concat());
+    true
 }
 
-#[cfg(test)]
-mod tests {
-    use redwave_llvm::Llvm;
+/// Whether its address matters: to itself, or to the line table that a report of its fault is read by.
+fn is_anchored(instruction: &MachineInstruction) -> bool {
+    const SCALAR: [&str; 6] = [
+        "s_branch",
+        "s_cbranch",
+        "s_getpc",
+        "s_load",
+        "s_barrier",
+        "s_endpgm",
+    ];
+    let starts_with = |start: &str| instruction.text.starts_with(start);
+    !starts_with("v_") && (!starts_with("s_") || SCALAR.into_iter().any(starts_with))
+}
 
-    use super::*;
+fn with_offsets(
+    instructions: &[MachineInstruction],
+) -> impl Iterator<Item = (usize, &MachineInstruction)> {
+    instructions.iter().scan(0, |end, instruction| {
+        *end += instruction.len;
+        Some((*end - instruction.len, instruction))
+    })
+}
 
-    /// LLVM's disassembler names the halves, so it can tell whether each has kept its meaning.
-    #[test]
-    fn each_half_becomes_the_instruction_of_its_name() {
-        let disassembler = Llvm::get().unwrap().disassembler("gfx1100", 32).unwrap();
-        let text = |bytes: &[u8]| {
-            let (mut rest, mut lines) = (bytes, Vec::new());
-            while let Some(instruction) = disassembler.decode(rest, 0) {
-                rest = &rest[instruction.len..];
-                lines.push(instruction.text);
-            }
-            let same = ["dual_", "_e32", ", vcc_lo"].iter();
-            same.fold(lines.join(" :: "), |text, part| text.replace(part, ""))
-        };
-        for opcode in (0..=12).chain(16..=18) {
-            // `v_add_f32 v8, v1, v4`, and the opcode's instruction from v3 and v7 to v11.
-            let mut words = vec![
-                PAIR << 26 | 4 << 22 | opcode << 17 | 4 << 9 | (VECTOR + 1),
-                8 << 24 | 5 << 17 | 7 << 9 | (VECTOR + 3),
-            ];
-            match opcode {
-                FMAAK | FMAMK => words.push(0x1234_5678),
-                MOV => words[1] &= !(0xff << 9),
-                _ => {}
-            }
-            let pair = Vec::from_iter(words.into_iter().flat_map(u32::to_le_bytes));
-            let mut apart = pair.clone();
-            assert!(split(&mut apart));
-            assert!(apart != pair && text(&pair).contains("::"), "{opcode}");
-            assert_eq!(text(&apart), text(&pair));
+/// The offsets that the code may jump to. `None` if it has a long branch, which computes its target.
+fn branch_targets(code: &[u8], instructions: &[MachineInstruction]) -> Option<HashSet<usize>> {
+    let mut targets = HashSet::new();
+    for (start, MachineInstruction { text, len, .. }) in with_offsets(instructions) {
+        if text.starts_with("s_setpc") {
+            return None;
+        } else if text.starts_with("s_branch") || text.starts_with("s_cbranch") {
+            // A branch's low half counts words from its end.
+            let words = i16::from_le_bytes([code[start], code[start + 1]]);
+            targets.insert((start + len).wrapping_add_signed(4 * isize::from(words)));
         }
     }
+    Some(targets)
+}
+
+/// The registers that a vector instruction may write: each half's first operand, and both of a swap's.
+fn results(text: &str) -> impl Iterator<Item = u32> {
+    let count = if text.starts_with("v_swap") { 2 } else { 1 };
+    let operands = text
+        .split(" :: ")
+        .flat_map(move |half| half.split(' ').skip(1).take(count));
+    operands
+        .filter_map(|operand| {
+            // As in `v3,`, `v3.h,` and `v[4:7],`.
+            let numbers = operand
+                .strip_prefix('v')?
+                .split(|it: char| !it.is_ascii_digit());
+            let numbers = Vec::from_iter(numbers.filter_map(|it| it.parse::<u32>().ok()));
+            Some(*numbers.first()?..=*numbers.last()?)
+        })
+        .flatten()
 }

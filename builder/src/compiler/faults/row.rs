@@ -1,7 +1,7 @@
 //! The columns of the table.
 
 use hsaco_loader::InstructionSet;
-use redwave_llvm::{Function, Hook};
+use redwave_llvm::{Function, Hook, MachineInstruction};
 
 use super::operand::Operand;
 use crate::{Target, target::Architecture};
@@ -50,7 +50,7 @@ pub enum Symptom {
     /// The barrier at the top of a loop does not wait for the update of shared memory at its end.
     /// The simulator finishes each access at once, so only the assembly shows that.
     MissingWait,
-    /// The two halves of a VOPD pair read registers of one parity in the same place.
+    /// The two halves of a VOPD pair read registers of one parity in the same place, and one has just been written.
     PairOfOneParity,
 }
 
@@ -86,8 +86,8 @@ pub(crate) enum Remedy {
 /// The remedy for a kind of instruction that one pass of AMD's back end makes.
 pub(crate) struct CodeEdit {
     pub(crate) is_for: fn(&InstructionSet) -> bool,
-    /// Gets each instruction's bytes, which it may change, and text. Returns whether it is right now.
-    pub(crate) edit: fn(&mut [u8], &str) -> bool,
-    /// A kernel with an instruction that stays wrong is built again without this pass.
+    /// Gets a kernel's code, which it may change, and its instructions. Returns whether it is right now.
+    pub(crate) edit: fn(&mut [u8], &[MachineInstruction]) -> bool,
+    /// A kernel that stays wrong is built again without this pass.
     pub(crate) pass: &'static str,
 }

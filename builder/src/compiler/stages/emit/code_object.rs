@@ -65,13 +65,13 @@ fn edit(image: &mut [u8], edits: &[&CodeEdit], disassembler: &Disassembler) -> R
     for kernel in object.kernels() {
         let code = object.code(kernel);
         let start = code.as_ptr().addr() - original.as_ptr().addr();
-        let (mut rest, mut is_right) = (&mut image[start..][..code.len()], true);
-        while let Some(decoded) = disassembler.decode(rest, 0) {
-            let (bytes, later) = rest.split_at_mut(decoded.len);
-            is_right &= edits.iter().all(|it| (it.edit)(bytes, &decoded.text));
-            rest = later;
+        let (mut rest, mut instructions) = (code, Vec::new());
+        while let Some(instruction) = disassembler.decode(rest, 0) {
+            rest = &rest[instruction.len..];
+            instructions.push(instruction);
         }
-        if !is_right || !rest.is_empty() {
+        let code = &mut image[start..][..code.len()];
+        if !rest.is_empty() || !edits.iter().all(|it| (it.edit)(code, &instructions)) {
             failed.push(kernel.name.clone());
         }
     }
