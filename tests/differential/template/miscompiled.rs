@@ -867,3 +867,9 @@ pub fn comparison_with_the_least_offset(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     let (p, c) = (x[0] as i64, x[2] as i64);
     if p >= 0 && (p - (1 << 62)) * 2 <= c { [(p - (1 << 62)) as u64, (c > 0) as u64, 0, 0] } else { [0; 4] }
 }
+
+pub fn floats_from_extended_fields(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
+    let word = (x[0] as u32).wrapping_mul(x[1] as u32);
+    let [low, high, half] = [(word >> 8) as i8 as u32, (word >> 16) as i8 as u32, (word >> 8) as i16 as u32];
+    [(low as f32).bits(), (high as f64).bits(), (half as f32).bits(), word.into()]
+}

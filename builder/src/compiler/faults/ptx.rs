@@ -27,6 +27,29 @@ pub(super) fn extract_high_bits(ptx: &str) -> String {
     })
 }
 
+/// Spells each extraction of one or two whole signed bytes as a permutation.
+///
+/// The driver merges the extraction with a conversion to a float, which then is a signed one.
+pub(super) fn permute_to_extend(ptx: &str) -> String {
+    edit(ptx, |opcode, operands| {
+        let ("bfe.s32", [to, from, start, length]) = (opcode, operands) else {
+            return None;
+        };
+        // Each digit names a byte, from the highest down. With 8 added, it repeats that byte's sign.
+        let selector = match (*start, *length) {
+            ("0", "8") => "0x8880",
+            ("8", "8") => "0x9991",
+            ("16", "8") => "0xaaa2",
+            ("24", "8") => "0xbbb3",
+            ("0", "16") => "0x9910",
+            ("8", "16") => "0xaa21",
+            ("16", "16") => "0xbb32",
+            _ => return None,
+        };
+        Some(format!("prmt.b32 {to}, {from}, 0, {selector};"))
+    })
+}
+
 /// Widens 32 bits to 64 by pairing them with a zero.
 ///
 /// The driver merges a `cvt` with its neighbours, and forgets that the bits were a float's, or that

@@ -459,6 +459,14 @@ pub static FAULTS: &[Fault] = &[
         affects: NVIDIA,
         remedies: &[Remedy::EditPtx(ptx::pair_to_widen)],
     },
+    // `(x >> 8) as i8 as u32 as f32` is negative for a negative byte.
+    Fault {
+        name: "unsigned_float_of_a_signed_field",
+        upstream: NoReport,
+        reproducers: &[Reproducer("floats_from_extended_fields", "ptx", Emits("bfe.s32"))],
+        affects: NVIDIA,
+        remedies: &[Remedy::EditPtx(ptx::permute_to_extend)],
+    },
     // A conversion between a float and a 128-bit integer becomes a call that the back end cannot make.
     Fault {
         name: "conversion_of_128_bits",
