@@ -21,12 +21,13 @@ pub fn dot_products(a: &[u32], b: &[u32], bytes: Output<[i32; 4]>, halves: Outpu
 #[kernel]
 pub fn row_products(a: &[[i8; 8]], b: &[[i8; 8]], out: Output<i32, PerThread>) {
     if let Some((i, out)) = out.element() {
-        *out = row_product(a[i], b[i]);
+        *out = row_product(&a[i], &b[i]);
     }
 }
 
-pub fn row_product(a: [i8; 8], b: [i8; 8]) -> i32 {
-    (0..8).map(|i| i32::from(a[i]) * i32::from(b[i])).sum()
+pub fn row_product(a: &[i8; 8], b: &[i8; 8]) -> i32 {
+    let product = |(&a, &b)| i32::from(a) * i32::from(b);
+    a.iter().zip(b).map(product).sum()
 }
 
 pub fn drawn(seed: u64, stream: usize) -> [u64; 6] {

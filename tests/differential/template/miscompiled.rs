@@ -873,3 +873,12 @@ pub fn floats_from_extended_fields(x: [u64; 4], _: [u64; 4]) -> [u64; 4] {
     let [low, high, half] = [(word >> 8) as i8 as u32, (word >> 16) as i8 as u32, (word >> 8) as i16 as u32];
     [(low as f32).bits(), (high as f64).bits(), (half as f32).bits(), word.into()]
 }
+
+pub fn shift_by_way_of_a_copy(x: [u64; 4], u: [u64; 4]) -> [u64; 4] {
+    let mut bytes = [x[0] as u8 | 1; 64];
+    bytes[x[1] as usize & 63] = 9;
+    bytes[..32].fill(0);
+    let middle: [u8; 32] = bytes[8..40].try_into().unwrap();
+    bytes[..32].copy_from_slice(&middle);
+    [bytes[24 + (u[0] as usize & 7)].into(), bytes[x[2] as usize & 63].into(), 0, 0]
+}

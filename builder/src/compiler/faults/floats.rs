@@ -126,16 +126,14 @@ pub(super) fn is_bound_of_three(operand: &Operand<'_, '_>) -> bool {
             && (it.operands().contains(&bound) || bound.elements() > 1 || it.value().elements() > 1)
     };
     let has_three = |whole: Value<'_>| {
-        let parts = sources(whole, combines)
-            .into_iter()
-            .filter_map(Value::as_instruction);
-        parts
-            .filter(may_share)
-            .map(|it| it.value().elements())
-            .sum::<u32>()
-            > 2
+        let parts = sources(whole, combines).into_iter();
+        let tests = parts.filter_map(Value::as_instruction).filter(may_share);
+        tests.map(|it| it.value().elements()).sum::<u32>() > 2
     };
-    (wholes.into_iter().map(Instruction::value)).any(|it| it.elements() == 1 && has_three(it))
+    // The last of a chain holds all the others.
+    let is_last = |it: &Value<'_>| it.elements() == 1 && !it.users().into_iter().any(combines);
+    let wholes = wholes.into_iter().map(Instruction::value);
+    wholes.filter(is_last).any(has_three)
 }
 
 /// Whether it is sure not to be a signalling NaN.
@@ -165,13 +163,11 @@ pub(super) fn divides_a_constant_by_an_integer(operand: &Operand<'_, '_>) -> boo
 pub(super) fn is_zero_beside_a_compared_float(operand: &Operand<'_, '_>) -> bool {
     use FloatPredicate::{Ogt, Olt, Ugt, Ult};
 
+    let elements = || operand.value().constant_elements().into_iter();
     let zeros = || {
-        let floats = operand
-            .value()
-            .constant_elements()
-            .into_iter()
-            .filter_map(Value::as_float);
-        floats.filter(|&it| it == 0.0)
+        elements()
+            .filter_map(Value::as_float)
+            .filter(|&it| it == 0.0)
     };
     let test = || operand.all[0].as_instruction()?.float_predicate();
     operand.is_in(Select)
@@ -182,5 +178,6 @@ pub(super) fn is_zero_beside_a_compared_float(operand: &Operand<'_, '_>) -> bool
             (Some(Olt), 2) | (Some(Ult), 1) => zeros().next().is_some(),
             _ => false,
         }
-        && definition(operand.all[0]).is_some_and(|(_, compared)| compared[0] == operand.all[3 - operand.index])
+        && definition(operand.all[0])
+            .is_some_and(|(_, compared)| compared[0] == operand.all[3 - operand.index])
 }

@@ -8,36 +8,73 @@ use std::{cell::LazyCell, collections::HashSet};
 use redwave_llvm::{BasicBlock, Function, Instruction, IntPredicate, Opcode::*, Value};
 
 use crate::compiler::analysis::{
-    calls::is_intrinsic,
-    control_flow::Predecessors,
-    data_flow::{definition, sources},
-    dominators::Dominators,
+    calls::is_intrinsic, control_flow::Predecessors, data_flow::definition, dominators::Dominators,
 };
 
-/// Whether a copy of constant length may shift an array's elements down.
+/// Whether a copy of constant length may shift an array's elements down, so that it overlaps its source.
 ///
 /// LLVM deletes such a copy after a `memset` of as many bytes, though its source reaches beyond those.
-/// The same pass can make the `memset` from stores, and the shift from two copies.
+/// The same pass can make the `memset` from stores, and the shift from copies by way of other arrays.
 pub(super) fn may_shift_elements(function: Function<'_>) -> bool {
-    let is_copy = |it: &Instruction<'_>| is_intrinsic(it.value(), &["memcpy", "memmove"]);
-    let copies = Vec::from_iter(
-        function
-            .instructions()
-            .filter(is_copy)
-            .map(Instruction::operands),
-    );
-    let targets = HashSet::<_>::from_iter(copies.iter().map(|copy| copy[0]));
-    let is_constant = |it: &Value<'_>| it.as_integer().is_some();
-    let is_offset = |it: Instruction<'_>| {
-        it.opcode() == GetElementPtr && it.operands()[1..].iter().all(is_constant)
-    };
-    copies
-        .iter()
-        .filter(|copy| is_constant(&copy[2]))
-        .any(|copy| {
-            (sources(copy[1], is_offset).iter())
-                .any(|base| *base != copy[1] && targets.contains(base))
+    const MOST_COPIES: usize = 4;
+
+    let copies = Vec::from_iter(function.instructions().filter_map(Transfer::of));
+    copies.iter().any(|last| {
+        let mut origins = HashSet::from([last.from]);
+        (0..MOST_COPIES).any(|_| {
+            let overlaps = |&(base, offset): &(_, i64)| {
+                base == last.to.0 && (1..last.bytes).contains(&offset.wrapping_sub(last.to.1))
+            };
+            let is_shift = origins.iter().any(overlaps);
+            let earlier = |&place| {
+                copies
+                    .iter()
+                    .filter_map(move |it| it.origin(place, last.bytes))
+            };
+            origins = origins.iter().flat_map(earlier).collect();
+            is_shift
         })
+    })
+}
+
+/// A pointer, and a constant number of bytes after it.
+type Place<'m> = (Value<'m>, i64);
+
+/// A `memcpy` or a `memmove` of constant length.
+struct Transfer<'m> {
+    to: Place<'m>,
+    from: Place<'m>,
+    bytes: i64,
+}
+
+impl<'m> Transfer<'m> {
+    fn of(call: Instruction<'m>) -> Option<Self> {
+        let operands =
+            is_intrinsic(call.value(), &["memcpy", "memmove"]).then(|| call.operands())?;
+        Some(Self {
+            to: place(operands[0]),
+            from: place(operands[1]),
+            bytes: operands[2].as_signed()?,
+        })
+    }
+
+    /// Where so many bytes at a place come from, if it writes them all.
+    fn origin(&self, (base, offset): Place<'m>, bytes: i64) -> Option<Place<'m>> {
+        let within = offset.wrapping_sub(self.to.1);
+        (base == self.to.0 && (0..=self.bytes - bytes).contains(&within))
+            .then(|| (self.from.0, self.from.1.wrapping_add(within)))
+    }
+}
+
+fn place(pointer: Value<'_>) -> Place<'_> {
+    if let Some(sum) = pointer.as_instruction()
+        && let (Some(stride), &[start, index]) = (sum.stride(), &sum.operands()[..])
+        && let Some(index) = index.as_signed()
+    {
+        let (base, offset) = place(start);
+        return (base, offset.wrapping_add(index.wrapping_mul(stride as i64)));
+    }
+    (pointer, 0)
 }
 
 /// LLVM merges neighbouring stores of one number's parts, even across a store that overlaps them.

@@ -72,7 +72,7 @@ fn a_plain_sum_of_byte_products_is_exact() -> Result {
     })?;
     same(
         &out,
-        a.into_iter().zip(b).map(|(a, b)| row_product(a, b)),
+        a.iter().zip(&b).map(|(a, b)| row_product(a, b)),
         "sums",
     )
 }
