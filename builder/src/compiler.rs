@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use hsaco_loader::signature::{Signature, Site, kernel_name};
 use redwave_abi::symbol;
-use redwave_llvm::{Llvm, Module, catch_fatal};
+use redwave_llvm::{Llvm, Module, Snapshot, catch_fatal};
 
 pub(crate) use self::unit::{Settings, Trial};
 use self::{
@@ -71,10 +71,10 @@ const FINISH: &[fn(&mut Unit, &Backend) -> Result<()>] = &[
     remedies::run,        // Rewrite the patterns that LLVM's back ends miscompile
 ];
 
-/// A crate's kernels after [`PREPARE`]. Unlike a module, this can be shared between threads.
+/// A crate's kernels after [`PREPARE`].
 pub(crate) struct Prepared {
     crate_name: String,
-    bitcode: Vec<u8>,
+    module: Snapshot,
     pub(crate) kernels: Vec<Signature>,
     /// Whether Hopper would get other code than NVIDIA's other GPUs.
     pub(crate) suits_hopper: bool,
@@ -99,7 +99,7 @@ pub(crate) fn prepare(
         settings,
     };
     unit.module
-        .set_hooks(unit.settings.remedies().hooks(architecture));
+        .add_hooks(&unit.settings.remedies().hooks(architecture));
     for bitcode in &compiled.modules {
         unit.module.link(bitcode)?;
     }
@@ -109,7 +109,7 @@ pub(crate) fn prepare(
             .module
             .function(symbol!(primitive matrix_begin_products))
             .is_some(),
-        bitcode: unit.module.bitcode()?,
+        module: unit.module.snapshot()?,
         crate_name: unit.crate_name,
         kernels: unit.kernels,
         sites: unit.sites,
@@ -172,7 +172,7 @@ fn finish_kernels(
         target,
     };
     let mut unit = Unit {
-        module: Module::new(llvm, &prepared.crate_name),
+        module: prepared.module.restore(&prepared.crate_name)?,
         crate_name: prepared.crate_name.clone(),
         architecture,
         kernels,
@@ -180,9 +180,6 @@ fn finish_kernels(
         sites: prepared.sites.clone(),
         settings: prepared.settings.clone(),
     };
-    unit.module
-        .set_hooks(unit.settings.remedies().hooks(architecture));
-    unit.module.link(&prepared.bitcode)?;
     FINISH
         .iter()
         .try_for_each(|stage| stage(&mut unit, &backend))?;

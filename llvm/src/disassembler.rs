@@ -22,8 +22,22 @@ pub struct Disassembler {
 pub struct MachineInstruction {
     /// The instruction in the syntax of `llvm-objdump`.
     pub text: String,
+    /// Where it starts.
+    pub address: u64,
     /// Its size in bytes.
     pub len: usize,
+    /// The address that it may jump to, if it is a branch by a fixed distance.
+    pub target: Option<u64>,
+}
+
+/// How a listing shows a word that starts no instruction.
+const DATA: &str = ".long";
+
+impl MachineInstruction {
+    /// False for a word of a listing that could not be decoded.
+    pub fn is_known(&self) -> bool {
+        !self.text.starts_with(DATA)
+    }
 }
 
 // SAFETY: a disassembler context shares nothing with others and is not tied to a thread.
@@ -73,6 +87,25 @@ impl Llvm {
 }
 
 impl Disassembler {
+    /// Lists all of `code`, which lies at `address`. A word that starts no instruction is listed as data.
+    pub fn instructions(&self, mut code: &[u8], mut address: u64) -> Vec<MachineInstruction> {
+        let mut instructions = Vec::new();
+        while let Some(&word) = code.first_chunk() {
+            let instruction = self
+                .decode(code, address)
+                .unwrap_or_else(|| MachineInstruction {
+                    text: format!("{DATA} {:#010x}", u32::from_le_bytes(word)),
+                    address,
+                    len: word.len(),
+                    target: None,
+                });
+            code = &code[instruction.len..];
+            address = address.wrapping_add(instruction.len as u64);
+            instructions.push(instruction);
+        }
+        instructions
+    }
+
     /// Decodes the instruction that starts `bytes`, which lie at `address`.
     pub fn decode(&self, bytes: &[u8], address: u64) -> Option<MachineInstruction> {
         let mut text = [0_u8; 512];
@@ -91,9 +124,15 @@ impl Disassembler {
         let last_word = u32::from_le_bytes(*bytes.get(..len)?.last_chunk()?);
         let halves = text.trim().split(" :: ");
         let halves: Vec<_> = halves.map(|it| with_literal(it, last_word)).collect();
+        let text = halves.join(" :: ");
+        let is_branch = text.starts_with("s_branch") || text.starts_with("s_cbranch");
+        // A branch's low half counts words from its end.
+        let distance = len as i64 + 4 * i64::from(last_word as i16);
         Some(MachineInstruction {
-            text: halves.join(" :: "),
+            text,
+            address,
             len,
+            target: is_branch.then(|| address.wrapping_add_signed(distance)),
         })
     }
 }

@@ -27,6 +27,9 @@ pub enum Error {
     /// The process is already using LLVM with other options.
     #[error("LLVM's options cannot change once it is in use")]
     OptionsFrozen,
+    /// No pipeline ran the pass that a [`Hook`](crate::Hook) names.
+    #[error("LLVM never ran an optional pass `{0}`")]
+    PassMissing(&'static str),
     /// LLVM has no such target or processor.
     #[error("LLVM does not know `{0}`")]
     UnknownTarget(String),

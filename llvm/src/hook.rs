@@ -32,7 +32,7 @@ pub enum Hook {
 }
 
 impl Hook {
-    fn pass(self) -> &'static str {
+    pub(crate) fn pass(self) -> &'static str {
         let (Self::Before(pass, _) | Self::Skip(pass, _)) = self;
         pass
     }
@@ -141,6 +141,7 @@ unsafe extern "C" fn should_run_pass(
     // SAFETY: by the caller's promise.
     let (gate, pass, unit) =
         unsafe { (&*gate.cast::<Gate<'_>>(), pass.as_bytes(), unit.as_bytes()) };
+    (gate.module.awaited_passes.borrow_mut()).retain(|it| it.as_bytes() != pass);
     let hooks = gate.module.hooks.iter().copied();
     let hooks = Vec::from_iter(hooks.filter(|hook| hook.pass().as_bytes() == pass));
     hooks.is_empty()

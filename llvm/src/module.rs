@@ -25,6 +25,8 @@ pub struct Module {
     /// Set by all that could make it invalid: taking the builder, or a value to use as an operand.
     pub(crate) may_have_changed: Cell<bool>,
     pub(crate) hooks: Vec<Hook>,
+    /// The hooks' passes that have not run yet.
+    pub(crate) awaited_passes: RefCell<Vec<&'static str>>,
     /// Instructions to erase as soon as no handle can refer to them.
     pub(crate) discarded: RefCell<HashSet<Ref>>,
     /// Those of them that were replaced, in order, each with its replacement.
@@ -76,6 +78,7 @@ impl Module {
                 builder,
                 may_have_changed: Cell::new(false),
                 hooks: Vec::new(),
+                awaited_passes: RefCell::default(),
                 discarded: RefCell::default(),
                 replaced: RefCell::default(),
                 diagnostics,
@@ -106,14 +109,10 @@ impl Module {
         self.outcome(failed.then(|| "linking failed".to_owned()))
     }
 
-    /// The LLVM that it belongs to.
-    pub fn llvm(&self) -> &'static Llvm {
-        self.llvm
-    }
-
-    /// Gives every later pipeline these hooks, and the back end too.
-    pub fn set_hooks(&mut self, hooks: Vec<Hook>) {
-        self.hooks = hooks;
+    /// Gives every later pipeline these hooks too, and the back end.
+    pub fn add_hooks(&mut self, hooks: &[Hook]) {
+        self.hooks.extend(hooks);
+        (self.awaited_passes.get_mut()).extend(hooks.iter().map(|hook| hook.pass()));
     }
 
     /// The builder, for a change of the code.
@@ -187,9 +186,10 @@ impl Module {
         self.outcome(failure)
     }
 
-    /// Compiles the module.
+    /// Compiles the module. It fails if a hook has never run, as when a new LLVM has renamed its pass.
     pub fn emit(mut self, machine: &TargetMachine, kind: Emit) -> Result<Vec<u8>, Error> {
         self.verify()?;
+        let has_code = self.functions().iter().any(|it| !it.is_declaration());
         let (mut buffer, mut message) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the module is valid, and LLVM sets `buffer` whether or not it fails.
         let (failure, bytes) = with_hooks(&self, || unsafe {
@@ -205,11 +205,15 @@ impl Module {
                 self.api.take_buffer(buffer),
             )
         })?;
-        self.outcome(failure).map(|()| bytes)
+        self.outcome(failure)?;
+        match self.awaited_passes.get_mut().first() {
+            Some(pass) if has_code => Err(Error::PassMissing(pass)),
+            _ => Ok(bytes),
+        }
     }
 
     /// The module as bitcode.
-    pub fn bitcode(&mut self) -> Result<Vec<u8>, Error> {
+    pub(crate) fn bitcode(&mut self) -> Result<Vec<u8>, Error> {
         self.verify()?;
         // SAFETY: the module is valid, and the buffer is new.
         Ok(unsafe {

@@ -122,9 +122,14 @@ impl<'m> Value<'m> {
         is_sized.then(|| self.size_of(self.type_of()) as u64)
     }
 
+    /// Whether it is a constant.
+    pub fn is_constant(self) -> bool {
+        self.is(self.api().LLVMIsAConstant)
+    }
+
     /// Whether it is a constant or a parameter of its function.
     pub fn is_constant_or_parameter(self) -> bool {
-        self.is(self.api().LLVMIsAConstant) || self.is(self.api().LLVMIsAArgument)
+        self.is_constant() || self.is(self.api().LLVMIsAArgument)
     }
 
     /// The width of an integer that is not in a vector.

@@ -19,7 +19,7 @@ fn compile_with(
             "target triple = \"amdgcn-amd-amdhsa\"\ndefine amdgpu_kernel void @probe(ptr %p) {{\n{body}\nret void\n}}"
         );
         module.link(kernel.as_bytes())?;
-        module.set_hooks(hooks);
+        module.add_hooks(&hooks);
         module.emit(&machine, Emit::Object)
     })?
 }
@@ -29,6 +29,26 @@ fn a_small_literal_is_not_an_inline_constant() -> Result<(), Error> {
     let bytes = [0x5a4e_5127_u32, 0xc5].map(u32::to_le_bytes).concat();
     let decoded = Llvm::get()?.disassembler("gfx1100", 32)?.decode(&bytes, 0);
     assert_eq!(decoded.unwrap().text, "v_fmaak_f32 v39, v39, v40, 0xc5");
+    Ok(())
+}
+
+#[test]
+fn a_listing_has_addresses_and_branch_targets() -> Result<(), Error> {
+    let words = [0x5a4e_5127_u32, 0xc5, 0xffff_ffff, 0xbfa6_fffc, 0xbfa0_0000];
+    let disassembler = Llvm::get()?.disassembler("gfx1100", 32)?;
+    let listing = disassembler.instructions(&words.map(u32::to_le_bytes).concat(), 256);
+    let found = Vec::from_iter(
+        listing
+            .iter()
+            .map(|it| (it.address, it.is_known(), it.target)),
+    );
+    let expected = [
+        (256, true, None),
+        (264, false, None),
+        (268, true, Some(256)),
+        (272, true, Some(276)),
+    ];
+    assert_eq!(found, expected);
     Ok(())
 }
 
@@ -139,16 +159,25 @@ fn a_hook_skips_a_pass_where_its_rule_says_so() -> Result<(), Error> {
 }
 
 #[test]
-fn a_hook_holds_for_each_pipeline() -> Result<(), Error> {
+fn a_hook_holds_for_each_pipeline_and_in_a_snapshot() -> Result<(), Error> {
     let mut module = Module::new(Llvm::get()?, "test");
     module.link(b"define void @probe(i32 %x) {\n%unused = add i32 %x, 1\nret void\n}")?;
-    let skip = Hook::Skip("dce", |_| true);
-    for (hooks, left) in [(vec![skip], 2), (vec![skip], 2), (Vec::new(), 1)] {
-        module.set_hooks(hooks);
+    let left = |module: &mut Module| {
         module.run_passes("function(dce)", None)?;
-        assert_eq!(module.functions()[0].instructions().count(), left);
-    }
+        Ok::<_, Error>(module.functions()[0].instructions().count())
+    };
+    let unhooked = module.snapshot()?;
+    module.add_hooks(&[Hook::Skip("dce", |_| true)]);
+    assert_eq!([left(&mut module)?, left(&mut module)?], [2, 2]);
+    assert_eq!(left(&mut module.snapshot()?.restore("copy")?)?, 2);
+    assert_eq!(left(&mut unhooked.restore("copy")?)?, 1);
     Ok(())
+}
+
+#[test]
+fn a_hook_that_never_runs_is_an_error() {
+    let outcome = compile_hooked("no-such-pass", |_| ());
+    assert!(matches!(outcome, Err(Error::PassMissing("no-such-pass"))));
 }
 
 #[test]

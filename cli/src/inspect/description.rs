@@ -8,7 +8,7 @@ use hsaco_loader::{
     signature::{Signature, Signatures, kernel_name},
 };
 use redwave_build::Target;
-use redwave_llvm::Llvm;
+use redwave_llvm::{Llvm, MachineInstruction};
 use serde::Serialize;
 
 use super::Options;
@@ -270,19 +270,7 @@ impl Occupancy {
 
 fn disassemble(object: &CodeObject<'_>, kernel: &hsaco_loader::Kernel) -> Result<Vec<Instruction>> {
     let decoder = Llvm::get()?.disassembler(object.target().processor(), kernel.wavefront_size)?;
-    let (mut code, mut address) = (object.code(kernel), kernel.descriptor.entry);
-    let mut instructions = Vec::new();
-    while let Some(word) = code.first_chunk() {
-        let (text, len) = match decoder.decode(code, address) {
-            Some(instruction) => (instruction.text, instruction.len),
-            None => (
-                format!(".long {:#010x}", u32::from_le_bytes(*word)),
-                word.len(),
-            ),
-        };
-        instructions.push(Instruction { address, text });
-        code = code.get(len..).unwrap_or_default();
-        address += len as u64;
-    }
-    Ok(instructions)
+    let listing = decoder.instructions(object.code(kernel), kernel.descriptor.entry);
+    let line = |MachineInstruction { address, text, .. }| Instruction { address, text };
+    Ok(listing.into_iter().map(line).collect())
 }

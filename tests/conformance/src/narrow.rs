@@ -30,6 +30,46 @@ pub fn row_product(a: &[i8; 8], b: &[i8; 8]) -> i32 {
     a.iter().zip(b).map(product).sum()
 }
 
+/// The same sum over rows that are copied first, and so arrive as 64-bit words.
+#[kernel]
+pub fn copied_row_products(a: &[[i8; 8]], b: &[[i8; 8]], out: Output<i32, PerThread>) {
+    if let Some((i, out)) = out.element() {
+        *out = copied_row_product(a[i], b[i]);
+    }
+}
+
+fn copied_row_product(a: [i8; 8], b: [i8; 8]) -> i32 {
+    (0..8).map(|i| i32::from(a[i]) * i32::from(b[i])).sum()
+}
+
+/// Sums that are dot products of a word's bytes, or nearly so.
+#[kernel]
+pub fn field_products(a: &[u64], b: &[u64], out: Output<[i32; 6], PerThread>) {
+    if let Some((i, out)) = out.element() {
+        *out = field_product(a[i], b[i]);
+    }
+}
+
+pub fn field_product(a: u64, b: u64) -> [i32; 6] {
+    let signed = |word: u64, start: u32| i32::from((word >> start) as i8);
+    let unsigned = |word: u64, start: u32| i32::from((word >> start) as u8);
+    let starts = || (0..64).step_by(8);
+    [
+        starts().map(|at| unsigned(a, at) * unsigned(b, at)).sum(),
+        starts().map(|at| signed(a, at) * unsigned(!b, at)).sum(),
+        starts()
+            .map(|at| signed(a >> 4, at) * signed(b >> 4, at))
+            .sum(),
+        starts()
+            .map(|at| signed(a << 8, at) * signed(b ^ a, at))
+            .sum(),
+        starts().map(|at| signed(!a, at) * signed(b, at ^ 32)).sum(),
+        starts()
+            .map(|at| unsigned((a as i64 >> 16) as u64, at) * signed(b >> 16, at))
+            .sum(),
+    ]
+}
+
 pub fn drawn(seed: u64, stream: usize) -> [u64; 6] {
     let mut generator = Philox::new(seed, stream as u64);
     (0..stream % 5).for_each(|_| _ = generator.word());

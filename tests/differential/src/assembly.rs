@@ -2,16 +2,8 @@
 
 use hsaco_loader::CodeObject;
 use redwave_build::Target;
-use redwave_harness::{Context, Result};
-use redwave_llvm::Llvm;
-
-/// One instruction of a code object.
-struct Line {
-    offset: usize,
-    text: String,
-    /// Where it jumps to, if it is a branch backwards.
-    loop_start: Option<usize>,
-}
+use redwave_harness::{Context, Result, ensure};
+use redwave_llvm::{Llvm, MachineInstruction};
 
 /// The PTX, or a code object's instructions, one on each line.
 pub(crate) fn text(target: &Target, image: &[u8]) -> Result<String> {
@@ -25,10 +17,12 @@ pub(crate) fn text(target: &Target, image: &[u8]) -> Result<String> {
 /// Whether the kernel's last loop waits for its update of shared memory before its next barrier.
 pub(crate) fn loop_waits_for_update(image: &[u8]) -> Result<bool> {
     let mut body = disassemble(image)?;
-    let end = body.iter().rposition(|line| line.loop_start.is_some());
+    let end = body
+        .iter()
+        .rposition(|line| line.target.is_some_and(|to| to <= line.address));
     body.truncate(end.context("no loop")? + 1);
-    let start = body.last().and_then(|branch| branch.loop_start);
-    body.retain(|line| Some(line.offset) >= start);
+    let start = body.last().and_then(|branch| branch.target);
+    body.retain(|line| Some(line.address) >= start);
 
     let update = body.iter().rposition(|it| it.text.starts_with("ds_add"));
     body.rotate_left(update.context("no update in the loop")?);
@@ -65,29 +59,15 @@ pub(crate) fn pair_of_one_parity(code: &str) -> Option<String> {
     lines.windows(5).find(is_at_risk).map(|it| it.join("\n"))
 }
 
-fn disassemble(image: &[u8]) -> Result<Vec<Line>> {
+fn disassemble(image: &[u8]) -> Result<Vec<MachineInstruction>> {
     let object = CodeObject::parse(image)?;
     let kernel = object.kernels().first().context("no kernel")?;
     let disassembler =
         Llvm::get()?.disassembler(object.target().processor(), kernel.wavefront_size)?;
-    let code = object.code(kernel);
-    let (mut end, mut lines) = (0, Vec::new());
-    while end < code.len() {
-        let offset = end;
-        let instruction = disassembler.decode(&code[offset..], 0);
-        let instruction = instruction.context("an unknown instruction")?;
-        end += instruction.len;
-        // A branch's low half counts words from its end.
-        let words = i16::from_le_bytes([code[offset], code[offset + 1]]);
-        let is_branch = ["s_branch", "s_cbranch"]
-            .iter()
-            .any(|it| instruction.text.starts_with(it));
-        lines.push(Line {
-            offset,
-            text: instruction.text,
-            loop_start: (is_branch && words < 0)
-                .then(|| end - 4 * usize::from(words.unsigned_abs())),
-        });
-    }
+    let lines = disassembler.instructions(object.code(kernel), 0);
+    ensure!(
+        lines.iter().all(|it| it.is_known()),
+        "an unknown instruction"
+    );
     Ok(lines)
 }

@@ -21,7 +21,7 @@ pub(super) fn divides_narrow_values(operand: &Operand<'_, '_>) -> bool {
         _ => return false,
     };
     // A division by a constant becomes a multiplication, which is right.
-    let multiplies = width <= 32 && !operand.all[1].constant_elements().is_empty();
+    let multiplies = width <= 32 && operand.all[1].is_constant();
     operand.index == 0 && !multiplies && (operand.all.iter()).all(|&value| may_fit(value, bits))
 }
 
@@ -59,14 +59,13 @@ pub(super) fn carries_out_of_a_sum(operand: &Operand<'_, '_>) -> bool {
 /// An addition of over 64 bits is one of each half, joined by a carry. LLVM picks the scalar or the
 /// vector unit for each alone, but their carry flags differ. So no low half may stay uniform.
 pub(super) fn carries_into_a_high_half(operand: &Operand<'_, '_>) -> bool {
-    let is_constant = |value: Value<'_>| !value.constant_elements().is_empty();
-    if operand.value().element_bits() <= 64 || is_constant(operand.value()) {
+    if operand.value().element_bits() <= 64 || operand.value().is_constant() {
         return false;
     }
     match operand.user.opcode() {
-        Add | Sub => operand.index == 0 || is_constant(operand.all[0]),
+        Add | Sub => operand.index == 0 || operand.all[0].is_constant(),
         // Instruction selection may make an addition out of any of these.
-        Mul | ICmp => is_constant(operand.all[1 - operand.index]),
+        Mul | ICmp => operand.all[1 - operand.index].is_constant(),
         UDiv | URem | SDiv | SRem | Call => true,
         _ => false,
     }
@@ -90,7 +89,7 @@ pub(super) fn is_part_of_a_wide_distance(operand: &Operand<'_, '_>) -> bool {
             ExtractValue => terms = terms[0].as_instruction()?.as_call()?.arguments(),
             _ => return None,
         }
-        terms.retain(|term| term.constant_elements().is_empty());
+        terms.retain(|term| !term.is_constant());
         Some(HashSet::<_>::from_iter(terms))
     };
     operand.value().element_bits() > 32
@@ -112,7 +111,7 @@ pub(super) fn is_part_of_a_wide_distance(operand: &Operand<'_, '_>) -> bool {
 /// But the shift reads only the low word of `n`.
 pub(super) fn is_wide_shift_distance(operand: &Operand<'_, '_>) -> bool {
     let is_cast = |it: Instruction<'_>| matches!(it.opcode(), Trunc | ZExt) || moves_elements(it);
-    let is_wide = |it: Value<'_>| it.element_bits() > 32 && it.constant_elements().is_empty();
+    let is_wide = |it: Value<'_>| it.element_bits() > 32 && !it.is_constant();
     (operand.is_in(Shl) || operand.is_in(LShr))
         && operand.index == 1
         && sources(operand.value(), is_cast).into_iter().any(is_wide)

@@ -116,7 +116,7 @@ pub(super) fn moves_shifted_in_bytes(operand: &Operand<'_, '_>) -> bool {
 /// When LLVM looks for a `v_perm`, it judges the high bytes of a wide `and` by the low bytes of its mask.
 /// It comes to high bytes only by way of a swap or a rotation.
 pub(super) fn moves_masked_bytes(operand: &Operand<'_, '_>) -> bool {
-    let is_masked = |value| matches!(definition(value), Some((And, both)) if !both[1].constant_elements().is_empty());
+    let is_masked = |value| matches!(definition(value), Some((And, both)) if both[1].is_constant());
     let passes_bytes = |it: Instruction<'_>| it.opcode() != Xor && keeps_words_apart(it);
     operand.value().element_bits() > 32
         && operand.index < 2

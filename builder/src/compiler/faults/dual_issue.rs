@@ -25,18 +25,15 @@ pub(super) const SPLIT: CodeEdit = CodeEdit {
 
 /// Replaces each such pair by its two instructions, if one of those registers may be in flight.
 fn split_pairs(code: &mut [u8], instructions: &[MachineInstruction]) -> bool {
-    let targets = branch_targets(code, instructions);
-    let is_target = |start| targets.as_ref().is_none_or(|it| it.contains(&start));
-    let lines = Vec::from_iter(with_offsets(instructions));
-    let mut bytes = Vec::from_iter(
-        lines
-            .iter()
-            .map(|&(start, it)| code[start..][..it.len].to_vec()),
-    );
+    let targets = branch_targets(instructions);
+    let is_target =
+        |it: &MachineInstruction| targets.as_ref().is_none_or(|all| all.contains(&it.address));
+    let encoding = |it: &MachineInstruction| code[it.address as usize..][..it.len].to_vec();
+    let mut bytes = Vec::from_iter(instructions.iter().map(encoding));
     // Time is counted in vector instructions. At a branch's target, any register may just have been written.
     let (mut now, mut joined, mut written) = (0, 0, HashMap::new());
-    for (index, &(start, instruction)) in lines.iter().enumerate() {
-        if is_target(start) {
+    for (index, instruction) in instructions.iter().enumerate() {
+        if is_target(instruction) {
             joined = now;
         }
         if !instruction.text.starts_with("v_") {
@@ -52,15 +49,8 @@ fn split_pairs(code: &mut [u8], instructions: &[MachineInstruction]) -> bool {
                 return false;
             };
             if apart.len() > instruction.len {
-                // A hint of the schedule can give up its word, if all between the two may move.
-                let may_move =
-                    |&other: &usize| !is_target(lines[other].0) && !is_anchored(lines[other].1);
-                let before = (0..=index).rev().take_while(may_move);
-                let mut near = before.chain((index + 1..lines.len()).take_while(may_move));
-                let is_hint = |&other: &usize| {
-                    lines[other].1.text.starts_with("s_delay_alu") && !bytes[other].is_empty()
-                };
-                let Some(hint) = near.find(is_hint) else {
+                let mut hints = hints_near(instructions, index, is_target);
+                let Some(hint) = hints.find(|&hint| !bytes[hint].is_empty()) else {
                     return false;
                 };
                 bytes[hint].clear();
@@ -72,6 +62,20 @@ fn split_pairs(code: &mut [u8], instructions: &[MachineInstruction]) -> bool {
     }
     code.copy_from_slice(&bytes.concat());
     true
+}
+
+/// The hints of the schedule that can give up their word to an instruction, since all in between may move.
+fn hints_near(
+    instructions: &[MachineInstruction],
+    index: usize,
+    is_target: impl Fn(&MachineInstruction) -> bool + Copy,
+) -> impl Iterator<Item = usize> {
+    let may_move = move |&other: &usize| {
+        !is_target(&instructions[other]) && !is_anchored(&instructions[other])
+    };
+    let before = (0..=index).rev().take_while(may_move);
+    let near = before.chain((index + 1..instructions.len()).take_while(may_move));
+    near.filter(|&other| instructions[other].text.starts_with("s_delay_alu"))
 }
 
 /// Whether its address matters: to itself, or to the line table that a report of its fault is read by.
@@ -88,28 +92,10 @@ fn is_anchored(instruction: &MachineInstruction) -> bool {
     !starts_with("v_") && (!starts_with("s_") || SCALAR.into_iter().any(starts_with))
 }
 
-fn with_offsets(
-    instructions: &[MachineInstruction],
-) -> impl Iterator<Item = (usize, &MachineInstruction)> {
-    instructions.iter().scan(0, |end, instruction| {
-        *end += instruction.len;
-        Some((*end - instruction.len, instruction))
-    })
-}
-
-/// The offsets that the code may jump to. `None` if it has a long branch, which computes its target.
-fn branch_targets(code: &[u8], instructions: &[MachineInstruction]) -> Option<HashSet<usize>> {
-    let mut targets = HashSet::new();
-    for (start, MachineInstruction { text, len, .. }) in with_offsets(instructions) {
-        if text.starts_with("s_setpc") {
-            return None;
-        } else if text.starts_with("s_branch") || text.starts_with("s_cbranch") {
-            // A branch's low half counts words from its end.
-            let words = i16::from_le_bytes([code[start], code[start + 1]]);
-            targets.insert((start + len).wrapping_add_signed(4 * isize::from(words)));
-        }
-    }
-    Some(targets)
+/// The addresses that the code may jump to. `None` if it has a long branch, which computes its target.
+fn branch_targets(instructions: &[MachineInstruction]) -> Option<HashSet<u64>> {
+    let has_long_branch = instructions.iter().any(|it| it.text.starts_with("s_setpc"));
+    (!has_long_branch).then(|| instructions.iter().filter_map(|it| it.target).collect())
 }
 
 /// The registers that a vector instruction may write: each half's first operand, and both of a swap's.

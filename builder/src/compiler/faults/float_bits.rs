@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use redwave_llvm::{Function, Instruction, Opcode::*, Value};
 
-use super::Operand;
+use super::{Operand, operand::register_class};
 use crate::{
     Target,
     compiler::analysis::{
@@ -55,14 +55,12 @@ fn is_read_as_float(operand: &Operand<'_, '_>, is_source: impl Fn(Value<'_>) -> 
 ///
 /// NVIDIA's `neg` and `abs` are additions, and so is AMD's negation of packed floats. They change a NaN.
 pub(super) fn keep_nans(function: Function<'_>, target: &Target) {
+    let registers = register_class(target.architecture());
     for change in Vec::from_iter(function.instructions()) {
         let (value, at, is_negation) = (change.value(), change.before(), change.opcode() == FNeg);
-        let (is_affected, registers) = match target.isa() {
-            Some(_) => (
-                is_negation && value.elements() > 1 && value.element_bits() == 32,
-                "v",
-            ),
-            None => (is_negation || is_intrinsic(value, &["fabs"]), "r"),
+        let is_affected = match target.isa() {
+            Some(_) => is_negation && value.elements() > 1 && value.element_bits() == 32,
+            None => is_negation || is_intrinsic(value, &["fabs"]),
         };
         if !is_affected || !may_be_seen(value) {
             continue;

@@ -33,7 +33,7 @@ pub(super) fn is_nan_beside_a_root(operand: &Operand<'_, '_>) -> bool {
 /// `if x < K || x > K { y } else { K }` gives `x` for the second `K`, even when `x` is a NaN.
 pub(super) fn is_constant_that_was_compared(operand: &Operand<'_, '_>) -> bool {
     operand.is_in(Select)
-        && !operand.value().constant_elements().is_empty()
+        && operand.value().is_constant()
         && operand.all[0].as_instruction().is_some_and(|test| {
             matches!(
                 test.float_predicate(),
@@ -52,7 +52,7 @@ pub(super) fn caps_a_fraction(operand: &Operand<'_, '_>) -> bool {
         )
     };
     is_intrinsic(operand.user.value(), &["minnum", "minimum", "minimumnum"])
-        && !operand.value().constant_elements().is_empty()
+        && operand.value().is_constant()
         && operand.all.iter().any(is_fraction)
 }
 
@@ -81,7 +81,7 @@ pub(super) fn is_clamped(operand: &Operand<'_, '_>) -> bool {
     let bounded = |value| {
         let (_, operands) =
             definition(value).filter(|_| is_intrinsic(value, &[MIN, MAX].concat()))?;
-        (!operands[1].constant_elements().is_empty()).then_some(operands[0])
+        operands[1].is_constant().then_some(operands[0])
     };
     !operand.is_in(Store)
         && bounded(operand.value()).is_some_and(|inner| {
@@ -147,13 +147,12 @@ fn is_quiet(value: Value<'_>) -> bool {
 /// `K / n as f32` becomes a change of the exponent if `n` is a power of two, or was one before it
 /// was truncated.
 pub(super) fn divides_a_constant_by_an_integer(operand: &Operand<'_, '_>) -> bool {
-    let may_be_constant = |it: Value<'_>| !it.constant_elements().is_empty();
     let is_integer = |it| matches!(definition(it), Some((UIToFP | SIToFP, _)));
     operand.is_in(FDiv)
         && operand.index == 1
         && sources(operand.all[0], moves_elements)
             .into_iter()
-            .any(may_be_constant)
+            .any(Value::is_constant)
         && sources(operand.value(), moves_elements)
             .into_iter()
             .any(is_integer)

@@ -40,12 +40,17 @@ pub(crate) fn hide(
             |&index: &usize| all[index].element_bits() > 0 && rule(&Operand { user, all, index });
         found.extend((0..all.len()).filter(is_picked).map(|index| (user, index)));
     }
-    let register_class = match architecture {
+    for (user, index) in found {
+        let hidden =
+            user.insert_opaque_copy_before(user.operands()[index], register_class(architecture));
+        user.set_operand(index, hidden);
+    }
+}
+
+/// The constraint of assembly for a register that each thread has to itself.
+pub(super) fn register_class(architecture: Architecture) -> &'static str {
+    match architecture {
         Architecture::Amdgcn => "v",
         Architecture::Nvptx => "r",
-    };
-    for (user, index) in found {
-        let hidden = user.insert_opaque_copy_before(user.operands()[index], register_class);
-        user.set_operand(index, hidden);
     }
 }

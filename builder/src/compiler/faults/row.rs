@@ -86,7 +86,7 @@ pub(crate) enum Remedy {
 /// The remedy for a kind of instruction that one pass of AMD's back end makes.
 pub(crate) struct CodeEdit {
     pub(crate) is_for: fn(&InstructionSet) -> bool,
-    /// Gets a kernel's code, which it may change, and its instructions. Returns whether it is right now.
+    /// Gets a kernel's code, which it may change, and its instructions from address 0. Returns whether it is right now.
     pub(crate) edit: fn(&mut [u8], &[MachineInstruction]) -> bool,
     /// A kernel that stays wrong is built again without this pass.
     pub(crate) pass: &'static str,

@@ -25,7 +25,7 @@ pub(super) fn is_masked_thread_index(operand: &Operand<'_, '_>) -> bool {
 /// a scalar comparison sets the bits of inactive lanes too, which a vector one clears. Only an `xor` of
 /// the two can be true for those lanes and false for all active ones.
 pub(super) fn is_flag_with_stray_lanes(operand: &Operand<'_, '_>) -> bool {
-    let is_variable = |value: &Value<'_>| value.constant_elements().is_empty();
+    let is_variable = |value: &Value<'_>| !value.is_constant();
     let is_logic = |it: Instruction<'_>| {
         let is_flag = |it: &Value<'_>| it.element_bits() == 1;
         moves_elements(it) || it.opcode().is_pure() && it.operands().iter().all(is_flag)
@@ -121,7 +121,7 @@ fn partly_uniform_values<'m>(
             continue;
         }
         let mut variables = instruction.operands();
-        variables.retain(|operand| operand.constant_elements().is_empty());
+        variables.retain(|operand| !operand.is_constant());
         let may_be_uniform = |it: &Value<'m>| !divergent.contains(*it) || found.contains(it);
         let has_such_a_word = if value.elements() > 1 || value.element_bits() > 32 {
             variables.iter().any(may_be_uniform)

@@ -16,8 +16,13 @@ use crate::{
 /// A sum with more terms is taken a part at a time.
 const MOST_TERMS: usize = 256;
 
-/// A word or a vector, and whether its bytes are signed.
-type Word<'m> = (Value<'m>, bool);
+/// Four bytes of an integer or a vector.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Word<'m> {
+    source: Value<'m>,
+    index: u32,
+    is_signed: bool,
+}
 
 pub(crate) fn run(unit: &mut Unit, Backend { target, .. }: &Backend) -> Result<()> {
     for function in unit.kernel_functions()? {
@@ -84,12 +89,8 @@ fn rewrite<'m>(module: &'m Module, sum: Instruction<'m>, target: &Target) {
         } else if let Some(vectors) = terms[place].and_then(product_of_vectors)
             && has_instruction(target, vectors)
         {
-            let word = |(vector, is_signed), index: u32| {
-                let bits = at.with(LShr, at.to_bits(vector), (32 * index).into());
-                (at.resize(bits, 32), is_signed)
-            };
-            let count = vectors[0].0.elements() / 4;
-            whole.extend((0..count).map(|index| vectors.map(|it| word(it, index))));
+            let count = vectors[0].source.elements() / 4;
+            whole.extend((0..count).map(|index| vectors.map(|it| Word { index, ..it })));
             terms[place] = None;
         }
     }
@@ -104,15 +105,17 @@ fn rewrite<'m>(module: &'m Module, sum: Instruction<'m>, target: &Target) {
     }
 }
 
-/// The two vectors of bytes, each a whole number of words, whose extended elements `term` multiplies.
+/// The first words of the two vectors of bytes, each a whole number of words, whose extended elements `term` multiplies.
 fn product_of_vectors(term: Value<'_>) -> Option<[Word<'_>; 2]> {
     let (Mul, factors) = definition(term).filter(|_| term.elements().is_multiple_of(4))? else {
         return None;
     };
     let bytes = |factor| match definition(factor)? {
-        (opcode @ (ZExt | SExt), from) if from[0].element_bits() == 8 => {
-            Some((from[0], opcode == SExt))
-        }
+        (opcode @ (ZExt | SExt), from) if from[0].element_bits() == 8 => Some(Word {
+            source: from[0],
+            index: 0,
+            is_signed: opcode == SExt,
+        }),
         _ => None,
     };
     Some([bytes(factors[0])?, bytes(factors[1])?])
@@ -128,28 +131,46 @@ fn product_of_bytes(term: Value<'_>) -> Option<([Word<'_>; 2], usize)> {
 
 /// The word of which `value` is a byte, extended, and which byte.
 fn byte_of(value: Value<'_>) -> Option<(Word<'_>, usize)> {
-    let with = |opcode, value| match definition(value)? {
-        (found, operands) if found == opcode => Some((operands[0], operands[1].as_integer()?)),
-        _ => None,
-    };
-    let (word, is_signed, shift) = match (with(AShr, value), with(LShr, value), with(And, value)) {
-        (Some((inner, 24)), ..) => with(Shl, inner)
-            .map_or(Some((inner, true, 24)), |(word, up)| {
-                Some((word, true, 24_u64.checked_sub(up)?))
-            })?,
-        (_, Some((word, 24)), _) => (word, false, 24),
-        (.., Some((inner, 255))) => {
-            with(LShr, inner).map_or((inner, false, 0), |(word, down)| (word, false, down))
-        }
+    let (opcode, operands) = definition(value).filter(|_| value.integer_bits().is_some())?;
+    let (inner, constant) = (
+        *operands.first()?,
+        operands.get(1).and_then(|it| it.as_integer()),
+    );
+    let top = inner.integer_bits()?.checked_sub(8)?;
+    let (source, start) = match opcode {
+        Trunc => return byte_of(inner),
+        SExt | ZExt if top == 0 => origin(inner, 0),
+        And if constant == Some(255) => origin(inner, 0),
+        AShr | LShr if constant == Some(top.into()) => origin(inner, top),
         _ => return None,
     };
-    (shift % 8 == 0 && shift < 32).then_some(((word, is_signed), shift as usize / 8))
+    let word = Word {
+        source,
+        index: start / 32,
+        is_signed: matches!(opcode, SExt | AShr),
+    };
+    (start % 8 == 0).then_some((word, start as usize % 32 / 8))
 }
 
-fn has_instruction(target: &Target, [(_, a), (_, b)]: [Word<'_>; 2]) -> bool {
+/// Follows the eight bits from `start` in `value` back through shifts and truncations.
+fn origin(value: Value<'_>, start: u32) -> (Value<'_>, u32) {
+    let earlier = definition(value).and_then(|(opcode, operands)| {
+        let distance = || u32::try_from(operands[1].as_integer()?).ok();
+        let start = match opcode {
+            Trunc => start,
+            AShr | LShr => start.checked_add(distance()?)?,
+            Shl => start.checked_sub(distance()?)?,
+            _ => return None,
+        };
+        (start <= operands[0].element_bits() - 8).then_some((operands[0], start))
+    });
+    earlier.map_or((value, start), |(value, start)| origin(value, start))
+}
+
+fn has_instruction(target: &Target, [a, b]: [Word<'_>; 2]) -> bool {
     target.isa().is_none_or(|isa| match isa.byte_dot {
         ByteDot::None => false,
-        ByteDot::Signed => a == b,
+        ByteDot::Signed => a.is_signed == b.is_signed,
         ByteDot::Mixed => true,
     })
 }
@@ -159,9 +180,13 @@ fn dot_product<'m>(
     module: &'m Module,
     at: Before<'m>,
     target: &Target,
-    [(a, left), (b, right)]: [Word<'m>; 2],
+    words: [Word<'m>; 2],
     sum: Value<'m>,
 ) -> Value<'m> {
+    let [a, b] = words.map(|Word { source, index, .. }| {
+        at.resize(at.with(LShr, at.to_bits(source), (32 * index).into()), 32)
+    });
+    let [left, right] = words.map(|it| it.is_signed);
     let [is_left_signed, is_right_signed, saturates] =
         [left, right, false].map(|it| module.boolean(it));
     let nvidia = match (left, right) {

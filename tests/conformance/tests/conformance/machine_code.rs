@@ -43,14 +43,12 @@ fn inspect(name: &str, check: impl Fn(&str, &Kernel, &[String]) -> bool) -> Resu
         );
         let kernel = object.kernel(name).context("no such kernel")?;
         let disassembler = llvm.disassembler(processor, kernel.wavefront_size)?;
-        let (mut rest, mut code) = (object.code(kernel), Vec::new());
-        while !rest.is_empty() {
-            let instruction = disassembler
-                .decode(rest, 0)
-                .context("an unknown instruction")?;
-            rest = &rest[instruction.len..];
-            code.push(instruction.text);
-        }
+        let listing = disassembler.instructions(object.code(kernel), 0);
+        ensure!(
+            listing.iter().all(|it| it.is_known()),
+            "an unknown instruction"
+        );
+        let code = Vec::from_iter(listing.into_iter().map(|it| it.text));
         ensure!(
             check(processor, kernel, &code),
             "{name} on {processor}:\n{}",
@@ -200,11 +198,14 @@ fn packed_dot_products_use_their_instructions() -> Result {
 }
 
 fn a_plain_sum_of_byte_products_is_packed() -> Result {
-    inspect("row_products", |processor, _, code| {
-        let has_none =
-            Processor::named(processor).is_none_or(|it| it.isa.byte_dot == ByteDot::None);
-        has_none || count(code, &["v_dot4"]) == 2
-    })
+    for name in ["row_products", "copied_row_products"] {
+        inspect(name, |processor, _, code| {
+            let has_none =
+                Processor::named(processor).is_none_or(|it| it.isa.byte_dot == ByteDot::None);
+            has_none || count(code, &["v_dot4"]) == 2
+        })?;
+    }
+    Ok(())
 }
 
 fn cells_are_plain_loads_and_stores() -> Result {

@@ -11,6 +11,7 @@ use crate::support::{open, same, suite, written};
 suite![
     dot_products_add_each_pair,
     a_plain_sum_of_byte_products_is_exact,
+    a_sum_of_products_of_fields_is_exact,
     random_numbers_are_the_hosts
 ];
 
@@ -70,9 +71,24 @@ fn a_plain_sum_of_byte_products_is_exact() -> Result {
     let out = written(&stream, 300, |out| {
         kernels.row_products(&stream, Grid::auto(), &left, &right, out)
     })?;
+    let sums = || a.iter().zip(&b).map(|(a, b)| row_product(a, b));
+    same(&out, sums(), "sums")?;
+    let out = written(&stream, 300, |out| {
+        kernels.copied_row_products(&stream, Grid::auto(), &left, &right, out)
+    })?;
+    same(&out, sums(), "sums of copies")
+}
+
+fn a_sum_of_products_of_fields_is_exact() -> Result {
+    let ((kernels, stream), mut rng) = (open()?, Rng::with_seed(3));
+    let [a, b] = [(); 2].map(|()| Vec::from_iter((0..300).map(|_| rng.u64(..))));
+    let (left, right) = (stream.upload(&a)?, stream.upload(&b)?);
+    let out = written(&stream, 300, |out| {
+        kernels.field_products(&stream, Grid::auto(), &left, &right, out)
+    })?;
     same(
         &out,
-        a.iter().zip(&b).map(|(a, b)| row_product(a, b)),
+        a.iter().zip(&b).map(|(&a, &b)| field_product(a, b)),
         "sums",
     )
 }

@@ -71,24 +71,19 @@ fn patched_image() -> Result<Vec<u8>> {
         object.bytes().to_vec(),
         Llvm::get()?.disassembler("gfx1100", 32)?,
     );
-    let decode = |bytes: &[u8]| disassembler.decode(bytes, 0).context("cannot decode");
-    let mut at = start;
-    while at < start + code.len() {
-        let instruction = decode(&image[at..])?;
+    for instruction in disassembler.instructions(code, start as u64) {
         if let Some((_, bits)) = EDITS
             .iter()
             .find(|edit| instruction.text.starts_with(edit.0))
         {
-            for (byte, flipped) in image[at..].iter_mut().zip(bits.to_le_bytes()) {
+            let bytes = &mut image[instruction.address as usize..];
+            for (byte, flipped) in bytes.iter_mut().zip(bits.to_le_bytes()) {
                 *byte ^= flipped;
             }
-            assert_eq!(
-                decode(&image[at..])?.text,
-                instruction.text.replacen("mul", "add", 1)
-            );
+            let patched = disassembler.decode(bytes, 0).context("cannot decode")?;
+            assert_eq!(patched.text, instruction.text.replacen("mul", "add", 1));
             return Ok(image);
         }
-        at += instruction.len;
     }
     bail!("`vector_square` has no multiplication")
 }

@@ -124,11 +124,12 @@ mod tests {
     fn each_half_becomes_the_instruction_of_its_name() {
         let disassembler = Llvm::get().unwrap().disassembler("gfx1100", 32).unwrap();
         let text = |bytes: &[u8]| {
-            let (mut rest, mut lines) = (bytes, Vec::new());
-            while let Some(instruction) = disassembler.decode(rest, 0) {
-                rest = &rest[instruction.len..];
-                lines.push(instruction.text);
-            }
+            let lines = Vec::from_iter(
+                disassembler
+                    .instructions(bytes, 0)
+                    .into_iter()
+                    .map(|it| it.text),
+            );
             let same = ["dual_", "_e32", ", vcc_lo"].iter();
             same.fold(lines.join(" :: "), |text, part| text.replace(part, ""))
         };

@@ -1,7 +1,7 @@
 //! Generating and linking AMD's machine code, with the remedies that edit it.
 
 use hsaco_loader::{CodeObject, signature::kernel_name};
-use redwave_llvm::{Attribute, Disassembler, Emit, Hook, Module};
+use redwave_llvm::{Attribute, Disassembler, Emit, Hook, Llvm, Module};
 
 use crate::{
     Error, Result, Toolchain,
@@ -31,23 +31,19 @@ pub(super) fn build(
     let Some(isa) = target.isa().filter(|_| !edits.is_empty()) else {
         return generate(module);
     };
-    let (llvm, bitcode) = (module.llvm(), module.bitcode()?);
-    let disassembler = llvm.disassembler(target.processor(), isa.wave_size)?;
+    let snapshot = module.snapshot()?;
+    let disassembler = Llvm::get()?.disassembler(target.processor(), isa.wave_size)?;
     let mut image = generate(module)?;
     let failed = edit(&mut image, &edits, &disassembler)?;
     if failed.is_empty() {
         return Ok(image);
     }
 
-    let (mut module, mut hooks) = (Module::new(llvm, "kernels"), remedies.hooks(Amdgcn));
-    module.link(&bitcode)?;
+    let mut module = snapshot.restore("kernels")?;
     (failed.iter().filter_map(|name| module.function(name))).for_each(|it| it.add(FAILED));
-    hooks.extend(
-        edits
-            .iter()
-            .map(|edit| Hook::Skip(edit.pass, |it| it.has(FAILED))),
-    );
-    module.set_hooks(hooks);
+    for edit in &edits {
+        module.add_hooks(&[Hook::Skip(edit.pass, |it| it.has(FAILED))]);
+    }
     let mut image = generate(module)?;
     match edit(&mut image, &edits, &disassembler)?.first() {
         None => Ok(image),
@@ -65,13 +61,11 @@ fn edit(image: &mut [u8], edits: &[&CodeEdit], disassembler: &Disassembler) -> R
     for kernel in object.kernels() {
         let code = object.code(kernel);
         let start = code.as_ptr().addr() - original.as_ptr().addr();
-        let (mut rest, mut instructions) = (code, Vec::new());
-        while let Some(instruction) = disassembler.decode(rest, 0) {
-            rest = &rest[instruction.len..];
-            instructions.push(instruction);
-        }
+        let instructions = disassembler.instructions(code, 0);
         let code = &mut image[start..][..code.len()];
-        if !rest.is_empty() || !edits.iter().all(|it| (it.edit)(code, &instructions)) {
+        if !instructions.iter().all(|it| it.is_known())
+            || !edits.iter().all(|it| (it.edit)(code, &instructions))
+        {
             failed.push(kernel.name.clone());
         }
     }
