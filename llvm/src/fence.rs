@@ -1,11 +1,8 @@
-//! Fences, and assembly that orders memory as one does.
+//! Fences.
 
 use std::ffi::c_int;
 
-use crate::{
-    Instruction, Opcode,
-    enums::{AssemblyDialect, AtomicOrdering},
-};
+use crate::{Instruction, Opcode, enums::AtomicOrdering};
 
 impl Instruction<'_> {
     /// Whether it is a `fence` with this `syncscope`. The system's scope has the empty name.
@@ -26,30 +23,5 @@ impl Instruction<'_> {
             && unsafe {
                 (self.0.api().LLVMGetOrdering)(self.0.raw) != AtomicOrdering::Acquire as c_int
             }
-    }
-
-    /// Inserts, just before this instruction, assembly that no access to memory may pass.
-    pub fn insert_assembly_before(self, text: &str) {
-        const CONSTRAINTS: &str = "~{memory}";
-        let module = self.0.module;
-        let (api, none) = (module.api, std::ptr::null());
-        // SAFETY: the lengths are the strings', and the call has the assembly's own type.
-        unsafe {
-            let void = (api.LLVMVoidTypeInContext)(module.context);
-            let signature = (api.LLVMFunctionType)(void, none, 0, 0);
-            let assembly = (api.LLVMGetInlineAsm)(
-                signature,
-                text.as_ptr(),
-                text.len(),
-                CONSTRAINTS.as_ptr(),
-                CONSTRAINTS.len(),
-                1,
-                0,
-                AssemblyDialect::Att,
-                0,
-            );
-            (api.LLVMPositionBuilderBefore)(module.builder(), self.0.raw);
-            (api.LLVMBuildCall2)(module.builder(), signature, assembly, none, 0, c"".as_ptr());
-        }
     }
 }

@@ -5,7 +5,7 @@ use crate::{AddressSpace, Function, Instruction, IntPredicate, Opcode, Value, ff
 /// A place just before an instruction. What is inserted there gets its place in the source, and an
 /// operation on constants gives a constant.
 #[derive(Debug, Clone, Copy)]
-pub struct Before<'m>(Instruction<'m>);
+pub struct Before<'m>(pub(crate) Instruction<'m>);
 
 impl<'m> Instruction<'m> {
     /// The place just before it.

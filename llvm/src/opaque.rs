@@ -1,6 +1,41 @@
-//! Copies that hide where a value came from.
+//! Code that LLVM cannot see into: assembly, and copies that hide where a value came from.
 
-use crate::{Instruction, Value, enums::AssemblyDialect};
+use crate::{Before, Instruction, Value, enums::AssemblyDialect};
+
+impl<'m> Before<'m> {
+    /// Assembly with no result, which LLVM keeps in its place.
+    pub fn assembly(self, text: &str, constraints: &str, inputs: &[Value<'m>]) {
+        let Value { module, raw } = self.0.0;
+        let (api, builder, count) = (module.api, module.builder(), inputs.len() as u32);
+        let types = Vec::from_iter(inputs.iter().map(|it| it.type_of()));
+        let inputs = Vec::from_iter(inputs.iter().map(|it| it.raw_in(module)));
+        // SAFETY: the lengths are those of the strings and lists, and the call has the assembly's own type.
+        unsafe {
+            let void = (api.LLVMVoidTypeInContext)(module.context);
+            let signature = (api.LLVMFunctionType)(void, types.as_ptr(), count, 0);
+            let assembly = (api.LLVMGetInlineAsm)(
+                signature,
+                text.as_ptr(),
+                text.len(),
+                constraints.as_ptr(),
+                constraints.len(),
+                1,
+                0,
+                AssemblyDialect::Att,
+                0,
+            );
+            (api.LLVMPositionBuilderBefore)(builder, raw);
+            (api.LLVMBuildCall2)(
+                builder,
+                signature,
+                assembly,
+                inputs.as_ptr(),
+                count,
+                c"".as_ptr(),
+            );
+        }
+    }
+}
 
 impl<'m> Instruction<'m> {
     /// Inserts, just before this instruction, a copy of `value`, of any type. It lasts until a pass

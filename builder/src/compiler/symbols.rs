@@ -25,8 +25,6 @@ pub(super) const CALLED_LATE: [&str; 3] = [
 pub(super) const BARRIER_MARK: &str = symbol!(primitive passed_barrier);
 /// On NVIDIA, a call of this comes before what could wait for ever for a thread that has exited.
 pub(super) const WHOLE_BLOCK_MARK: &str = symbol!(primitive needs_whole_block);
-/// The metadata that marks the `alloca` of the stack for recursion.
-pub(super) const STACK_METADATA: &str = "redwave.stack";
 
 /// What a variant calls in place of the primitive `proved`, until the `specialise` stage answers.
 pub(super) const PROVED_LATER: &str = symbol!(primitive proved_later);

@@ -163,7 +163,7 @@ fn run_trial(
 }
 
 /// Random functions whose faults have no shorter reproducer. Some show only in their variants.
-fn unreduced() -> [Case; 6] {
+fn unreduced() -> [Case; 8] {
     [
         Kind::MEMORY.case(1_200_516),
         Kind::CALLS.case(1_211_134),
@@ -171,6 +171,8 @@ fn unreduced() -> [Case; 6] {
         Kind::LOOPS.case(2_200_043),
         Kind::LOOPS.case(2_300_125),
         Kind::LOOPS.case(2_521_168),
+        Kind::HALVES.case(3_410_128),
+        Kind::COLLECTIVES.case(3_410_371),
     ]
 }
 

@@ -3,8 +3,6 @@
 use redwave_abi::symbol;
 use redwave_llvm::{Function, Value};
 
-use crate::compiler::symbols::STACK_METADATA;
-
 /// The back ends abort on these, lose them, or replace them by rough approximations.
 const INEXACT_INTRINSICS: [&str; 18] = [
     "sin", "cos", "sincos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "exp",
@@ -38,9 +36,4 @@ pub(crate) fn is_intrinsic(value: Value<'_>, names: &[&str]) -> bool {
                 .is_some_and(|it| it.starts_with('.'))
         })
     })
-}
-
-/// Whether the kernel has the stack over which its recursion runs as a loop.
-pub(crate) fn has_recursion(kernel: Function<'_>) -> bool {
-    (kernel.instructions()).any(|it| it.has_metadata(STACK_METADATA))
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use redwave_llvm::{
-    AddressSpace, Attribute, Function, Instruction, IntPredicate,
+    AddressSpace, Function, Instruction, IntPredicate,
     Opcode::{Add, AddrSpaceCast, GetElementPtr, Phi, Select, Sub},
     Value,
 };
@@ -11,7 +11,7 @@ use redwave_llvm::{
 use crate::{
     Target,
     compiler::analysis::{
-        calls::{has_recursion, is_intrinsic},
+        calls::is_intrinsic,
         data_flow::{definition, sources},
     },
 };
@@ -19,11 +19,34 @@ use crate::{
 /// A shorter `memmove` becomes loads and stores, and not a loop.
 const LONG_MOVE_BYTES: u64 = 128;
 
-/// Leaves the loop that runs recursion as it is. Its pointers are undefined on many of its ways.
-pub(super) fn keep_recursion_unpeeled(function: Function<'_>) {
-    if has_recursion(function) {
-        // LLVM still unrolls a loop over a small array, for which it raises the threshold.
-        function.add(Attribute::Text("amdgpu-unroll-threshold", "0"));
+/// LLVM infers no address space for a pointer that is made only from null or undefined ones. If it infers
+/// one for a choice between that and another, the choice loses an operand. A frozen pointer stays generic.
+pub(super) fn freeze_pointers_to_nowhere(function: Function<'_>) {
+    let is_generic = |it: &Value<'_>| it.address_space() == Some(AddressSpace::GENERIC);
+    let derived = Vec::from_iter(
+        (function.instructions()).filter(|it| is_derived(*it) && is_generic(&it.value())),
+    );
+    let mut nowhere = HashSet::<_>::from_iter(derived.iter().map(|it| it.value()));
+    let mut pending = derived.clone();
+    while let Some(instruction) = pending.pop() {
+        let leads_somewhere = |it: &Value<'_>| {
+            is_generic(it) && !nowhere.contains(it) && !(it.is_constant() && is_null(*it))
+        };
+        if instruction.operands().iter().any(leads_somewhere)
+            && nowhere.remove(&instruction.value())
+        {
+            pending.extend(instruction.value().users());
+        }
+    }
+    for pointer in derived.iter().filter(|it| nowhere.contains(&it.value())) {
+        let is_choice = |it: &Instruction<'_>| is_derived(*it) && !nowhere.contains(&it.value());
+        let choices = Vec::from_iter(pointer.value().users().into_iter().filter(is_choice));
+        if !choices.is_empty() {
+            let frozen = pointer.after().freeze(pointer.value());
+            for choice in choices {
+                choice.map_operands(|it| (it == pointer.value()).then_some(frozen));
+            }
+        }
     }
 }
 
@@ -106,9 +129,12 @@ pub(super) fn move_in_one_space(function: Function<'_>, _: &Target) {
 
 /// All that a pointer is chosen from, or is an offset of.
 fn origins(pointer: Value<'_>) -> HashSet<Value<'_>> {
-    sources(pointer, |it| {
-        it.value().address_space().is_some() && matches!(it.opcode(), GetElementPtr | Select | Phi)
-    })
+    sources(pointer, is_derived)
+}
+
+fn is_derived(instruction: Instruction<'_>) -> bool {
+    instruction.value().address_space().is_some()
+        && matches!(instruction.opcode(), GetElementPtr | Select | Phi)
 }
 
 fn may_stray(pointer: Value<'_>) -> bool {

@@ -17,6 +17,9 @@ use crate::{
     },
 };
 
+/// The constraint of assembly that no access may pass.
+const ORDERS_MEMORY: &str = "~{memory}";
+
 /// What a fence orders. Each waits for all that the ones before it do.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Reach {
@@ -35,7 +38,7 @@ pub(super) fn keep_waits(function: Function<'_>, target: &Target) {
         if let Some(reach) = reach(fence)
             && follows_an_earlier_iteration(fence, reach, &predecessors, &back_edges)
         {
-            fence.insert_assembly_before(wait(reach, isa.wait_counters));
+            (fence.before()).assembly(wait(reach, isa.wait_counters), ORDERS_MEMORY, &[]);
         }
     }
 }
@@ -49,10 +52,7 @@ pub(super) fn wait_for_write_backs(function: Function<'_>, target: &Target) {
         let publishes =
             |it: &Instruction<'_>| it.is_release_fence() && reach(*it) == Some(Reach::Device);
         for fence in Vec::from_iter(function.instructions().filter(publishes)) {
-            // The wait must follow the fence.
-            fence.before().copy(fence);
-            fence.insert_assembly_before("s_waitcnt vmcnt(0)");
-            fence.discard();
+            (fence.after()).assembly("s_waitcnt vmcnt(0)", ORDERS_MEMORY, &[]);
         }
     }
 }

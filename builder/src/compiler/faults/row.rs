@@ -60,10 +60,6 @@ pub(crate) enum Remedy {
     Option(&'static str),
     /// Links in this IR, whose functions stand in for intrinsics from the start.
     StandIns(&'static str),
-    /// Changes each kernel just before `-O3`.
-    Prepare(fn(Function<'_>)),
-    /// Runs a pass right after `-O3`.
-    Pass(&'static str),
     /// Runs function passes on the kernels that the rule picks, ahead of the remedies below.
     LatePasses(&'static str, fn(Function<'_>) -> bool),
     /// Takes a target feature from the kernels that the rule picks. The last function replaces

@@ -57,22 +57,20 @@ pub static FAULTS: &[Fault] = &[
         affects: BOTH,
         remedies: &[Remedy::AtPass(Hook::Before("load-store-vectorizer", indices::hide_indices_of_unlike_elements))],
     },
-    // A choice between two statics and a local array loses an operand when address spaces are
-    // inferred, and LLVM crashes. It does not if the statics have their own address space by then.
+    // LLVM crashes on `shared.get(i).unwrap_or(&shared[j])`, where it has put null for one of the arrays,
+    // and on a pointer that is undefined on a way which peeling has just made dead.
     Fault {
         name: "choice_of_address_spaces",
-        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/205749"]),
-        reproducers: &[Reproducer("two_statics_or_a_local", "ptx", Crash)],
-        affects: NVIDIA,
-        remedies: &[Remedy::Pass("generic-to-nvvm")],
-    },
-    // The same pass crashes on a pointer that is undefined on a way which peeling has just made dead.
-    Fault {
-        name: "undefined_pointer_after_peeling",
-        upstream: Reported(&["https://github.com/llvm/llvm-project/pull/215525"]),
-        reproducers: &[Reproducer("calls_1211134", "gfx942", Crash)],
-        affects: AMD,
-        remedies: &[Remedy::Prepare(address_spaces::keep_recursion_unpeeled)],
+        upstream: Reported(&[
+            "https://github.com/llvm/llvm-project/pull/205749",
+            "https://github.com/llvm/llvm-project/pull/215525",
+        ]),
+        reproducers: &[
+            Reproducer("collectives_3410371", "gfx1100", Crash),
+            Reproducer("calls_1211134", "gfx942", Crash),
+        ],
+        affects: BOTH,
+        remedies: &[Remedy::AtPass(Hook::Before("infer-address-spaces", address_spaces::freeze_pointers_to_nowhere))],
     },
     // `*array.get(i + 128).unwrap_or(&other)`, for a local array and a negative `i`, reads 4 GiB too far.
     Fault {
@@ -176,6 +174,14 @@ pub static FAULTS: &[Fault] = &[
         ],
         affects: AMD,
         remedies: &[Remedy::AtPass(Hook::Before(FIRST_AFTER_STRUCTURISER, subregisters::forbid_clauses))],
+    },
+    // A 64-bit number that is carried round a loop loses its high word, if the code after the loop reads only the low one.
+    Fault {
+        name: "dead_word_of_a_copy",
+        upstream: NoReport,
+        reproducers: &[Reproducer("halves_3410128", "gfx942", WrongResult)],
+        affects: AMD,
+        remedies: &[Remedy::AtPass(Hook::Before("amdgpu-isel", subregisters::read_whole_phis))],
     },
     // A barrier or a fence at the top of a loop does not wait for the previous iteration's accesses.
     Fault {

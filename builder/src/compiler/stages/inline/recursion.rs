@@ -25,9 +25,11 @@ use crate::{
             effects::{is_hint, is_speculatable},
         },
         blocks::{Copies, leading_to, split_after},
-        symbols::STACK_METADATA,
     },
 };
+
+/// Marks the `alloca` of the stack.
+const STACK_METADATA: &str = "redwave.stack";
 
 /// The bytes of the number of a place to resume at.
 const NUMBER_BYTES: u64 = 4;
