@@ -19,7 +19,8 @@ impl Module {
     }
 
     pub(crate) fn integer(&self, bits: u32, value: u64) -> Value<'_> {
-        assert!((1..=128).contains(&bits), "no integer has {bits} bits");
+        const WIDEST: u32 = 1 << 23;
+        assert!((1..=WIDEST).contains(&bits), "no integer has {bits} bits");
         let value = value & (u64::MAX >> 64_u32.saturating_sub(bits));
         // SAFETY: the context is live, and the value fits the width.
         self.value(unsafe {

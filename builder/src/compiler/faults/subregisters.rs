@@ -90,6 +90,9 @@ fn is_read_whole<'m>(value: Value<'m>, seen: &mut HashSet<Instruction<'m>>) -> b
             elements.len() == value.elements() as usize
         }
         Phi => seen.insert(user) && is_read_whole(user.value(), seen),
-        _ => is_intrinsic(user.value(), &["amdgcn.mfma", "amdgcn.wmma"]),
+        _ => {
+            is_intrinsic(user.value(), &["amdgcn.mfma", "amdgcn.wmma"])
+                || user.as_call().is_some_and(|it| it.is_assembly())
+        }
     })
 }
